@@ -19,6 +19,7 @@ from support.stores import ClickHouseServer, MongoServer, RedisServer, WebServer
 
 def pytest_addoption(parser):
     parser.addoption("--builds", default=",".join(BUILDS), help="run only the tests on these builds (comma list)")
+    parser.addoption("--all", action="store_true", help="also run the tests that are marked slow")
     parser.addoption("--mysql", action="store_true", help="use conda-forge's MySQL in place of MariaDB")
     parser.addoption("--failed-before", type=int, default=0, help="failures to add to the last line, as the linters'")
 
@@ -30,6 +31,8 @@ def pytest_generate_tests(metafunc):
 
 def pytest_collection_modifyitems(config, items):
     def wanted(item):
+        if item.get_closest_marker("slow") and not config.getoption("all"):
+            return False
         build = item.callspec.params.get("build", "asan") if hasattr(item, "callspec") else "asan"
         return build in config.getoption("builds").split(",")
 
