@@ -17,7 +17,7 @@ if(TOOLBOX_FUZZ)
 endif()
 
 add_library(client_hosted STATIC src/hosted.c)
-file(GLOB base CONFIGURE_DEPENDS ../src/base/*.c)
+file(GLOB base CONFIGURE_DEPENDS ../src/base/*.c ../src/os/*.c)
 add_library(client_borrowed STATIC ${base}
     ../src/net/http_client.c ../src/net/http_pool.c ../src/net/http_status.c ../src/net/request.c
     ../src/tool/redact.c)

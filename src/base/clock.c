@@ -6,23 +6,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-static int64_t read_clock(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time.tv_sec * TB_SECOND + time.tv_nsec;
-}
-
-int64_t tb_now(void)
-{
-    return read_clock(CLOCK_MONOTONIC);
-}
-
-int64_t tb_wall_time(void)
-{
-    return read_clock(CLOCK_REALTIME);
-}
-
 static const struct {
     const char *name;
     int64_t size;
@@ -91,60 +74,108 @@ const char *tb_duration_text(tb_arena *arena, tb_duration duration)
     return tb_buf_str(&text).data;
 }
 
-static void add_time(tb_buf *buf, const struct tm *time, int32_t nanoseconds)
+static void add_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds, int offset)
 {
-    tb_buf_printf(buf, "%04d-%02d-%02dT%02d:%02d:%02d", time->tm_year + 1900, time->tm_mon + 1, time->tm_mday,
-                  time->tm_hour, time->tm_min, time->tm_sec);
+    struct tm time = {0};
+    gmtime_r(&(time_t){seconds + offset}, &time);
+    tb_buf_printf(buf, "%04d-%02d-%02dT%02d:%02d:%02d", time.tm_year + 1900, time.tm_mon + 1, time.tm_mday,
+                  time.tm_hour, time.tm_min, time.tm_sec);
     int digits = 9;
     for (; nanoseconds && nanoseconds % 10 == 0; nanoseconds /= 10)
         digits--;
     if (nanoseconds)
         tb_buf_printf(buf, ".%0*d", digits, nanoseconds);
-    long minutes = labs(time->tm_gmtoff) / 60;
+    int minutes = abs(offset) / 60;
     if (minutes)
-        tb_buf_printf(buf, "%c%02ld:%02ld", time->tm_gmtoff < 0 ? '-' : '+', minutes / 60, minutes % 60);
+        tb_buf_printf(buf, "%c%02d:%02d", offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
     else
         tb_buf_add_char(buf, 'Z');
 }
 
 void tb_buf_add_utc_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds)
 {
-    struct tm time = {0};
-    gmtime_r(&(time_t){seconds}, &time);
-    add_time(buf, &time, nanoseconds);
+    add_time(buf, seconds, nanoseconds, 0);
 }
 
 void tb_buf_add_local_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds)
 {
-    struct tm time = {0};
-    localtime_r(&(time_t){seconds}, &time);
-    if (time.tm_gmtoff % 60) /* RFC 3339 has no seconds in an offset, as local mean times need */
-        gmtime_r(&(time_t){seconds}, &time);
-    add_time(buf, &time, nanoseconds);
+    int offset = tb_local_offset(seconds);
+    if (offset % 60) /* RFC 3339 has no seconds in an offset, as local mean times need */
+        offset = 0;
+    add_time(buf, seconds, nanoseconds, offset);
+}
+
+/* Takes a number of up to `width` digits off `text`. -1 if there is none. */
+static int take_number(const char **text, int width)
+{
+    int number = -1;
+    for (; width && tb_is_digit(**text); width--)
+        number = TB_MAX(number, 0) * 10 + (*(*text)++ - '0');
+    return number;
+}
+
+/* Takes 2024-01-02T03:04:05 off `text`, and gives it in seconds since 1970 as if it were in UTC. */
+static bool take_clock(const char **text, int64_t *seconds)
+{
+    static const struct {
+        int width, least, most;
+        char separator;
+    } fields[] = {{4, 0, 9999, '-'}, {2, 1, 12, '-'}, {2, 1, 31, 'T'}, {2, 0, 23, ':'}, {2, 0, 59, ':'}, {2, 0, 61, 0}};
+    int values[TB_COUNT(fields)];
+    for (size_t i = 0; i < TB_COUNT(fields); i++) {
+        values[i] = take_number(text, fields[i].width);
+        if (values[i] < fields[i].least || values[i] > fields[i].most)
+            return false;
+        if (fields[i].separator && *(*text)++ != fields[i].separator)
+            return false;
+    }
+    struct tm day = {.tm_year = values[0] - 1900, .tm_mon = values[1] - 1, .tm_mday = values[2]};
+    *seconds = (int64_t)timegm(&day) + values[3] * 3600 + values[4] * 60 + values[5];
+    return day.tm_mday == values[2]; /* timegm moves February 30 into March */
+}
+
+/* Z, +01, +0130 or +01:30. */
+static bool parse_offset(const char *text, int *seconds)
+{
+    *seconds = 0;
+    if (*text != '+' && *text != '-')
+        return strcmp(text, "Z") == 0;
+    const char *rest = text + 1;
+    int hours = take_number(&rest, 2), minutes = 0;
+    if (rest != text + strlen("+01"))
+        return false;
+    if (*rest) {
+        rest += *rest == ':';
+        if (strlen(rest) != 2)
+            return false;
+        minutes = take_number(&rest, 2);
+    }
+    *seconds = (hours * 3600 + minutes * 60) * (*text == '-' ? -1 : 1);
+    return !*rest && minutes < 60;
 }
 
 bool tb_parse_time(const char *text, int64_t *milliseconds)
 {
-    struct tm clock = {0}, zone = {0};
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &clock);
-    if (!rest)
+    int64_t seconds;
+    if (!take_clock(&text, &seconds))
         return false;
     int fraction = 0;
-    if (rest[0] == '.' && tb_is_digit(rest[1])) {
-        rest++;
-        for (int unit = 100; tb_is_digit(*rest); unit /= 10)
-            fraction += (*rest++ - '0') * unit;
+    if (text[0] == '.' && tb_is_digit(text[1])) {
+        text++;
+        for (int unit = 100; tb_is_digit(*text); unit /= 10)
+            fraction += (*text++ - '0') * unit;
     }
-    rest = strptime(rest, "%z", &zone);
-    int month = clock.tm_mon;
-    *milliseconds = ((int64_t)timegm(&clock) - zone.tm_gmtoff) * 1000 + fraction;
-    return rest && !*rest && clock.tm_mon == month; /* timegm moves February 30 into March */
+    int offset;
+    if (!parse_offset(text, &offset))
+        return false;
+    *milliseconds = (seconds - offset) * 1000 + fraction;
+    return true;
 }
 
 bool tb_sleep(int64_t nanoseconds, const tb_stop *stop)
 {
     int64_t end = tb_now() + nanoseconds;
     for (int64_t left = nanoseconds; left > 0 && !tb_stopped(stop); left = end - tb_now())
-        nanosleep(&(struct timespec){.tv_nsec = TB_MIN(left, 20 * TB_MILLISECOND)}, NULL);
+        tb_pause(TB_MIN(left, 20 * TB_MILLISECOND));
     return !tb_stopped(stop);
 }

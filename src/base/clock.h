@@ -2,18 +2,13 @@
 #pragma once
 
 #include "base/buf.h"
+#include "os/clock.h"
 
 #include <stdatomic.h>
-
-#define TB_MILLISECOND INT64_C(1000000)
-#define TB_SECOND (1000 * TB_MILLISECOND)
 
 typedef struct {
     int64_t nanoseconds; /* 0: unset */
 } tb_duration;
-
-int64_t tb_now(void);       /* nanoseconds on a clock that never jumps */
-int64_t tb_wall_time(void); /* nanoseconds since 1970 */
 
 /* Go's form, without a sign: 200ms, 1.5s, 1h30m. */
 bool tb_parse_duration(tb_str text, tb_duration *out);

@@ -17,9 +17,3 @@ void tb_error_prefix(tb_error *err, const char *format, ...)
     va_end(args);
     err->message = tb_format(err->arena, "%s: %.*s", context.data, TB_STR_ARG(err->message));
 }
-
-const char *tb_errno_text(int code)
-{
-    static _Thread_local char text[96];
-    return strerror_r(code, text, sizeof text);
-}

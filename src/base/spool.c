@@ -1,12 +1,9 @@
 #include "base/spool.h"
 
 #include "base/system.h"
+#include "os/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { SPILL_SIZE = 1 << 20, PIECE_SIZE = 1 << 16 };
 
@@ -41,12 +38,9 @@ void tb_spool_clear(tb_spool *spool)
 
 static bool open_file(tb_spool *spool)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path = (char *)tb_format(spool->buf.arena, "%s/toolbox-XXXXXX", folder && *folder ? folder : "/tmp").data;
-    spool->fd = mkostemp(path, O_CLOEXEC);
+    spool->fd = tb_file_open_temporary();
     if (spool->fd < 0)
         return false;
-    unlink(path);
     spool->fd_to_close = close_with_arena(spool->buf.arena, spool->fd);
     return true;
 }
@@ -66,7 +60,7 @@ bool tb_spool_read(const tb_spool *spool, bool (*take)(void *context, tb_str pie
 {
     char piece[PIECE_SIZE];
     for (size_t at = 0; at < spool->spilled;) {
-        ssize_t got = pread(spool->fd, piece, TB_MIN(sizeof piece, spool->spilled - at), (off_t)at);
+        ssize_t got = tb_file_read_at(spool->fd, piece, TB_MIN(sizeof piece, spool->spilled - at), at);
         if (got <= 0 || !take(context, (tb_str){piece, (size_t)got}))
             return false;
         at += (size_t)got;
@@ -82,6 +76,6 @@ size_t tb_payload_size(const tb_payload *payload)
 
 const int *tb_mirror_new(tb_arena *arena, tb_str bytes)
 {
-    const int *fd = close_with_arena(arena, memfd_create("toolbox", MFD_CLOEXEC));
+    const int *fd = close_with_arena(arena, tb_file_open_in_memory());
     return *fd >= 0 && tb_write_all(*fd, bytes) ? fd : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "os/libc.h"
 
 #include <stdarg.h>
 #include <stdbool.h>

@@ -2,18 +2,12 @@
 
 #include "base/buf.h"
 #include "base/encoding.h"
+#include "os/file.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/random.h>
-#include <unistd.h>
 
-enum { READ_SIZE = 16384, STACK_SIZE = 8 << 20 };
+enum { READ_SIZE = 16384 };
 
 bool tb_read_file(tb_arena *arena, const char *path, size_t limit, tb_str *contents, tb_error *err)
 {
@@ -21,7 +15,7 @@ bool tb_read_file(tb_arena *arena, const char *path, size_t limit, tb_str *conte
     tb_buf buf = tb_buf_new(arena, limit + READ_SIZE);
     ssize_t got = fd < 0 ? -1 : 1;
     while (got > 0 && buf.len <= limit && tb_buf_reserve(&buf, READ_SIZE)) {
-        got = TEMP_FAILURE_RETRY(read(fd, buf.data + buf.len, READ_SIZE));
+        got = tb_file_read(fd, buf.data + buf.len, READ_SIZE);
         buf.len += (size_t)TB_MAX(got, 0);
     }
     int cause = errno;
@@ -38,38 +32,12 @@ bool tb_read_file(tb_arena *arena, const char *path, size_t limit, tb_str *conte
 bool tb_write_all(int fd, tb_str bytes)
 {
     while (bytes.len) {
-        ssize_t written = write(fd, bytes.data, bytes.len);
-        if (written >= 0)
-            bytes = tb_str_from(bytes, (size_t)written);
-        else if (errno == EAGAIN) /* an inherited descriptor may be non-blocking */
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
+        ssize_t written = tb_file_write(fd, bytes.data, bytes.len);
+        if (written < 0)
             return false;
+        bytes = tb_str_from(bytes, (size_t)written);
     }
     return true;
-}
-
-bool tb_thread_start(void *(*run)(void *), void *argument)
-{
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool started = pthread_create(&thread, &attributes, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
-void tb_random_bytes(void *out, size_t size)
-{
-    for (size_t at = 0; at < size; at += 256)
-        if (getentropy((char *)out + at, TB_MIN(size - at, 256)) != 0)
-            abort();
 }
 
 const char *tb_random_uuid(tb_arena *arena)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "os/process.h"
+#include "os/thread.h"
 
 /* The whole file, ended by a NUL. A longer one than `limit` is an error, a TB_ERR_CONFIG. */
 bool tb_read_file(tb_arena *arena, const char *path, size_t limit, tb_str *contents, tb_error *err);
@@ -9,10 +11,6 @@ bool tb_read_file(tb_arena *arena, const char *path, size_t limit, tb_str *conte
 /* Blocks until all is written. On failure errno says why. */
 bool tb_write_all(int fd, tb_str bytes);
 
-/* A detached thread with an 8 MiB stack, which receives no signals. */
-bool tb_thread_start(void *(*run)(void *), void *argument);
-
-void tb_random_bytes(void *out, size_t size);
 const char *tb_random_uuid(tb_arena *arena);
 
 /* Large libraries are loaded when first needed, since linking them all would make each start several

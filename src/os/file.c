@@ -1,0 +1,160 @@
+#include "os/file.h"
+
+#include "os/clock.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#ifdef __APPLE__
+#define st_ctim st_ctimespec
+#endif
+
+_Static_assert(TB_PATH_SIZE >= PATH_MAX, "realpath fills up to PATH_MAX bytes");
+
+/* After a read or a write that failed. An inherited descriptor may be non-blocking. */
+static bool await_retry(int fd, short events)
+{
+    if (errno != EAGAIN)
+        return errno == EINTR;
+    poll(&(struct pollfd){.fd = fd, .events = events}, 1, -1);
+    return true;
+}
+
+ssize_t tb_file_read(int fd, void *out, size_t size)
+{
+    for (;;) {
+        ssize_t got = read(fd, out, size);
+        if (got >= 0 || !await_retry(fd, POLLIN))
+            return got;
+    }
+}
+
+ssize_t tb_file_write(int fd, const void *bytes, size_t size)
+{
+    for (;;) {
+        ssize_t written = write(fd, bytes, size < INT_MAX ? size : INT_MAX); /* macOS refuses more */
+        if (written >= 0 || !await_retry(fd, POLLOUT))
+            return written;
+    }
+}
+
+ssize_t tb_file_read_at(int fd, void *out, size_t size, size_t offset)
+{
+    return pread(fd, out, size, (off_t)offset);
+}
+
+int tb_file_duplicate(int fd)
+{
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+int tb_file_open_log(const char *path)
+{
+    return open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
+}
+
+/* Creates a file whose name is `start` and `more`, and then six random characters. */
+static int create_unique(char path[TB_PATH_SIZE], const char *start, const char *more)
+{
+    if (snprintf(path, TB_PATH_SIZE, "%s%sXXXXXX", start, more) < TB_PATH_SIZE)
+        return mkostemp(path, O_CLOEXEC);
+    errno = ENAMETOOLONG;
+    return -1;
+}
+
+int tb_file_open_temporary(void)
+{
+    const char *folder = getenv("TMPDIR");
+    char path[TB_PATH_SIZE];
+    int fd = create_unique(path, folder && *folder ? folder : "/tmp", "/toolbox-");
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+int tb_file_open_in_memory(void)
+{
+#ifdef TB_OS_LINUX
+    return memfd_create("toolbox", MFD_CLOEXEC);
+#else
+    errno = ENOSYS;
+    return -1;
+#endif
+}
+
+static bool fill(int fd, const char *contents, size_t size, mode_t mode)
+{
+    for (size_t at = 0; at < size;) {
+        ssize_t written = tb_file_write(fd, contents + at, size - at);
+        if (written < 0)
+            return false;
+        at += (size_t)written;
+    }
+    if (fchmod(fd, mode) != 0)
+        return false;
+    return fsync(fd) == 0;
+}
+
+bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode)
+{
+    char draft[TB_PATH_SIZE];
+    int fd = create_unique(draft, path, ".");
+    if (fd < 0)
+        return false;
+    bool replaced = fill(fd, contents, size, mode);
+    if (replaced)
+        replaced = rename(draft, path) == 0;
+    int cause = errno;
+    close(fd);
+    if (!replaced)
+        unlink(draft);
+    errno = cause;
+    return replaced;
+}
+
+bool tb_file_stamp_of(const char *path, tb_file_stamp *stamp)
+{
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    *stamp = (tb_file_stamp){.device = (uint64_t)file.st_dev,
+                             .number = file.st_ino,
+                             .size = (uint64_t)file.st_size,
+                             .changed_at = file.st_ctim.tv_sec * TB_SECOND + file.st_ctim.tv_nsec};
+    return true;
+}
+
+bool tb_file_mode_allows(const struct stat *status, mode_t rights)
+{
+    return (status->st_mode & rights) != 0;
+}
+
+bool tb_folder_make(const char *path)
+{
+    return mkdir(path, 0755) == 0 || errno == EEXIST;
+}
+
+bool tb_path_is_absolute(const char *path)
+{
+    return path[0] == '/';
+}
+
+bool tb_path_is_separator(char c)
+{
+    return c == '/';
+}
+
+const char *tb_path_last_name(const char *path)
+{
+    const char *separator = strrchr(path, '/');
+    return separator ? separator + 1 : path;
+}
+
+bool tb_path_resolve(const char *path, char resolved[TB_PATH_SIZE])
+{
+    return realpath(path, resolved) != NULL;
+}

@@ -1,0 +1,53 @@
+/* Files and paths. open, close, stat, fstat, lseek, access, unlink and opendir are used as they are; paths are UTF-8
+ * everywhere, and "/" separates folders on Windows too. A failure is -1 or false, and errno says why. */
+#pragma once
+
+#include "os/libc.h"
+#include "os/user.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+/* Both wait until they can move something, even on a descriptor that does not block, and go on after a signal. */
+ssize_t tb_file_read(int fd, void *out, size_t size);
+ssize_t tb_file_write(int fd, const void *bytes, size_t size);
+
+/* On Windows this moves the position too, so use it on files that are only appended to. */
+ssize_t tb_file_read_at(int fd, void *out, size_t size, size_t offset);
+
+int tb_file_duplicate(int fd);
+
+/* For appending. It is created for its owner alone, and can be renamed while it is open. A pipe never blocks. */
+int tb_file_open_log(const char *path);
+
+/* A file without a name in the temporary folder, which is gone once it is closed. */
+int tb_file_open_temporary(void);
+
+/* A file in memory that tb_socket_send_file sends without copying. Only Linux has them. */
+int tb_file_open_in_memory(void);
+
+/* Replaces the file in one step, so that a reader or a crash finds the old contents or the new. */
+bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode);
+
+/* Differs after any change to the file, and when the path comes to lead to another. */
+typedef struct {
+    uint64_t device, number, size;
+    int64_t changed_at;
+} tb_file_stamp;
+
+bool tb_file_stamp_of(const char *path, tb_file_stamp *stamp); /* false unless it is a regular file */
+
+/* Whether the mode gives any of these rights, such as 077. Never on Windows, where the folder's rights count. */
+bool tb_file_mode_allows(const struct stat *status, mode_t rights);
+
+bool tb_folder_make(const char *path); /* one level; true if it exists already */
+
+bool tb_path_is_absolute(const char *path);
+bool tb_path_is_separator(char c);
+const char *tb_path_last_name(const char *path);
+
+/* The absolute path of an existing file, with links followed and "/" between its folders. */
+bool tb_path_resolve(const char *path, char resolved[TB_PATH_SIZE]);

@@ -1,0 +1,72 @@
+#include "os/process.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { MOST_ENTROPY = 256 }; /* that one call gives */
+
+void tb_process_prepare(void)
+{
+    /* Otherwise a database could be opened as a closed standard stream, and the log written into it. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void tb_process_on_stop_signal(void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler ? handler : SIG_DFL, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+void tb_process_ignore_reopen_signal(void)
+{
+    signal(SIGHUP, SIG_IGN);
+}
+
+void tb_process_raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    rlim_t wanted = limit.rlim_max;
+#ifdef __APPLE__
+    if (wanted > OPEN_MAX) /* its hard limit is "unlimited", which it refuses as a soft one */
+        wanted = OPEN_MAX;
+#endif
+    if (wanted > limit.rlim_cur)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, limit.rlim_max});
+}
+
+int tb_process_spare_descriptor(void)
+{
+    return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+void tb_random_bytes(void *out, size_t size)
+{
+    for (size_t at = 0; at < size; at += MOST_ENTROPY)
+        if (getentropy((char *)out + at, size - at < MOST_ENTROPY ? size - at : MOST_ENTROPY) != 0)
+            abort();
+}
+
+void tb_system_describe(tb_system_facts *facts)
+{
+#ifdef __APPLE__
+    facts->type = "darwin";
+#else
+    facts->type = "linux";
+#endif
+    struct utsname system = {0};
+    uname(&system);
+    snprintf(facts->host_name, sizeof facts->host_name, "%s", system.nodename);
+}
