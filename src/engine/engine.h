@@ -20,6 +20,15 @@ typedef struct {
     bool check_only;        /* prepare it and compare the number of placeholders; no values, run nothing */
 } tb_query;
 
+/* How a statement refers to its parameters. */
+typedef enum {
+    TB_PLACEHOLDERS_LITERAL,   /* the driver writes the values in, and an array is a list there already */
+    TB_PLACEHOLDERS_SQLITE,    /* ?, ?N or $N */
+    TB_PLACEHOLDERS_MYSQL,     /* ? */
+    TB_PLACEHOLDERS_POSTGRES,  /* $N */
+    TB_PLACEHOLDERS_GOOGLESQL, /* @name or ? */
+} tb_placeholders;
+
 typedef struct tb_engine {
     const char *type;    /* the source's `type`. A wire-compatible database is one more tb_engine over the same code */
     const void *variant; /* the driver's own data on that row */
@@ -27,6 +36,7 @@ typedef struct tb_engine {
     const tb_field *fields;
     size_t config_size;
     unsigned enforces;
+    tb_placeholders placeholders;
     int64_t default_max_rows;
     int64_t default_max_connections; /* 0: 8 */
     bool takes_vectors_as_text;      /* "[0.1, 0.2]" rather than an array */

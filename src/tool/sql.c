@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/json.h"
 #include "param/decode.h"
+#include "tool/in_list.h"
 
 enum { MAX_RENDERED_BYTES = 32 << 20 };
 
@@ -42,8 +43,12 @@ static bool send_query(void *connection, tb_call *call, tb_query query, tb_error
         call->model_statement = query.sql;
     if (tb_str_has_nul(query.sql))
         return tb_fail(err, TB_ERR_TOOL, "a NUL character is not allowed in a statement");
+    const tb_engine *engine = call->source->engine;
+    tb_quoting quoting = engine->quoting ? engine->quoting(connection) : TB_QUOTING_STANDARD;
+    if (!tb_expand_in_lists(call->arena, engine->placeholders, quoting, &query, err))
+        return false;
     query.comment = comment_of(call);
-    return call->source->engine->query(connection, call, &query, err);
+    return engine->query(connection, call, &query, err);
 }
 
 static void compile_statement(tb_tool *tool, tb_arena *arena)
@@ -58,6 +63,18 @@ static void compile_statement(tb_tool *tool, tb_arena *arena)
         config->statement = tb_template_plain_text(config->template);
         config->template = NULL;
     }
+}
+
+/* What a template's text shows may not hold once it is filled in, so that gets only a warning. */
+static void check_in_lists(tb_tool *tool, tb_arena *arena)
+{
+    const tb_sql_tool_config *config = tool->config;
+    tb_query query = {.sql = config->statement, .params = config->bound};
+    tb_error fault = {.arena = arena};
+    if (tb_expand_in_lists(arena, tool->source->engine->placeholders, TB_QUOTING_MYSQL, &query, &fault))
+        return;
+    tb_names *findings = config->template ? &tool->warnings : &tool->faults;
+    TB_PUSH(arena, findings, tb_format(arena, "\"statement\": %s", fault.message.data).data);
 }
 
 static bool admits_any_text(const tb_param *param)
@@ -111,6 +128,7 @@ bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     if (config->bind_allowed_tables)
         bind_allowed_tables(tool, arena);
     compile_statement(tool, arena);
+    check_in_lists(tool, arena);
     warn_of_raw_text(tool, arena, config->template_params);
     if (!is_from_model(config))
         tb_policy_fit_fixed_statement(&tool->policy);

@@ -192,6 +192,7 @@ const tb_engine tb_bigquery_engine = {
     .connect = open_connection,
     .verify = verify,
     .ping = ping,
+    .placeholders = TB_PLACEHOLDERS_GOOGLESQL,
     .query = tb_bq_run_operator_query,
     .quoting = quoting,
     .close = close_connection,

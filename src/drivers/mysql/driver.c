@@ -42,10 +42,10 @@ static bool prepare(tb_source *source, tb_error *err)
     { \
         .type = (name), .variant = &(const tb_mysql_variant){__VA_ARGS__}, .library = TB_LIBRARY_MARIADB, \
         .fields = (its_fields), .config_size = sizeof(tb_mysql_config), \
-        .enforces = (guards) | TB_ENFORCES_TABLE_FORMAT, .prepare = prepare, .connect = tb_mysql_worker_open, \
-        .verify = tb_mysql_worker_verify, .usable = tb_mysql_worker_is_usable, .ping = tb_mysql_worker_ping, \
-        .query = tb_mysql_worker_query, .quoting = tb_mysql_worker_quoting, .cancel = tb_mysql_worker_cancel, \
-        .sever = tb_mysql_worker_sever, .close = tb_mysql_worker_close \
+        .enforces = (guards) | TB_ENFORCES_TABLE_FORMAT, .placeholders = TB_PLACEHOLDERS_MYSQL, .prepare = prepare, \
+        .connect = tb_mysql_worker_open, .verify = tb_mysql_worker_verify, .usable = tb_mysql_worker_is_usable, \
+        .ping = tb_mysql_worker_ping, .query = tb_mysql_worker_query, .quoting = tb_mysql_worker_quoting, \
+        .cancel = tb_mysql_worker_cancel, .sever = tb_mysql_worker_sever, .close = tb_mysql_worker_close \
     }
 
 static const tb_engine *const engines[] = {

@@ -13,9 +13,9 @@
         .type = (name), .library = TB_LIBRARY_PQ, .fields = (its_fields), .config_size = sizeof(tb_pg_config), \
         .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_ROWS_AFFECTED | \
                     TB_ENFORCES_SESSION_PARAMS | TB_ENFORCES_TABLE_FORMAT, \
-        .prepare = (its_prepare), .connect = (its_connect), .verify = tb_pg_verify, .usable = tb_pg_usable, \
-        .takes_vectors_as_text = true, .ping = tb_pg_ping, .query = tb_pg_query, .cancel = tb_pg_cancel, \
-        .sever = tb_pg_sever, .close = tb_pg_close \
+        .placeholders = TB_PLACEHOLDERS_POSTGRES, .prepare = (its_prepare), .connect = (its_connect), \
+        .verify = tb_pg_verify, .usable = tb_pg_usable, .takes_vectors_as_text = true, .ping = tb_pg_ping, \
+        .query = tb_pg_query, .cancel = tb_pg_cancel, .sever = tb_pg_sever, .close = tb_pg_close \
     }
 
 static const tb_engine postgres = ENGINE("postgres", tb_postgres_fields, tb_postgres_prepare, tb_pg_connect);

@@ -124,6 +124,7 @@ static const tb_engine engine = {
     .config_size = sizeof(tb_sqlite_config),
     .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_ROWS_AFFECTED |
                 TB_ENFORCES_TABLE_FORMAT,
+    .placeholders = TB_PLACEHOLDERS_SQLITE,
     .prepare = prepare,
     .connect = open_connection,
     .verify = tb_sqlite_verify,

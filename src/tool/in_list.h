@@ -1,0 +1,10 @@
+/* An array argument that stands for the members of a list: `c IN (?)`. Bound as it is, the array would be one text
+ * that equals nothing, and `NOT IN` would hold for every row. So the statement is rewritten where that is exact, and
+ * is an error elsewhere. An array in any other place, as in json_each(?) or = ANY ($1), stays one value. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* Changes the query's text, parameters and values, if it has such a list. Without values it only changes what does
+ * not depend on them, and finds the errors. A null array stays NULL, for which neither IN nor NOT IN holds. */
+bool tb_expand_in_lists(tb_arena *arena, tb_placeholders style, tb_quoting quoting, tb_query *query, tb_error *err);
