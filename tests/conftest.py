@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("support")
 from support import HOST, ROOT, Launcher, MariaDbServer, PostgresServer, SqliteDatabase, unavailable  # noqa: E402
 from support.bigquery import Google  # noqa: E402
 from support.mysql import MySqlServer  # noqa: E402
+from support.pgbouncer import PgBouncer  # noqa: E402
 from support.process import BUILDS  # noqa: E402
 from support.stores import ClickHouseServer, MongoServer, RedisServer, WebServer  # noqa: E402
 
@@ -127,6 +128,13 @@ def postgres(postgres_server):
     if postgres_server.running:  # its 300 files are far quicker to remove before they have reached the disk
         with contextlib.suppress(AssertionError):
             postgres_server.sql(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+
+@pytest.fixture
+def pgbouncer(postgres_server):
+    """PgBouncer in transaction mode. `pgbouncer.front(postgres)` is that database as seen through it."""
+    with PgBouncer(postgres_server) as pooler:
+        yield pooler
 
 
 @pytest.fixture

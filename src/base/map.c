@@ -6,14 +6,24 @@ typedef struct tb_map_slot {
     uint64_t mark; /* 0 if unused. Comparing it first spares a look at most keys, which are rarely in the cache */
 } slot;
 
-/* FNV-1a. The seed is an address, which differs in each process, so colliding keys cannot be prepared. */
-uint64_t tb_hash(tb_str text)
+static uint64_t fnv1a(tb_str text, uint64_t seed)
 {
-    static const char seed = 0;
-    uint64_t hash = 0xcbf29ce484222325U ^ (uintptr_t)&seed;
+    uint64_t hash = 0xcbf29ce484222325U ^ seed;
     for (size_t i = 0; i < text.len; i++)
         hash = (hash ^ (unsigned char)text.data[i]) * 0x100000001b3U;
     return hash ^ (hash >> 32);
+}
+
+/* The seed is an address, which differs in each process, so colliding keys cannot be prepared. */
+uint64_t tb_hash(tb_str text)
+{
+    static const char seed = 0;
+    return fnv1a(text, (uintptr_t)&seed);
+}
+
+uint64_t tb_stable_hash(tb_str text)
+{
+    return fnv1a(text, 0);
 }
 
 static uint64_t mark_of(tb_str key)

@@ -14,3 +14,6 @@ void *tb_map_get(const tb_map *map, tb_str key);
 void *tb_map_put(tb_arena *arena, tb_map *map, tb_str key, const void *value);
 
 uint64_t tb_hash(tb_str text);
+
+/* The same in every process, and so only for text that no outsider chooses. */
+uint64_t tb_stable_hash(tb_str text);

@@ -2,19 +2,13 @@
 
 #include "base/system.h"
 #include "build_info.h"
+#include "drivers/postgres/reset.h"
 
 #include <libpq-fe.h>
 #include <poll.h>
 #include <sys/socket.h>
 
 enum { MESSAGE_HEADROOM = 32 * 1024 * 1024, MAX_BACKOFF_DOUBLINGS = 10 };
-
-/* DISCARD ALL, less the statements that we prepared. The row tells of ones that SQL prepared, perhaps in their place.
- */
-static const char postgres_reset[] =
-    "SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; RESET ALL; CLOSE ALL; UNLISTEN *; DISCARD TEMP; DISCARD SEQUENCES;"
-    " SELECT EXISTS (SELECT FROM pg_catalog.pg_prepared_statement() WHERE from_sql), "
-    "pg_catalog.pg_advisory_unlock_all()";
 
 static void ignore_notice(void *context, const char *message)
 {
@@ -45,27 +39,6 @@ static bool shake_hands(PGconn *libpq, int64_t seconds, const tb_stop *stop, tb_
     return state == PGRES_POLLING_OK || fail_to_connect(tb_str_of(PQerrorMessage(libpq)), err);
 }
 
-/* The server does not report this setting by itself. Below 1, a float's text lacks its last digits. */
-static bool learn_of_floats(tb_pg_connection *self, tb_error *err)
-{
-    tb_names digits = {0};
-    tb_pg_queue_script(&self->session, TB_STR("SHOW extra_float_digits"));
-    if (tb_pg_await(&self->session, TB_PG_READY, &self->arena, &digits, err) && digits.count)
-        self->config->rounds_floats = digits.items[0][0] == '0' || digits.items[0][0] == '-';
-    tb_pg_drain(&self->session, 0);
-    return !self->session.wire.broken; /* a relative may lack the setting */
-}
-
-/* Rarely needed, and not sent with the start-up options, which some poolers refuse. */
-static tb_str settings_for_cells(tb_pg_connection *self)
-{
-    bool iso = tb_str_starts(tb_str_of(PQparameterStatus(self->libpq, "DateStyle")), "ISO");
-    bool unchecked_text = tb_str_is(tb_str_of(PQparameterStatus(self->libpq, "server_encoding")), "SQL_ASCII");
-    return tb_format(&self->arena, "%s%s%s", iso ? "" : "; SET DateStyle = ISO",
-                     self->config->rounds_floats ? "; SET extra_float_digits = 3" : "",
-                     unchecked_text ? "; SET client_encoding = SQL_ASCII" : "");
-}
-
 static bool take_over(tb_pg_connection *self, size_t max_result_bytes, tb_error *err)
 {
     tb_pg_session *session = &self->session;
@@ -74,25 +47,13 @@ static bool take_over(tb_pg_connection *self, size_t max_result_bytes, tb_error 
         return false;
     /* bytea arrives in hexadecimal, and an error may quote a whole request */
     tb_pg_wire_open(&session->wire, PQsocket(self->libpq), tls, TB_MAX(max_result_bytes / 2 * 3, MESSAGE_HEADROOM));
-    session->keeps_statements = self->config->exec_mode == TB_PG_CACHE_STATEMENT;
-    for (const char *const *name = TB_WORDS("standard_conforming_strings", "client_encoding"); *name; name++)
+    session->backend_pid = PQbackendPID(self->libpq);
+    const char *const *reported =
+        TB_WORDS("standard_conforming_strings", "client_encoding", "server_encoding", "DateStyle");
+    for (const char *const *name = reported; *name; name++)
         tb_pg_note_setting(session, tb_str_of(*name), tb_str_of(PQparameterStatus(self->libpq, *name)));
     self->canceller = PQgetCancel(self->libpq);
     return true;
-}
-
-static bool set_up(tb_pg_connection *self, const tb_source *source, tb_error *err)
-{
-    tb_pg_session *session = &self->session;
-    if (!source->verified && !learn_of_floats(self, err))
-        return false;
-    tb_str settings = settings_for_cells(self);
-    const char *reset = self->config->is_cockroach ? "DISCARD ALL" : postgres_reset;
-    self->reset_script = tb_format(&self->arena, "%s%s", reset, settings.data);
-    if (!settings.len)
-        return true;
-    tb_pg_queue_script(session, settings);
-    return tb_pg_await(session, TB_PG_READY, NULL, NULL, err);
 }
 
 void tb_pg_begin_setup(tb_pg_connection *connection, const tb_stop *stop)
@@ -116,7 +77,7 @@ tb_pg_connection *tb_pg_open(tb_source *source, const char *host, const char *po
     if (shake_hands(self->libpq, self->config->connect_timeout.value, stop, err) &&
         take_over(self, source->max_result_bytes, err)) {
         tb_pg_begin_setup(self, stop);
-        bool ready = set_up(self, source, err);
+        bool ready = tb_pg_set_up(self, err);
         tb_pg_end_setup(self);
         if (ready)
             return self;
@@ -135,25 +96,6 @@ void *tb_pg_connect(tb_source *source, const tb_stop *stop, tb_error *err)
             !tb_sleep(first_pause << TB_MIN(retries, MAX_BACKOFF_DOUBLINGS), stop))
             return connection;
     }
-}
-
-void tb_pg_queue_reset(tb_pg_connection *connection)
-{
-    tb_pg_queue_script(&connection->session, connection->reset_script);
-}
-
-void tb_pg_await_reset(tb_pg_connection *connection)
-{
-    tb_pg_session *session = &connection->session;
-    tb_arena scratch = {0};
-    tb_error ignored = {.arena = &scratch};
-    tb_names cells = {0};
-    bool clean = tb_pg_await(session, TB_PG_READY, &scratch, &cells, &ignored);
-    if (!clean || tb_names_has(cells, TB_STR("t")))
-        session->wire.broken = true;
-    if (connection->config->is_cockroach)
-        tb_pg_forget_all(session);
-    tb_arena_release(&scratch);
 }
 
 /* A statement is never sent twice, so a connection that died while idle has to be noticed beforehand. Looking once

@@ -4,12 +4,17 @@
 #include "drivers/postgres/config.h"
 #include "drivers/postgres/facts.h"
 
+#define TB_PG_HAS_WRITTEN "SELECT pg_catalog.txid_current_if_assigned() IS NOT NULL"
+
 typedef struct {
     tb_arena arena;
     tb_pg_config *config;
     struct pg_conn *libpq;
     struct pg_cancel *canceller;
     tb_str reset_script;
+    bool is_pooled;     /* each transaction may reach another server connection, which other clients use too */
+    bool tells_writes;  /* the server answers TB_PG_HAS_WRITTEN */
+    bool rounds_floats; /* by its extra_float_digits, a float's text would lack the last digits */
     int64_t checked_at;
     tb_pg_facts facts;
     tb_pg_session session;
@@ -21,10 +26,6 @@ tb_pg_connection *tb_pg_open(tb_source *source, const char *host, const char *po
 /* Between these, `connectTimeout` and `stop` end a wait: a pooler may let us in and then have no server. */
 void tb_pg_begin_setup(tb_pg_connection *connection, const tb_stop *stop);
 void tb_pg_end_setup(tb_pg_connection *connection);
-
-/* Undoes what a model's SQL may have left in the session. If that fails, the connection is of no more use. */
-void tb_pg_queue_reset(tb_pg_connection *connection);
-void tb_pg_await_reset(tb_pg_connection *connection);
 
 /* For tb_engine. */
 void *tb_pg_connect(tb_source *source, const tb_stop *stop, tb_error *err);

@@ -214,7 +214,7 @@ static bool attempt(tb_pg_run *run, tb_pg_connection *connection, tb_call *call,
                        .query = query,
                        .keep = query->reusable && !query->comment.len,
                        .read_only = connection->config->read_only_mode,
-                       .resets = query->from_model};
+                       .resets = query->from_model || connection->is_pooled};
     run->sql = commented(run, "", query->sql);
     connection->session.error_code[0] = '\0';
     if (!query->from_model)
@@ -238,7 +238,14 @@ bool tb_pg_query(void *connection, tb_call *call, const tb_query *query, tb_erro
         return tb_fail(err, TB_ERR_REFUSED,
                        TB_QUERY_FAILED "[CRDB_READONLY_VIOLATION] writes are not allowed in read-only mode; the source "
                                        "needs enableWriteMode: true");
-    bool prepare_again = run.outdated || tb_pg_failed_with(session, TB_PG_NO_SUCH_STATEMENT);
-    return prepare_again && !run.began && !session->wire.broken && !tb_stopped(call->stop) &&
-           attempt(&run, self, call, query, err);
+    bool is_missing = tb_pg_failed_with(session, TB_PG_NO_SUCH_STATEMENT);
+    if (!(run.outdated || is_missing) || run.began || session->wire.broken || tb_stopped(call->stop))
+        return false;
+
+    /* Behind a pooler that we did not notice, a name could go missing again between two of the call's round trips. */
+    bool kept_statements = session->keeps_statements;
+    session->keeps_statements &= !is_missing || !query->from_model;
+    bool ok = attempt(&run, self, call, query, err);
+    session->keeps_statements = kept_statements;
+    return ok;
 }

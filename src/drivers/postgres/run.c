@@ -1,6 +1,7 @@
 #include "drivers/postgres/run.h"
 
 #include "drivers/postgres/bind.h"
+#include "drivers/postgres/reset.h"
 #include "drivers/postgres/rows.h"
 #include "engine/refusal.h"
 
@@ -168,7 +169,7 @@ static bool start(exchange *self, tb_error *err)
 static bool has_written(exchange *self, bool *written, tb_error *err)
 {
     tb_names cells = {0};
-    tb_pg_queue(self->session, "SELECT pg_catalog.txid_current_if_assigned() IS NOT NULL", NULL, 0);
+    tb_pg_queue(self->session, TB_PG_HAS_WRITTEN, NULL, 0);
     tb_pg_flush(self->session);
     bool answered = tb_pg_await(self->session, TB_PG_COMPLETE, self->run->call->arena, &cells, err);
     *written = tb_names_has(cells, TB_STR("t"));
@@ -213,10 +214,15 @@ static bool finish(exchange *self, bool ok, tb_error *err)
     ok = ok && tb_pg_await(session, TB_PG_READY, NULL, NULL, err);
     tb_pg_drain(session, self->run->resets);
     bool left_open = session->in_transaction;
-    if (left_open)
-        tb_pg_settle(session);
-    if (left_open && self->run->resets) /* the first reset ran inside the transaction */
+    if (left_open && self->run->resets) {
+        /* The reset met the open transaction. The next one travels with the rollback, or a pooler would part them. */
+        tb_pg_drain(session, 0);
+        tb_pg_queue_script(session, TB_STR("ROLLBACK"));
         tb_pg_queue_reset(self->run->connection);
+        tb_pg_drain(session, 1);
+    } else if (left_open) {
+        tb_pg_settle(session);
+    }
     if (self->run->resets)
         tb_pg_await_reset(self->run->connection);
     tb_pg_wire_shrink(&session->wire);

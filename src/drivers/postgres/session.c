@@ -1,5 +1,6 @@
 #include "drivers/postgres/session.h"
 
+#include "base/map.h"
 #include "engine/engine.h"
 
 #include <stdio.h>
@@ -11,7 +12,9 @@ void tb_pg_forget(tb_pg_prepared *statement)
 {
     free(statement->sql);
     free(statement->json_slots);
-    *statement = (tb_pg_prepared){0};
+    tb_pg_prepared freed = {0};
+    memcpy(freed.name, statement->name, sizeof freed.name); /* the slot's next user closes it */
+    *statement = freed;
 }
 
 static void forget_after(tb_pg_session *session, uint64_t ordinal)
@@ -46,12 +49,7 @@ tb_pg_prepared *tb_pg_find_prepared(tb_pg_session *session, tb_str sql)
 
 static void put_name(tb_pg_session *session, const tb_pg_prepared *statement)
 {
-    if (statement) {
-        char slot = (char)(statement - session->prepared);
-        tb_pg_put(&session->wire, TB_STR("toolbox_"));
-        tb_pg_put(&session->wire, (tb_str){(char[]){(char)('a' + slot / 16), (char)('a' + slot % 16)}, 2});
-    }
-    tb_pg_put_text(&session->wire, TB_STR(""));
+    tb_pg_put_text(&session->wire, tb_str_of(statement ? statement->name : ""));
 }
 
 static void queue_about_statement(tb_pg_session *session, char type, const tb_pg_prepared *statement)
@@ -70,6 +68,15 @@ static void queue_about_portal(tb_pg_session *session, char type, const char *po
     tb_pg_end(&session->wire);
 }
 
+/* A forgotten statement may have been prepared again since, in another slot. */
+static bool is_name_taken_over(const tb_pg_session *session, const tb_pg_prepared *slot)
+{
+    for (const tb_pg_prepared *other = session->prepared; other < session->prepared + session->prepared_count; other++)
+        if (other != slot && other->sql && strcmp(other->name, slot->name) == 0)
+            return true;
+    return false;
+}
+
 static tb_pg_prepared *take_slot(tb_pg_session *session, tb_str sql)
 {
     tb_pg_prepared *oldest = session->prepared;
@@ -77,12 +84,15 @@ static tb_pg_prepared *take_slot(tb_pg_session *session, tb_str sql)
         if (session->prepared[i].last_use < oldest->last_use)
             oldest = &session->prepared[i];
     session->prepared_count = TB_MAX(session->prepared_count, (size_t)(oldest - session->prepared) + 1);
+    if (oldest->name[0] && !is_name_taken_over(session, oldest))
+        queue_about_statement(session, 'C', oldest);
     tb_pg_forget(oldest);
-    queue_about_statement(session, 'C', oldest); /* closing a name that is not in use is no error */
     *oldest = (tb_pg_prepared){.sql = tb_must(strndup(sql.data, sql.len)),
                                .sql_len = sql.len,
                                .last_use = ++session->uses,
                                .ordinal = session->parses_sent + 1};
+    snprintf(oldest->name, sizeof oldest->name, "toolbox_%016llx", (unsigned long long)tb_stable_hash(sql));
+    queue_about_statement(session, 'C', oldest); /* the server may have it still; if not, that is no error */
     return oldest;
 }
 
@@ -177,6 +187,10 @@ void tb_pg_note_setting(tb_pg_session *session, tb_str name, tb_str value)
         session->standard_strings = tb_str_is(value, "on");
     else if (tb_str_is(name, "client_encoding"))
         session->plain_encoding = tb_str_is(value, "UTF8") || tb_str_is(value, "SQL_ASCII");
+    else if (tb_str_is(name, "server_encoding"))
+        session->unchecked_text = tb_str_is(value, "SQL_ASCII");
+    else if (tb_str_is(name, "DateStyle"))
+        session->iso_dates = tb_str_starts(value, "ISO");
 }
 
 /* The detail is left out: it quotes rows, which may be another tenant's. */

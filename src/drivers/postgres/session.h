@@ -8,6 +8,7 @@ enum { TB_PG_MAX_PREPARED = 128 };
 
 /* A statement that the server keeps for us. The least recently used one makes room. */
 typedef struct {
+    char name[sizeof "toolbox_" + 16]; /* from a hash of the text, so that it means the same to whoever prepared it */
     uint64_t last_use;
     uint64_t ordinal; /* of its Parse message */
     char *sql;        /* NULL: the slot is free */
@@ -22,7 +23,9 @@ typedef struct {
     bool keeps_statements;
 
     /* What the server has reported. */
-    bool in_transaction, standard_strings;
+    int64_t backend_pid;
+    bool in_transaction, standard_strings, iso_dates;
+    bool unchecked_text; /* the database's encoding is SQL_ASCII */
     bool plain_encoding; /* no byte of a character can pass for a quote or a backslash */
     char error_code[6];
 

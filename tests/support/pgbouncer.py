@@ -1,0 +1,57 @@
+"""A real PgBouncer in transaction mode, in front of a PostgreSQL server of the tests."""
+
+import shutil
+import signal
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from support.databases import PASSWORD, USER, Database, DatabaseServer
+from support.programs import Daemon, find_program
+from support.system import HOST, free_port, is_listening
+
+
+@dataclass(frozen=True)
+class PooledDatabase(Database):
+    """Sources go through the pooler. `sql` goes straight to the server."""
+
+    port: int
+
+    @property
+    def login(self) -> dict[str, Any]:
+        return super().login | {"port": self.port}
+
+
+class PgBouncer(Daemon):
+    """Every role of the server can log in. Server connections are used in turn, so that a client meets them all."""
+
+    def __init__(self, server: DatabaseServer, program: str | Path | None = None, **settings: Any) -> None:
+        self.home, self.port = Path(tempfile.mkdtemp(prefix="toolbox-pgbouncer-")), free_port()
+        self.home.chmod(0o755)
+        defaults = {
+            "listen_addr": HOST,
+            "listen_port": self.port,
+            "unix_socket_dir": "",
+            "auth_type": "scram-sha-256",
+            "auth_file": self.home / "users",
+            "auth_user": USER,
+            "pool_mode": "transaction",
+            "default_pool_size": 4,
+            "server_round_robin": 1,
+        }
+        lines = ["[databases]", f"* = host={HOST} port={server.port} auth_user={USER}", "[pgbouncer]"]
+        lines += [f"{key} = {value}" for key, value in (defaults | settings).items()]
+        (self.home / "pgbouncer.ini").write_text("\n".join(lines) + "\n")
+        (self.home / "users").write_text(f'"{USER}" "{PASSWORD}"\n')
+        # It changes its user itself, since that user may have no way to the program.
+        user = ["--user=nobody"] if "user" in server.owner else []
+        command = [program or find_program("pgbouncer"), *user, self.home / "pgbouncer.ini"]
+        super().__init__(command, self.home / "log", lambda: is_listening(self.port), signal.SIGQUIT, cwd=self.home)
+
+    def front(self, database: Database) -> PooledDatabase:
+        return PooledDatabase(database.server, database.name, self.port)
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        shutil.rmtree(self.home)
