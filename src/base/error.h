@@ -17,6 +17,7 @@ typedef enum {
     TB_ERR_CANCELLED,
     TB_ERR_INTERNAL,
     TB_ERR_UNAVAILABLE, /* a sound configuration names something that failed to start; it may load later */
+    TB_ERR_FULL,        /* only from a driver's `connect`: the server is at its limit of connections */
 } tb_error_kind;
 
 typedef struct {
