@@ -41,11 +41,27 @@ void tb_mcp_cancel(tb_mcp_request *request)
         tb_invoke_cancel(exchange->work);
 }
 
+static tb_str session_id_of(const tb_exchange *exchange)
+{
+    return tb_pairs_get_nocase(exchange->request->headers, "Mcp-Session-Id");
+}
+
+/* Every client counts its request ids from the same start. On Streamable HTTP the id that `initialize` gave tells
+ * clients apart; the server need not remember it for that. */
+static bool have_same_client(const tb_exchange *notification, const tb_exchange *request)
+{
+    if (notification->request->transport != TB_MCP_HTTP)
+        return request->session == notification->session;
+    tb_str session_id = session_id_of(notification);
+    return request->request->transport == TB_MCP_HTTP && session_id.len &&
+           tb_str_equal(session_id, session_id_of(request));
+}
+
 void tb_take_cancellation(tb_exchange *notification)
 {
     const tb_value *id = tb_get(notification->params, "requestId");
-    tb_exchange *named = id && notification->session ? notification->mcp->pending : NULL;
-    while (named && (named->session != notification->session || !tb_value_equal(named->id, id)))
+    tb_exchange *named = id ? notification->mcp->pending : NULL;
+    while (named && !(tb_value_equal(named->id, id) && have_same_client(notification, named)))
         named = named->next;
     if (named)
         tb_mcp_cancel(named->request);

@@ -5,8 +5,8 @@
 const tb_mcp_version tb_mcp_versions[TB_MCP_VERSION_COUNT] = {
     {.name = "2024-11-05"},
     {.name = "2025-03-26", .has_session_id = true, .has_resource_details = true},
-    {.name = "2025-06-18", .has_resource_details = true, .has_titles = true},
-    {.name = "2025-11-25", .has_resource_details = true, .has_titles = true},
+    {.name = "2025-06-18", .has_session_id = true, .has_resource_details = true, .has_titles = true},
+    {.name = "2025-11-25", .has_session_id = true, .has_resource_details = true, .has_titles = true},
     {.name = "2026-07-28", .is_modern = true, .has_resource_details = true, .has_titles = true},
 };
 

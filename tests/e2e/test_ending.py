@@ -51,6 +51,29 @@ def test_hanging_up_ends_the_query(toolbox, sleeper, path, body):
     assert server.client().rows("sleep", {"seconds": 0}) == [{"woke": 1}]
 
 
+def test_a_cancellation_over_http_ends_only_the_call_of_its_own_session(toolbox, sleeper):
+    server = toolbox.serve(sleeper.config)
+
+    def in_new_session(version):
+        client = server.client(version=version)
+        hello = client.message("initialize", {"protocolVersion": version})
+        client.headers["Mcp-Session-Id"] = client.post(hello).headers["Mcp-Session-Id"]
+        return client
+
+    named = [in_new_session(version) for version in ("2025-03-26", "2025-06-18", "2025-11-25")]
+    nameless = server.client(version="2025-11-25")
+    call = nameless.call_message("sleep", FOREVER)
+    pending = {client: client.send(call) for client in [*named, nameless]}
+    sleeper.await_sleeping(4)
+    for stranger in nameless, in_new_session("2025-11-25"):
+        assert stranger.post(cancellation(call)).status == 202
+    for ended, client in enumerate(named, 1):
+        assert client.post(cancellation(call)).status == 202
+        assert client.finish(pending[client]).status == 202
+        sleeper.await_sleeping(4 - ended)
+    pending[nameless].close()
+
+
 def test_hanging_up_behind_more_requests_than_are_read_ends_the_query(toolbox, sleeper):
     with Wire(toolbox.serve(sleeper.config), post_bytes(rpc("tools/call", name="sleep", arguments=FOREVER))) as wire:
         sleeper.await_sleeping(1)

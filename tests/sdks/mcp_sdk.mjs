@@ -81,13 +81,12 @@ async function confirmedWrite() {
   assert.deepEqual(await rows("edit", { sql: "TABLE notes" }), [{ n: 1 }]);
 }
 
-// Plain HTTP has no session that a cancellation could name, so there the caller hangs up.
+// The SDK cancels with a notification, on an abort and on its own timeout alike, and leaves the request open.
 async function cancellation() {
-  const caller = kind === "http" ? await connect() : client;
   const abort = new AbortController();
-  const ended = assert.rejects(caller.callTool({ name: "sleep" }, undefined, { signal: abort.signal }));
+  const ended = assert.rejects(client.callTool({ name: "sleep" }, undefined, { signal: abort.signal }));
   await untilSleepers(1);
-  await (kind === "http" ? caller.close() : abort.abort());
+  abort.abort();
   await ended;
   await untilSleepers(0);
 }
