@@ -168,8 +168,16 @@ static void make_fit_for_caller(const tb_invocation *invocation, tb_error *err)
         err->message = redact_statement(invocation, err->message);
     else if (!invocation->job.was_stopped)
         err->message = redact_message(invocation, err->message, err->kind == TB_ERR_TOOL);
-    if (err->kind == TB_ERR_TOOL)
-        tb_error_prefix(err, "error processing request");
+}
+
+/* A write that was committed makes the call a success after all. */
+static void conclude_failure(tb_invocation *invocation)
+{
+    tb_job *job = &invocation->job;
+    make_fit_for_caller(invocation, &job->error);
+    job->ok = tb_result_conclude_failure(&invocation->call.result, &job->error);
+    if (job->error.kind == TB_ERR_TOOL)
+        tb_error_prefix(&job->error, "error processing request");
 }
 
 static void tell_observers(tb_invocation *invocation)
@@ -184,10 +192,8 @@ static void tell_observers(tb_invocation *invocation)
 static void finish(tb_job *job)
 {
     tb_invocation *invocation = TB_OWNER_OF(job, tb_invocation, job);
-    if (!job->ok) {
-        tb_spool_clear(&invocation->call.result.spool);
-        make_fit_for_caller(invocation, &job->error);
-    }
+    if (!job->ok)
+        conclude_failure(invocation);
     tell_observers(invocation);
     invocation->done(invocation);
 }

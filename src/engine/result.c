@@ -151,10 +151,11 @@ static bool has_overflowed(const tb_result *result)
     return result->spool.buf.overflowed || result->scratch.overflowed;
 }
 
-static bool check_ceiling(const tb_result *result, tb_error *err)
+static bool check_ceiling(tb_result *result, tb_error *err)
 {
-    if (has_overflowed(result) || result->bytes > result->options.ceiling)
-        return tb_fail(err, TB_ERR_TOOL, "the result is larger than %zu bytes (--max-result-bytes); ask for less",
+    result->passed_ceiling = has_overflowed(result) || result->bytes > result->options.ceiling;
+    if (result->passed_ceiling)
+        return tb_fail(err, TB_ERR_TOOL, "the result is larger than %zu bytes (--max-result-bytes)",
                        result->options.ceiling);
     return true;
 }
@@ -252,12 +253,25 @@ bool tb_result_single(tb_result *result, const tb_value *value, tb_error *err)
     return flow != TB_FAILED;
 }
 
+static void put_notice(tb_result *result)
+{
+    if (!result->notice.data)
+        return;
+    put(result, TB_STR(",\"notice\":"));
+    put_value(result, &(tb_value){.type = TB_STRING, .text = result->notice});
+}
+
+static void put_rows_affected(tb_result *result)
+{
+    if (result->rows_affected >= 0)
+        put(result, tb_format(result->scratch.arena, ",\"rowsAffected\":%lld", (long long)result->rows_affected));
+}
+
 static void finish_table(tb_result *result)
 {
-    tb_arena *arena = result->scratch.arena;
     put(result, result->cut_by ? TB_STR("],\"truncated\":true") : TB_STR("],\"truncated\":false"));
-    if (result->rows_affected >= 0)
-        put(result, tb_format(arena, ",\"rowsAffected\":%lld", (long long)result->rows_affected));
+    put_rows_affected(result);
+    put_notice(result);
     put_mark(result, '}');
     close_block(result);
 }
@@ -267,8 +281,12 @@ static void finish_items(tb_result *result)
     bool has_notice = result->cut_by && !result->options.cut_is_silent;
     if (has_notice) {
         open_item(result);
-        put(result, tb_format(result->scratch.arena, "{\"_truncated\":{\"rows\":%lld,\"limit\":\"%s\"}}",
+        put(result, tb_format(result->scratch.arena, "{\"_truncated\":{\"rows\":%lld,\"limit\":\"%s\"",
                               (long long)result->rows, result->cut_by));
+        if (result->notice.data)
+            put_rows_affected(result);
+        put_notice(result);
+        put(result, TB_STR("}}"));
         close_block(result);
     }
     if (!in_blocks(result))
@@ -286,4 +304,38 @@ bool tb_result_finish(tb_result *result, tb_error *err)
     else if (result->shape != TB_RESULT_SINGLE)
         finish_items(result);
     return true;
+}
+
+/* The rows so far go too: the last may be half written, and the file that holds the others may be the trouble. */
+static void finish_undelivered(tb_result *result, tb_str cause)
+{
+    drop_text(result);
+    result->notice = tb_format(
+        result->scratch.arena,
+        "The write succeeded and is committed; do not repeat it. Only its rows are missing: %.*s", TB_STR_ARG(cause));
+    result->options.cut_is_silent = false;
+    result->cut_by = "undelivered";
+    if (result->options.format == TB_FORMAT_TABLE) {
+        start_table(result, NULL, 0);
+        finish_table(result);
+    } else {
+        finish_items(result);
+    }
+}
+
+bool tb_result_conclude_failure(tb_result *result, tb_error *err)
+{
+    if (result->commit == TB_COMMITTED) {
+        finish_undelivered(result, err->message);
+        return true;
+    }
+    tb_spool_clear(&result->spool);
+    if (result->commit == TB_COMMIT_UNKNOWN)
+        return tb_fail(err, err->kind,
+                       "%.*s; the outcome is unknown: the write may have been committed, in whole or in part, so check "
+                       "the data first",
+                       TB_STR_ARG(err->message));
+    if (result->passed_ceiling)
+        return tb_fail(err, err->kind, "%.*s; ask for less", TB_STR_ARG(err->message));
+    return false;
 }

@@ -26,18 +26,30 @@ typedef struct {
     bool first_cell_only;        /* the first cell is the whole result; text that is JSON is embedded */
 } tb_result_options;
 
+/* What became of a call's changes. It decides what a failed call answers, so a driver keeps it true on every path:
+ * TB_COMMIT_UNKNOWN from when it sends anything that can commit a write, and one of the others once the database has
+ * said which. It matters only if the call fails, by the driver's error or by a timeout or a cancel. */
+typedef enum {
+    TB_UNCOMMITTED,    /* a read, or a write that was rolled back: the error stands as it is */
+    TB_COMMIT_UNKNOWN, /* all of it, a part or none may last: the error says so, and advises no retry */
+    TB_COMMITTED,      /* the call succeeds without its rows, and the error is given as the reason for that */
+} tb_commit;
+
 typedef struct {
     tb_result_options options;
     tb_spool spool; /* the finished text */
     int64_t rows;
     int64_t rows_affected; /* -1 unless the driver sets it, as it does for every write */
     const char *cut_by;    /* the field that cut the result, or NULL */
+    tb_commit commit;      /* the driver's to set; nothing here resets it */
 
     /* private */
     enum { TB_RESULT_EMPTY, TB_RESULT_ITEMS, TB_RESULT_TABLE, TB_RESULT_SINGLE } shape;
     struct tb_result_key *keys;
     size_t column_count, bytes;
     tb_buf scratch;
+    bool passed_ceiling;
+    tb_str notice; /* why a committed write has no rows */
 } tb_result;
 
 /* Starts a set of rows, and drops whatever the result held. The names are copied. */
@@ -54,3 +66,7 @@ void tb_result_reset(tb_result *result);
 /* Not for drivers. */
 void tb_result_init(tb_result *result, tb_arena *arena, tb_result_options options);
 bool tb_result_finish(tb_result *result, tb_error *err);
+
+/* After a failure, whose message is fit for the caller. True if the write was committed, and the result is then a
+ * finished one that says so. Otherwise the error gets the advice that `commit` allows. */
+bool tb_result_conclude_failure(tb_result *result, tb_error *err);

@@ -147,6 +147,8 @@ static void write_outcome(tb_buf *line, const tb_invocation *invocation)
     tb_buf_add_text(line, ",\"durationMs\":");
     tb_buf_add_float(line, (double)microseconds / 1000);
     tb_json_writef(line, ",\"outcome\":%s", tb_call_outcome(invocation));
+    if (!ok && result->commit == TB_COMMIT_UNKNOWN)
+        tb_buf_add_text(line, ",\"outcomeUnknown\":true");
     if (!ok)
         write_text(line, "error", invocation->job.error.message);
 }

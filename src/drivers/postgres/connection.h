@@ -11,7 +11,7 @@ typedef struct {
     tb_pg_config *config;
     struct pg_conn *libpq;
     struct pg_cancel *canceller;
-    tb_str reset_script;
+    tb_str reset_script, reset_script_in_transaction;
     bool is_pooled;     /* each transaction may reach another server connection, which other clients use too */
     bool tells_writes;  /* the server answers TB_PG_HAS_WRITTEN */
     bool rounds_floats; /* by its extra_float_digits, a float's text would lack the last digits */

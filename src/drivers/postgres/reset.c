@@ -78,9 +78,8 @@ static bool write_pooled_reset(tb_pg_connection *self, tb_error *err)
     if (values.count != names.count)
         return tb_pg_fail_malformed(&self->session, err);
 
-    /* The ROLLBACK keeps our COMMIT from ending a transaction that the call left open. */
     tb_buf script = tb_buf_new(&self->arena, TB_NO_LIMIT);
-    tb_buf_printf(&script, "BEGIN; ROLLBACK; BEGIN; %s", postgres_reset);
+    tb_buf_printf(&script, "ROLLBACK; BEGIN; %s", postgres_reset);
     for (size_t i = 0; i < names.count; i++) {
         /* Hexadecimal reads the same whatever the call did to the encoding, or to the meaning of a backslash. */
         tb_buf_printf(&script, ", pg_catalog.set_config('%s', pg_catalog.convert_from(pg_catalog.decode('",
@@ -89,7 +88,9 @@ static bool write_pooled_reset(tb_pg_connection *self, tb_error *err)
         tb_buf_add_text(&script, "', 'hex'), 'UTF8'), false)");
     }
     tb_buf_add_text(&script, "; COMMIT");
-    self->reset_script = tb_buf_str(&script);
+    self->reset_script_in_transaction = tb_buf_str(&script);
+    /* It rolls back in any case, or its COMMIT would end a transaction that the call left open. */
+    self->reset_script = tb_format(&self->arena, "BEGIN; %s", self->reset_script_in_transaction.data);
     return true;
 }
 
@@ -110,12 +111,14 @@ bool tb_pg_set_up(tb_pg_connection *self, tb_error *err)
         return write_pooled_reset(self, err);
     const char *reset = self->config->is_cockroach ? "DISCARD ALL" : postgres_reset;
     self->reset_script = tb_format(&self->arena, "%s%s", reset, settings.data);
+    self->reset_script_in_transaction = tb_format(&self->arena, "ROLLBACK; %s", self->reset_script.data);
     return true;
 }
 
-void tb_pg_queue_reset(tb_pg_connection *connection)
+void tb_pg_queue_reset(tb_pg_connection *connection, bool in_transaction)
 {
-    tb_pg_queue_script(&connection->session, connection->reset_script);
+    tb_pg_queue_script(&connection->session,
+                       in_transaction ? connection->reset_script_in_transaction : connection->reset_script);
 }
 
 void tb_pg_await_reset(tb_pg_connection *connection)

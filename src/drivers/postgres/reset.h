@@ -11,6 +11,7 @@
 /* After the login: finds out what is at the other end, and makes the settings that the cells need. */
 bool tb_pg_set_up(tb_pg_connection *connection, tb_error *err);
 
-/* Undoes what a call may have left in the session. If that fails, the connection is of no more use. */
-void tb_pg_queue_reset(tb_pg_connection *connection);
+/* Undoes what a call may have left in the session. With `in_transaction` it rolls that back first.
+ * If it fails, the connection is of no more use. */
+void tb_pg_queue_reset(tb_pg_connection *connection, bool in_transaction);
 void tb_pg_await_reset(tb_pg_connection *connection);

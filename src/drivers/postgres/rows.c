@@ -40,8 +40,9 @@ static bool take_row(tb_pg_rows *rows, tb_pg_message *message, tb_error *err)
     }
     tb_flow flow = tb_result_row(rows->result, rows->cells, err);
     tb_arena_release(&scratch);
-    rows->enough = flow == TB_ENOUGH;
-    return flow != TB_FAILED;
+    rows->enough = flow != TB_MORE;
+    rows->refused = flow == TB_FAILED;
+    return !rows->refused;
 }
 
 /* "UPDATE 2", "INSERT 0 1", "CREATE TABLE"; and "SELECT 3" without columns for CREATE TABLE AS. */
@@ -59,27 +60,31 @@ static void take_tag(tb_pg_rows *rows, tb_str tag)
     rows->result->rows_affected = rows->was_suspended ? rows->received : count; /* the tag counts the last batch */
 }
 
-bool tb_pg_read_rows(tb_pg_session *session, tb_pg_rows *rows, tb_error *err)
+static bool read_rows(tb_pg_session *session, tb_pg_rows *rows, size_t most_bytes, tb_error *err)
 {
+    size_t bytes = 0;
     rows->suspended = false;
     for (tb_pg_message message; tb_pg_next(session, &message, err);) {
         switch (message.type) {
         case TB_PG_ROW:
-            if (!take_row(rows, &message, err)) {
-                session->wire.broken = true; /* the rest may be endless */
+            bytes += (size_t)(message.end - message.next);
+            if (!take_row(rows, &message, err))
                 return false;
-            }
+            if (bytes > most_bytes)
+                return true;
             break;
         case TB_PG_COLUMNS:
             take_columns(rows, &message);
             break;
         case TB_PG_COMPLETE:
             take_tag(rows, tb_pg_take_text(&message));
+            rows->complete = true;
             return true;
         case TB_PG_SUSPENDED:
             rows->suspended = rows->was_suspended = true;
             return true;
         case TB_PG_EMPTY:
+            rows->complete = true;
             return true;
         default:
             message.malformed = message.type == TB_PG_READY;
@@ -88,4 +93,14 @@ bool tb_pg_read_rows(tb_pg_session *session, tb_pg_rows *rows, tb_error *err)
             return tb_pg_fail_malformed(session, err);
     }
     return false;
+}
+
+bool tb_pg_read_rows(tb_pg_session *session, tb_pg_rows *rows, tb_error *err)
+{
+    return read_rows(session, rows, SIZE_MAX, err);
+}
+
+bool tb_pg_drop_rows(tb_pg_session *session, tb_pg_rows *rows, size_t most_bytes, tb_error *err)
+{
+    return read_rows(session, rows, most_bytes, err);
 }

@@ -13,9 +13,14 @@ typedef struct {
     tb_value *cells;
     size_t column_count;
     int64_t received;
-    bool enough;                   /* a cap was reached, and further rows are dropped */
+    bool enough;                   /* a cap was reached or the result failed, and further rows are dropped */
+    bool refused;                  /* the result failed */
     bool suspended, was_suspended; /* the server stopped at the number of rows that was asked for */
+    bool complete;                 /* the statement has ended without an error */
 } tb_pg_rows;
 
-/* Reads until the statement is complete or suspended. If the result fails, the connection is given up. */
+/* Reads until the statement is complete or suspended. If the result fails, the rest of the rows are still due. */
 bool tb_pg_read_rows(tb_pg_session *session, tb_pg_rows *rows, tb_error *err);
+
+/* The same for that rest, but it also stops once it has dropped `most_bytes`. */
+bool tb_pg_drop_rows(tb_pg_session *session, tb_pg_rows *rows, size_t most_bytes, tb_error *err);

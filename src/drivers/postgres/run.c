@@ -1,24 +1,51 @@
 #include "drivers/postgres/run.h"
 
 #include "drivers/postgres/bind.h"
+#include "drivers/postgres/outline.h"
 #include "drivers/postgres/reset.h"
 #include "drivers/postgres/rows.h"
 #include "engine/refusal.h"
 
 #include <stdlib.h>
 
+#define CONNECTION_EXCEPTION "08" /* which is also how a pooler reports that it has lost the server */
+#define RESOLUTION_UNKNOWN "08007"
+#define COMPLETION_UNKNOWN "40003"
+
 enum { FIRST_BATCH = 16, LARGEST_BATCH = 4096 };
 
+/* Of rows that the result has refused, so many bytes are awaited before the statement is cancelled, and after. */
+enum { DROPPED_BEFORE_CANCEL = 1 << 20, DROPPED_AFTER_CANCEL = 64 << 20 };
+
+/* One statement on its way. The server commits as soon as it reaches the ending, whether or not we have read the rows,
+ * so when the ending is sent decides what a failure on our side can mean:
+ *
+ *   held        The ending follows the rows. Any failure before it is a rollback, even a lost connection.
+ *   sent ahead  This saves a round trip. If the result then fails, we cancel the statement and read on, to hear from
+ *               the server whether it committed. If the connection is lost, nobody knows.
+ *
+ * A query goes the second way, though a function or a view may write. So the server is asked, behind the query,
+ * whether it has written. */
 typedef struct {
     tb_pg_run *run;
     tb_pg_session *session;
     const tb_policy *policy;
+
+    /* The plan. */
+    tb_pg_outline outline;
+    bool is_script;   /* sent by the simple protocol, whose one message is the ending too */
     bool in_block;    /* between our BEGIN and its end */
+    bool pins;        /* a new transaction follows that end, so that a pooler leaves us the server for the reset */
     bool counts_rows; /* for maxRowsAffected */
-    bool holds;       /* the end is sent only once the rows are read */
-    bool ended;
-    uint32_t batch;         /* the rows to ask for at once; 0 for all */
+    bool holds;       /* the ending is sent only once the rows are read */
+    bool asks_if_written;
+    uint32_t batch; /* the rows to ask for at once; 0 for all */
+
+    /* The progress. */
     size_t opening, checks; /* statements ahead of ours whose replies are still due */
+    tb_pg_rows rows;
+    enum { NOT_ENDED, ROLLBACK_SENT, COMMIT_SENT, COMMIT_CONFIRMED } ending;
+    enum { WROTE_NOTHING, MAY_HAVE_WRITTEN, WROTE } changes;
 } exchange;
 
 static const char *portal_of(const exchange *self)
@@ -51,13 +78,50 @@ static uint32_t first_batch(const tb_pg_run *run)
     return caps->max_bytes ? FIRST_BATCH : 0;
 }
 
+/* Only the simple protocol takes several statements, and it has no place for values. */
+static bool is_script(const exchange *self)
+{
+    const tb_pg_run *run = self->run;
+    return run->connection->config->exec_mode == TB_PG_SIMPLE_PROTOCOL && self->outline.is_several &&
+           !run->query->params.count && !self->in_block && !run->judged;
+}
+
+static bool must_hold(const exchange *self)
+{
+    const tb_pg_run *run = self->run;
+    if (self->counts_rows || (self->batch && !(run->read_only && run->call->result.options.max_rows)))
+        return true;
+    /* Alone, the sync and the reset are small enough to reach a pooler together. */
+    if (run->connection->is_pooled && !self->in_block)
+        return true;
+    if (self->changes == MAY_HAVE_WRITTEN)
+        return !run->connection->tells_writes;
+    return self->changes == WROTE && self->outline.returns_rows;
+}
+
 static exchange plan(tb_pg_run *run)
 {
-    exchange self = {.run = run, .session = &run->connection->session, .policy = run->call->policy};
+    const tb_pg_connection *connection = run->connection;
+    exchange self = {.run = run,
+                     .session = &run->connection->session,
+                     .policy = run->call->policy,
+                     .rows = {.arena = run->call->arena, .result = &run->call->result}};
+    const tb_pg_prepared *prepared = run->keep ? tb_pg_find_prepared(self.session, run->sql) : NULL;
+    bool only_reads = run->read_only || (prepared && prepared->is_plain_read);
+    if (!only_reads) {
+        self.outline = tb_pg_outline_of(run->call->arena, run->sql);
+        self.changes = self.outline.writes ? WROTE : self.outline.calls ? MAY_HAVE_WRITTEN : WROTE_NOTHING;
+    }
     self.counts_rows = self.policy->limits_rows_affected && run->writes && !run->read_only;
-    self.in_block = run->read_only || self.counts_rows || self.policy->session_params.count;
+    self.in_block = run->read_only || self.counts_rows || self.policy->session_params.count ||
+                    (connection->is_pooled && self.outline.is_plannable);
+    self.is_script = is_script(&self);
+    if (self.is_script)
+        return self;
+    self.pins = connection->is_pooled && self.in_block && run->resets;
     self.batch = first_batch(run);
-    self.holds = self.counts_rows || (self.batch && !(run->read_only && run->call->result.options.max_rows));
+    self.holds = must_hold(&self);
+    self.asks_if_written = self.outline.is_plannable && !self.outline.writes && !self.holds && connection->tells_writes;
     return self;
 }
 
@@ -73,6 +137,8 @@ static void queue_opening(exchange *self)
         self->opening += queue_setting(self->session, "standard_conforming_strings", TB_STR("on"));
     if (run->judged && !self->session->plain_encoding)
         self->opening += queue_setting(self->session, "client_encoding", TB_STR("UTF8"));
+    if (self->in_block && run->connection->is_pooled && run->connection->rounds_floats)
+        self->opening += queue_setting(self->session, "extra_float_digits", TB_STR("3"));
     if (run->relied_on)
         self->checks = tb_pg_queue_confirmation(self->session, run->relied_on);
 }
@@ -89,14 +155,19 @@ static bool await_opening(exchange *self, tb_error *err)
 
 static void queue_ending(exchange *self, bool commits)
 {
+    commits &= !self->run->read_only;
     if (self->batch)
         tb_pg_close_portal(self->session, portal_of(self));
-    if (self->in_block)
-        tb_pg_queue(self->session, commits && !self->run->read_only ? "COMMIT" : "ROLLBACK", NULL, 0);
+    if (self->asks_if_written)
+        tb_pg_queue(self->session, TB_PG_HAS_WRITTEN, NULL, 0);
+    if (self->in_block || !commits) /* without a block, the sync commits */
+        tb_pg_queue(self->session, commits ? "COMMIT" : "ROLLBACK", NULL, 0);
+    if (self->pins)
+        tb_pg_queue(self->session, "BEGIN", NULL, 0);
     tb_pg_sync(self->session);
     if (self->run->resets)
-        tb_pg_queue_reset(self->run->connection);
-    self->ended = true;
+        tb_pg_queue_reset(self->run->connection, self->pins);
+    self->ending = commits ? COMMIT_SENT : ROLLBACK_SENT;
 }
 
 /* Fills the statement's `json_slots` and `slot_count`. */
@@ -166,36 +237,72 @@ static bool start(exchange *self, tb_error *err)
     return self->run->began;
 }
 
-static bool has_written(exchange *self, bool *written, tb_error *err)
+static void start_script(exchange *self)
+{
+    tb_pg_queue_script(self->session, self->run->sql);
+    if (self->run->resets)
+        tb_pg_queue_reset(self->run->connection, false);
+    self->ending = COMMIT_SENT;
+    self->run->began = true;
+}
+
+/* The reply to TB_PG_HAS_WRITTEN. */
+static bool await_changes(exchange *self, tb_error *err)
 {
     tb_names cells = {0};
+    if (!tb_pg_await(self->session, TB_PG_COMPLETE, self->run->call->arena, &cells, err))
+        return false;
+    self->changes = tb_names_has(cells, TB_STR("t")) ? WROTE : WROTE_NOTHING;
+    return true;
+}
+
+static bool ask_for_changes(exchange *self, tb_error *err)
+{
     tb_pg_queue(self->session, TB_PG_HAS_WRITTEN, NULL, 0);
     tb_pg_flush(self->session);
-    bool answered = tb_pg_await(self->session, TB_PG_COMPLETE, self->run->call->arena, &cells, err);
-    *written = tb_names_has(cells, TB_STR("t"));
-    return answered;
+    return await_changes(self, err);
 }
 
 /* A cap ends a read. A statement that has written, even through a function, runs to its end. */
 static bool read_rows(exchange *self, tb_error *err)
 {
-    tb_call *call = self->run->call;
+    tb_pg_rows *rows = &self->rows;
     if (self->run->cells)
-        return tb_pg_await(self->session, TB_PG_COMPLETE, call->arena, self->run->cells, err);
-    tb_pg_rows rows = {.arena = call->arena, .result = &call->result};
-    for (uint32_t batch = self->batch; tb_pg_read_rows(self->session, &rows, err);) {
-        bool written = false;
-        if (!rows.suspended || !self->holds)
+        return tb_pg_await(self->session, TB_PG_COMPLETE, rows->arena, self->run->cells, err);
+    for (uint32_t batch = self->batch; tb_pg_read_rows(self->session, rows, err);) {
+        if (!rows->suspended || !self->holds)
             return true;
-        if (rows.enough && !self->run->read_only && !has_written(self, &written, err))
+        if (rows->enough && !self->run->read_only && !ask_for_changes(self, err))
             return false;
-        if (rows.enough && !written)
+        if (rows->enough && self->changes != WROTE)
             return true;
-        batch = written ? 0 : TB_MIN(2 * batch, LARGEST_BATCH);
+        batch = rows->enough ? 0 : TB_MIN(2 * batch, LARGEST_BATCH);
         tb_pg_execute(self->session, portal_of(self), batch);
         tb_pg_flush(self->session);
     }
     return false;
+}
+
+static bool has_more_rows(const exchange *self)
+{
+    return !self->rows.complete && !self->rows.suspended;
+}
+
+/* After the result has failed. True if the statement has run to its end even so, and is to be committed. The rest of
+ * the rows may be endless. */
+static bool drop_refused_rows(exchange *self, tb_error *err)
+{
+    tb_pg_session *session = self->session;
+    bool is_too_late = self->ending != NOT_ENDED || self->outline.commits_inside;
+    if (!tb_pg_drop_rows(session, &self->rows, DROPPED_BEFORE_CANCEL, err))
+        return false;
+    if (has_more_rows(self) && is_too_late) {
+        tb_pg_cancel(self->run->connection);
+        if (!tb_pg_drop_rows(session, &self->rows, DROPPED_AFTER_CANCEL, err))
+            return false;
+    }
+    session->wire.broken |= has_more_rows(self);
+    return is_too_late && self->rows.complete;
 }
 
 static bool is_within_limit(const exchange *self, tb_error *err)
@@ -205,54 +312,104 @@ static bool is_within_limit(const exchange *self, tb_error *err)
            tb_refuse_rows_affected(self->policy, affected, err);
 }
 
+/* A timeout or a cancel that comes in time is never a write. */
+static bool is_still_wanted(const exchange *self, tb_error *err)
+{
+    return self->ending != NOT_ENDED || !tb_stopped(self->run->call->stop) || tb_fail_stopped(err);
+}
+
 /* Errors that are deferred to the commit arrive here. */
-static bool finish(exchange *self, bool ok, tb_error *err)
+static bool await_ending(exchange *self, tb_error *err)
+{
+    if (self->asks_if_written && !await_changes(self, err))
+        return false;
+    /* In a block, what follows the reply to COMMIT can no longer change the outcome. */
+    if (!tb_pg_await(self->session, self->in_block ? TB_PG_COMPLETE : TB_PG_READY, NULL, NULL, err))
+        return false;
+    if (!self->in_block && self->session->in_transaction)
+        return tb_fail_open_transaction(err);
+    if (self->ending == COMMIT_SENT)
+        self->ending = COMMIT_CONFIRMED;
+    return true;
+}
+
+/* Whether the server has told us that the transaction is over without a commit. */
+static bool is_known_to_have_failed(const exchange *self)
+{
+    const tb_pg_session *session = self->session;
+    if (tb_pg_failed_with(session, COMPLETION_UNKNOWN) || tb_pg_failed_with(session, RESOLUTION_UNKNOWN))
+        return false;
+    if (session->awaited_syncs <= self->run->resets)
+        return true;
+    /* The connection has ended. That came before the commit if the server's own error ended the statement. */
+    return session->error_code[0] && !tb_pg_failed_with(session, CONNECTION_EXCEPTION) && !self->rows.complete;
+}
+
+static tb_commit outcome_of(const exchange *self)
+{
+    if (self->changes == WROTE_NOTHING)
+        return TB_UNCOMMITTED;
+    if (self->ending == COMMIT_CONFIRMED)
+        return self->changes == WROTE ? TB_COMMITTED : TB_COMMIT_UNKNOWN;
+    bool has_failed = is_known_to_have_failed(self);
+    bool may_have_run = self->run->began || !has_failed;
+    if (self->session->saw_commit || (self->outline.commits_inside && !self->in_block && may_have_run))
+        return TB_COMMIT_UNKNOWN; /* a part of it may have lasted */
+    return self->ending == COMMIT_SENT && !has_failed ? TB_COMMIT_UNKNOWN : TB_UNCOMMITTED;
+}
+
+/* The replies up to the ending's sync are read. */
+static void clean_up(exchange *self)
 {
     tb_pg_session *session = self->session;
-    if (!self->ended)
-        queue_ending(self, ok);
-    ok = ok && tb_pg_await(session, TB_PG_READY, NULL, NULL, err);
-    tb_pg_drain(session, self->run->resets);
-    bool left_open = session->in_transaction;
-    if (left_open && self->run->resets) {
-        /* The reset met the open transaction. The next one travels with the rollback, or a pooler would part them. */
-        tb_pg_drain(session, 0);
-        tb_pg_queue_script(session, TB_STR("ROLLBACK"));
-        tb_pg_queue_reset(self->run->connection);
-        tb_pg_drain(session, 1);
-    } else if (left_open) {
+    bool left_open = session->in_transaction && !self->pins;
+    if (!self->run->resets) {
         tb_pg_settle(session);
-    }
-    if (self->run->resets)
+    } else {
+        if (left_open) { /* the reset that is under way meets that transaction */
+            tb_pg_drain(session, 0);
+            tb_pg_queue_reset(self->run->connection, true);
+        }
         tb_pg_await_reset(self->run->connection);
+    }
     tb_pg_wire_shrink(&session->wire);
-    return ok && (!left_open || tb_fail_open_transaction(err));
 }
 
-/* Only the simple protocol takes several statements, and it has no place for values. */
-static bool is_script(const exchange *self)
+static void remember_plain_read(const exchange *self)
 {
-    const tb_pg_run *run = self->run;
-    return run->connection->config->exec_mode == TB_PG_SIMPLE_PROTOCOL && !run->query->params.count &&
-           !self->in_block && !run->judged && memchr(run->sql.data, ';', run->sql.len);
-}
-
-static void start_script(exchange *self)
-{
-    tb_pg_queue_script(self->session, self->run->sql);
-    if (self->run->resets)
-        tb_pg_queue_reset(self->run->connection);
-    self->ended = self->run->began = true;
+    if (!self->run->keep || !self->outline.is_plannable || self->outline.writes || self->outline.calls)
+        return;
+    tb_pg_prepared *prepared = tb_pg_find_prepared(self->session, self->run->sql);
+    if (prepared && self->asks_if_written)
+        prepared->is_plain_read = self->changes == WROTE_NOTHING;
 }
 
 bool tb_pg_run_statement(tb_pg_run *run, tb_error *err)
 {
     exchange self = plan(run);
     run->began = run->facts_changed = run->outdated = false;
-    if (is_script(&self))
+    self.session->error_code[0] = '\0';
+    self.session->saw_commit = false;
+    if (self.is_script)
         start_script(&self);
-    bool ok = (run->began || start(&self, err)) && read_rows(&self, err) && is_within_limit(&self, err);
-    return finish(&self, ok, err);
+    bool ok = self.is_script || start(&self, err);
+    ok = ok && read_rows(&self, err) && is_within_limit(&self, err) && is_still_wanted(&self, err);
+
+    /* The first error is the one to report. */
+    tb_error *later_err = ok ? err : &(tb_error){.arena = err->arena};
+    bool commits = ok;
+    if (self.rows.refused)
+        commits = drop_refused_rows(&self, later_err);
+    if (self.ending == NOT_ENDED)
+        queue_ending(&self, commits);
+    if (commits && !await_ending(&self, later_err))
+        ok = false;
+    tb_pg_drain(self.session, run->resets);
+    run->call->result.commit = outcome_of(&self);
+    if (ok)
+        remember_plain_read(&self);
+    clean_up(&self);
+    return ok;
 }
 
 bool tb_pg_check_statement(tb_pg_session *session, const tb_query *query, tb_error *err)

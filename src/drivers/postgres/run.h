@@ -3,7 +3,8 @@
  *     BEGIN; the tenant's settings; the facts that the guard relied on; the statement; COMMIT; the reset
  *
  * Each part is there only if it is needed. One more round trip precedes it the first time that an array is bound,
- * and follows it where the rows decide how it ends: under maxRowsAffected, or a cap on what might be a write. */
+ * and follows it where the rows decide how it ends: a write that returns rows, maxRowsAffected, or a cap on what
+ * might be a write. */
 #pragma once
 
 #include "drivers/postgres/connection.h"
@@ -28,7 +29,7 @@ typedef struct {
     bool outdated;      /* so was the prepared statement, which is now forgotten */
 } tb_pg_run;
 
-/* It leaves the connection idle and outside any transaction, or else broken. */
+/* It leaves the connection idle and outside any transaction, or else broken, and sets the result's `commit`. */
 bool tb_pg_run_statement(tb_pg_run *run, tb_error *err);
 
 /* Queues the call's session parameters, for the length of the transaction. Gives the number of statements. */

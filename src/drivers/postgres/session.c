@@ -233,6 +233,9 @@ bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err)
     case '1':
         session->parses_answered++;
         return true;
+    case TB_PG_COMPLETE:
+        session->saw_commit |= tb_str_starts((tb_str){message->next, (size_t)(message->end - message->next)}, "COMMIT");
+        return true;
     case 'S': {
         tb_str name = tb_pg_take_text(message);
         tb_pg_note_setting(session, name, tb_pg_take_text(message));
@@ -241,7 +244,8 @@ bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err)
     case TB_PG_READY:
         if (!session->awaited_syncs)
             return tb_pg_fail_malformed(session, err);
-        session->awaited_syncs--;
+        if (--session->awaited_syncs == 0) /* what was queued after an error has no reply */
+            session->parses_answered = session->parses_sent;
         session->in_transaction = tb_pg_take_int(message, 1) != 'I';
         return true;
     default:

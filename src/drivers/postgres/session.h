@@ -15,7 +15,8 @@ typedef struct {
     size_t sql_len;
     bool *json_slots; /* for each placeholder, once it was described */
     size_t slot_count;
-    bool is_read; /* the guard's note: it need not be parsed again */
+    bool is_plain_read; /* it calls no function, and has been seen to write nothing through a view either */
+    bool is_read;       /* the guard's note: it need not be parsed again */
 } tb_pg_prepared;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     bool in_transaction, standard_strings, iso_dates;
     bool unchecked_text; /* the database's encoding is SQL_ASCII */
     bool plain_encoding; /* no byte of a character can pass for a quote or a backslash */
+    bool saw_commit;     /* a COMMIT has succeeded since this was last cleared */
     char error_code[6];
 
     size_t awaited_syncs;
