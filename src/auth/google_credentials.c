@@ -4,14 +4,16 @@
 #include "base/json.h"
 #include "base/lock.h"
 #include "base/system.h"
+#include "os/file.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MAX_FILE_BYTES = 1 << 20 };
 
 /* A token is renewed this long before it expires, or after half its life if that is later. */
 #define RENEWAL_MARGIN (240 * TB_SECOND)
+
+#define GCLOUD_FILE "gcloud/application_default_credentials.json"
 
 struct tb_google_credentials {
     const tb_value *file;
@@ -32,11 +34,12 @@ static const char *variable(const char *name)
 static const char *find_file(tb_arena *arena)
 {
     const char *path = variable("GOOGLE_APPLICATION_CREDENTIALS");
-    const char *home = variable("HOME");
-    if (path || !home)
+    if (path)
         return path;
-    path = tb_format(arena, "%s/.config/gcloud/application_default_credentials.json", home).data;
-    return access(path, F_OK) == 0 ? path : NULL;
+    char usual[TB_PATH_SIZE];
+    if (!tb_user_settings_path(".config/" GCLOUD_FILE, GCLOUD_FILE, usual) || access(usual, F_OK) != 0)
+        return NULL;
+    return tb_text_copy(arena, usual);
 }
 
 static void destroy(void *resource)

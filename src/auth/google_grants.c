@@ -11,7 +11,6 @@
 
 #include <openssl/pem.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { MAX_REPLY_BYTES = 1 << 20, HOUR_SECONDS = 3600, DAY_SECONDS = 86400, SHOWN_BYTES = 300 };
 
@@ -236,9 +235,9 @@ static bool fetch_by_impersonation(const tb_google_grant *grant, const exchange 
     if (!send_request(x, request, &text))
         return tb_wrap(x->err, "impersonation failed");
     const tb_value *reply = tb_json_parse(x->arena, text, x->err);
-    struct tm expiry = {0};
-    bool is_dated = strptime(text_at(reply, "expireTime", ""), "%Y-%m-%dT%H:%M:%S", &expiry) != NULL;
-    int64_t seconds = is_dated ? timegm(&expiry) - (tb_wall_time() / TB_SECOND) : grant->lifetime_seconds;
+    int64_t seconds = grant->lifetime_seconds, expiry_milliseconds;
+    if (tb_parse_time(text_at(reply, "expireTime", ""), &expiry_milliseconds))
+        seconds = expiry_milliseconds / 1000 - tb_wall_time() / TB_SECOND;
     return accept_token(x, tb_get(reply, "accessToken"), TB_MIN(seconds, grant->lifetime_seconds));
 }
 

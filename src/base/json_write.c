@@ -2,7 +2,6 @@
 #include "base/json.h"
 #include "base/number.h"
 
-#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 

@@ -2,9 +2,8 @@
 #include "catalog/load_app.h"
 #include "catalog/loader.h"
 #include "catalog/resource.h"
+#include "os/file.h"
 
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 
 enum { DEFAULT_MAX_SIZE = 5 << 20, LARGEST_MAX_SIZE = 1 << 30 };
@@ -150,27 +149,36 @@ static bool settle_mime_type(tb_decoder *decoder, const tb_node *fields, tb_reso
 /* `path` as an absolute one, without "." and "..". A relative one starts at `folder`. */
 static const char *absolute_path(tb_arena *arena, const char *folder, const char *path)
 {
-    tb_str rest = *path == '/' ? tb_str_of(path) : tb_format(arena, "%s/%s", folder, path), piece;
-    tb_buf clean = tb_buf_new(arena, TB_NO_LIMIT);
-    while (tb_str_next(&rest, '/', &piece)) {
-        if (tb_str_is(piece, ".."))
-            clean.len = clean.len ? (size_t)(strrchr(tb_buf_str(&clean).data, '/') - clean.data) : 0;
-        else if (piece.len && !tb_str_is(piece, "."))
-            tb_buf_printf(&clean, "/%.*s", TB_STR_ARG(piece));
+    const char *whole = tb_path_is_absolute(path) ? path : tb_format(arena, "%s/%s", folder, path).data;
+    char *uniform = (char *)tb_text_copy(arena, whole);
+    for (char *c = uniform; *c; c++)
+        if (tb_path_is_separator(*c))
+            *c = '/';
+    size_t root = tb_path_root_length(uniform);
+    tb_names steps = {0};
+    for (tb_str rest = tb_str_of(uniform + root), step; tb_str_next(&rest, '/', &step);) {
+        if (tb_str_is(step, ".."))
+            steps.count -= steps.count > 0;
+        else if (step.len && !tb_str_is(step, "."))
+            TB_PUSH(arena, &steps, tb_str_copy(arena, step).data);
     }
-    return clean.len ? tb_buf_str(&clean).data : "/";
+    tb_buf clean = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_buf_add(&clean, (tb_str){uniform, root});
+    TB_EACH (step, steps)
+        tb_buf_printf(&clean, "%s%s", step == steps.items ? "" : "/", *step);
+    return tb_buf_str(&clean).data;
 }
 
 static const char *folder_of(tb_arena *arena, const char *file)
 {
-    char here[PATH_MAX];
-    const char *folder = dirname((char *)tb_text_copy(arena, file));
-    return absolute_path(arena, realpath(".", here) ? here : "/", folder);
+    char here[TB_PATH_SIZE];
+    const char *folder = tb_str_copy(arena, (tb_str){file, (size_t)(tb_path_last_name(file) - file)}).data;
+    return absolute_path(arena, tb_path_resolve(".", here) ? here : "/", folder);
 }
 
 static bool settle_file(tb_decoder *decoder, const tb_node *fields, const char *folder, tb_resource *resource)
 {
-    if (*resource->path != '/')
+    if (!tb_path_is_absolute(resource->path))
         TB_PUSH(decoder->arena, &resource->folders, folder);
     resource->path = absolute_path(decoder->arena, folder, resource->path);
     tb_arena scratch = {0};
@@ -199,6 +207,10 @@ static bool settle_content(tb_decoder *decoder, const tb_node *fields, tb_resour
     const char *folder = folder_of(decoder->arena, fields->at.file);
     if (!resource->is_template)
         return settle_file(decoder, fields, folder, resource);
+    if (!TB_PATHS_CAN_BE_CONFINED)
+        return tb_reject(decoder, fields,
+                         "a template of files is not available on Windows, where a path from a client cannot be "
+                         "confined safely; declare each file as a resource");
     TB_EACH (allowed, resource->folders)
         *allowed = absolute_path(decoder->arena, folder, *allowed);
     if (!resource->folders.count)

@@ -1,12 +1,9 @@
 #include "catalog/resource.h"
 
 #include "base/encoding.h"
+#include "os/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 enum { READ_SIZE = 65536, LONGEST_CHARACTER = 4 };
 
@@ -83,8 +80,8 @@ static bool is_in_bounds(const tb_resource *resource, const char *path)
     if (!resource->folders.count)
         return !resource->is_template || !strstr(path, "/.");
     TB_EACH (folder, resource->folders) {
-        char resolved[PATH_MAX];
-        if (is_under(*folder, path) || (realpath(*folder, resolved) && is_under(resolved, path)))
+        char resolved[TB_PATH_SIZE];
+        if (is_under(*folder, path) || (tb_path_resolve(*folder, resolved) && is_under(resolved, path)))
             return true;
     }
     return false;
@@ -118,11 +115,11 @@ static void close_file(void *fd)
 /* The path is judged before the disk is asked, so that no answer tells what exists out of bounds. */
 static bool open_file(const tb_resource *resource, tb_arena *arena, const char *path, int *fd, tb_error *err)
 {
-    char resolved[PATH_MAX];
-    if (!admit(resource, path, err) || !(realpath(path, resolved) || fail_to_read(err)) ||
+    char resolved[TB_PATH_SIZE];
+    if (!admit(resource, path, err) || !(tb_path_resolve(path, resolved) || fail_to_read(err)) ||
         !admit(resource, resolved, err))
         return false;
-    *fd = open(resolved, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    *fd = tb_file_open_resolved(resolved);
     if (*fd < 0)
         return fail_to_read(err);
     tb_arena_defer(arena, close_file, fd);
@@ -165,7 +162,7 @@ static bool read_capped(int fd, size_t limit, tb_buf *text, tb_error *err)
 {
     for (ssize_t got = 1; got > 0 && text->len < limit + LONGEST_CHARACTER; text->len += (size_t)got) {
         tb_buf_reserve(text, READ_SIZE);
-        got = TEMP_FAILURE_RETRY(read(fd, text->data + text->len, READ_SIZE));
+        got = tb_file_read(fd, text->data + text->len, READ_SIZE);
         if (got < 0)
             return fail_to_read(err);
     }

@@ -5,10 +5,9 @@
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "cli/terminal.h"
+#include "os/terminal.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <unistd.h>
 
 enum { MOST_OFFERED_TOOLS = 20, SIGNAL_CHECK_MS = 100 };
@@ -19,14 +18,6 @@ static void on_signal(int number)
 {
     (void)number;
     interrupt.reason = TB_CANCELLED;
-}
-
-/* The first signal cancels the query, or the question; a second ends the process at once. */
-static void cancel_on_signals(void)
-{
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
 }
 
 static bool read_arguments(tb_invocation *invocation, tb_str text, tb_error *err)
@@ -73,7 +64,7 @@ static bool find_tool(tb_invocation *invocation, tb_str name, tb_error *err)
 static bool await_input(void)
 {
     while (!tb_stopped(&interrupt))
-        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, SIGNAL_CHECK_MS) > 0)
+        if (tb_terminal_await_input(SIGNAL_CHECK_MS))
             return true;
     return false;
 }
@@ -82,7 +73,7 @@ static bool ask(tb_arena *arena, tb_str question, tb_error *err)
 {
     tb_buf prompt = tb_buf_new(arena, TB_NO_LIMIT);
     tb_buf_add_printable(&prompt, question, "\n\t");
-    if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
+    if (!tb_is_terminal(STDIN_FILENO) || !tb_is_terminal(STDERR_FILENO))
         return tb_fail(err, TB_ERR_REFUSED,
                        "this write needs confirmation (writeMode: confirm), and there is no terminal to ask on; "
                        "pass --yes to agree\n%s",
@@ -99,7 +90,7 @@ static bool ask(tb_arena *arena, tb_str question, tb_error *err)
 
 static bool run(tb_invocation *invocation, tb_error *err)
 {
-    cancel_on_signals();
+    tb_process_on_stop_signal(on_signal); /* the first cancels the query or the question; a second ends the process */
     const tb_error *failure = &invocation->job.error;
     bool ok = tb_invoke_and_wait(invocation, &interrupt);
     if (!ok && failure->kind == TB_ERR_CONFIRM) {
@@ -108,8 +99,7 @@ static bool run(tb_invocation *invocation, tb_error *err)
         invocation->confirmed = true;
         ok = tb_invoke_and_wait(invocation, &interrupt);
     }
-    signal(SIGINT, SIG_DFL);
-    signal(SIGTERM, SIG_DFL);
+    tb_process_on_stop_signal(NULL);
     if (ok && invocation->notice.data)
         tb_log(TB_WARN, "%.*s", TB_STR_ARG(invocation->notice));
     if (ok)

@@ -7,8 +7,6 @@
 #include "net/http_client.h"
 #include "server/observe.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -17,14 +15,6 @@
 #endif
 
 static const tb_duration CLOSING_TIME = {2 * TB_SECOND};
-
-/* Otherwise a database could be opened as a closed standard stream, and the log written into it. */
-static void open_standard_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", O_RDWR);
-}
 
 static void say(tb_str text)
 {
@@ -84,8 +74,7 @@ int main(int argc, const char **argv)
 {
     static tb_arena arena;
     static tb_options options;
-    open_standard_streams();
-    signal(SIGPIPE, SIG_IGN);
+    tb_process_prepare();
 
     tb_error err = {.arena = &arena};
     tb_names words = {.items = argv + 1, .count = argc > 1 ? (size_t)argc - 1 : 0};

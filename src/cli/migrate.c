@@ -6,11 +6,10 @@
 #include "cli/files.h"
 #include "cli/load.h"
 #include "config/yaml_write.h"
+#include "os/file.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 typedef struct {
     tb_definitions definitions;
@@ -84,15 +83,15 @@ static bool reads_back(tb_arena *arena, const char *path, tb_str text, tb_defini
 /* A link stays a link, and neither file becomes more readable than the original. */
 static bool save(tb_arena *arena, const char *path, tb_str original, tb_str converted, tb_error *err)
 {
-    char target[PATH_MAX];
+    char target[TB_PATH_SIZE];
     struct stat status;
-    if (!realpath(path, target) || stat(target, &status) != 0)
+    if (!tb_path_resolve(path, target) || stat(target, &status) != 0)
         return tb_fail(err, TB_ERR_CONFIG, "unable to find \"%s\": %s", path, tb_errno_text(errno));
     if (!S_ISREG(status.st_mode))
         return tb_fail(err, TB_ERR_CONFIG, "\"%s\" is not a regular file; use --dry-run", path);
     const char *backup = tb_format(arena, "%s.bak", path).data;
     mode_t mode = status.st_mode & 0777;
-    if (!tb_replace_file(arena, backup, original, mode, err) || !tb_replace_file(arena, target, converted, mode, err))
+    if (!tb_replace_file(backup, original, mode, err) || !tb_replace_file(target, converted, mode, err))
         return false;
     tb_log(TB_INFO, "migrated %s; the old file is %s", path, backup);
     return true;

@@ -6,9 +6,9 @@
 #include "cli/load.h"
 #include "cli/skill_text.h"
 #include "config/placeholders.h"
+#include "os/file.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 typedef struct {
     tb_str contents;
@@ -23,7 +23,7 @@ typedef struct {
 
 static bool add_asset(generator *g, const char *path, tb_error *err)
 {
-    const char *name = basename(path);
+    const char *name = tb_path_last_name(path);
     if (tb_names_has(g->common.assets, tb_str_of(name)))
         return tb_fail(err, TB_ERR_CONFIG, "two configuration files are called \"%s\"; rename one", name);
     struct stat status;
@@ -57,7 +57,7 @@ static bool write_file(generator *g, const tb_skill *skill, const char *folder, 
 {
     const char *parent = tb_format(g->arena, "%s/%s%s", skill->options->output_dir, skill->name, folder).data;
     return tb_make_folders(g->arena, parent, err) &&
-           tb_replace_file(g->arena, tb_format(g->arena, "%s/%s", parent, name).data, file.contents, file.mode, err);
+           tb_replace_file(tb_format(g->arena, "%s/%s", parent, name).data, file.contents, file.mode, err);
 }
 
 static bool write_skill(generator *g, const char *name, const tb_group *group, tb_error *err)

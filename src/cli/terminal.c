@@ -2,10 +2,9 @@
 
 #include "base/encoding.h"
 #include "base/json.h"
+#include "os/terminal.h"
 
 #include <inttypes.h>
-#include <locale.h>
-#include <wchar.h>
 
 enum { WIDEST_COLUMN = 60 }; /* a longer cell is shown whole, but does not widen the other rows */
 
@@ -32,10 +31,8 @@ void tb_buf_add_printable(tb_buf *buf, tb_str text, const char *kept)
 static size_t width_of(tb_str text)
 {
     size_t width = 0;
-    for (uint32_t code; tb_utf8_next(&text, &code);) {
-        int cells = wcwidth((wchar_t)code);
-        width += cells < 0 ? 1 : (size_t)cells;
-    }
+    for (uint32_t code; tb_utf8_next(&text, &code);)
+        width += (size_t)tb_terminal_columns(code);
     return width;
 }
 
@@ -77,9 +74,6 @@ static void add_row(tb_buf *buf, const column *columns, const tb_value *row)
 
 static void add_grid(tb_buf *buf, const tb_value *names, const tb_value *rows)
 {
-    /* The widths of characters come from a UTF-8 locale, whatever the user's is. */
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t before = uselocale(utf8);
     column *columns = TB_NEW_ARRAY(buf->arena, column, names->array.count);
     measure_row(columns, names, true);
     TB_EACH (row, rows->array)
@@ -93,9 +87,6 @@ static void add_grid(tb_buf *buf, const tb_value *names, const tb_value *rows)
     }
     TB_EACH (row, rows->array)
         add_row(buf, columns, row);
-    uselocale(before);
-    if (utf8)
-        freelocale(utf8);
 }
 
 bool tb_buf_add_table(tb_buf *buf, const tb_value *result)

@@ -6,7 +6,6 @@
 #include "base/system.h"
 #include "build_info.h"
 
-#include <endian.h>
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <stdlib.h>

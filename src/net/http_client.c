@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "build_info.h"
 #include "net/request.h"
+#include "os/socket.h"
 
 #include <curl/curl.h>
 #include <pthread.h>
@@ -67,7 +68,7 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
         return CURL_SOCKET_BAD;
     }
     x->address_admitted = true;
-    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    return (curl_socket_t)tb_socket_open(address->family);
 }
 
 static size_t take_header(char *data, size_t size, size_t count, void *context)

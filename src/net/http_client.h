@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-#include <sys/socket.h>
+struct sockaddr;
 
 typedef struct tb_http_client tb_http_client;
 

@@ -1,19 +1,18 @@
 #include "net/http_server.h"
 
 #include "base/clock.h"
+#include "base/list.h"
 #include "base/number.h"
 #include "net/http_status.h"
 #include "net/listener.h"
 #include "net/outbox.h"
 #include "net/request_parser.h"
+#include "os/socket.h"
 
 #include <event2/event.h>
 #include <event2/event_struct.h>
-#include <netinet/in.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 #include <time.h>
 
 enum { READ_SIZE = 64 << 10, SMALL_REQUEST = 128 << 10, MAX_STREAM_LAG = 16 << 20, USUAL_HEAD_SIZE = 255 };
@@ -421,7 +420,7 @@ static void expire(connection *c)
 /* A connection whose backlog is full is not read, which is how others are seen to leave. */
 static bool has_hung_up(const connection *c)
 {
-    return !c->awaited && poll(&(struct pollfd){.fd = c->channel.fd, .events = POLLRDHUP}, 1, 0) == 1;
+    return !c->awaited && tb_socket_peer_hung_up(c->channel.fd);
 }
 
 /* Proxies and clients drop a stream that stays silent, so a quiet one gets a comment now and then. */

@@ -2,15 +2,12 @@
 
 #include "base/log.h"
 #include "net/request.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/socket.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <event2/event.h>
-#include <fcntl.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 enum { ACCEPTS_PER_TURN = 64, REST_MICROSECONDS = 100000, BACKLOG = 65535, KEEPALIVE_SECONDS = 15 };
 
@@ -29,23 +26,18 @@ static const char *address_text(const socket_address *address, char room[INET6_A
     return text.data;
 }
 
-static int open_spare(void)
-{
-    return open("/dev/null", O_RDONLY | O_CLOEXEC);
-}
-
 /* Lends the spare descriptor to one waiting client, so that it gets a refusal instead of silence. */
 static bool refuse_one(tb_listener *listener)
 {
     if (listener->spare_fd >= 0)
         close(listener->spare_fd);
-    int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int fd = tb_socket_accept(listener->fd, NULL, 0);
     bool handled = fd >= 0 || errno == EAGAIN;
     if (fd >= 0) {
-        send(fd, listener->refusal.data, listener->refusal.len, MSG_NOSIGNAL);
-        close(fd);
+        tb_socket_send(fd, listener->refusal.data, listener->refusal.len);
+        tb_socket_close(fd);
     }
-    listener->spare_fd = open_spare();
+    listener->spare_fd = tb_process_spare_descriptor();
     return handled;
 }
 
@@ -64,7 +56,7 @@ static void handle_shortage(tb_listener *listener, int cause)
 static bool accept_one(tb_listener *listener)
 {
     socket_address from = {0};
-    int fd = accept4(listener->fd, &from.any, &(socklen_t){sizeof from}, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int fd = tb_socket_accept(listener->fd, &from.any, sizeof from);
     if (fd < 0) {
         if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
             handle_shortage(listener, errno);
@@ -90,29 +82,19 @@ static void on_rested(evutil_socket_t fd, short what, void *context)
     event_add(listener->ready, NULL);
 }
 
-static void set_option(int fd, int level, int name, int value)
-{
-    setsockopt(fd, level, name, &value, sizeof value);
-}
-
 /* Accepted sockets inherit these options. Keep-alive probes find the vanished reader of an event stream. */
 static int listen_on(const struct sockaddr *address, socklen_t size)
 {
-    int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = tb_socket_open(address->sa_family);
     if (fd < 0)
         return -1;
-    set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
-    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_SECONDS);
-    set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    tb_socket_keep_alive(fd, KEEPALIVE_SECONDS, KEEPALIVE_SECONDS, 0);
+    tb_socket_set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
     if (address->sa_family == AF_INET6)
-        set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    if (bind(fd, address, size) == 0 && listen(fd, BACKLOG) == 0)
+        tb_socket_set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    if (tb_socket_listen(fd, address, size, BACKLOG))
         return fd;
-    int cause = errno;
-    close(fd);
-    errno = cause;
+    tb_socket_close(fd);
     return -1;
 }
 
@@ -142,16 +124,9 @@ static void note_address(tb_listener *listener)
     listener->on_loopback = tb_host_is_loopback(tb_str_of(address_text(&own, text)));
 }
 
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 bool tb_listener_open(tb_listener *listener, struct event_base *loop, const char *address, int port, tb_error *err)
 {
-    raise_descriptor_limit();
+    tb_process_raise_descriptor_limit();
     struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE | AI_NUMERICSERV};
     int code = getaddrinfo(*address ? address : NULL, tb_format(err->arena, "%d", port).data, &hints, &found);
     if (code != 0)
@@ -162,7 +137,7 @@ bool tb_listener_open(tb_listener *listener, struct event_base *loop, const char
     if (listener->fd < 0)
         return tb_fail(err, TB_ERR_CONFIG, "unable to listen on %s:%d: %s", address, port, tb_errno_text(cause));
     note_address(listener);
-    listener->spare_fd = open_spare();
+    listener->spare_fd = tb_process_spare_descriptor();
     listener->ready = tb_must(event_new(loop, listener->fd, EV_READ | EV_PERSIST, on_ready, listener));
     listener->rested = tb_must(evtimer_new(loop, on_rested, listener));
     event_add(listener->ready, NULL);
@@ -178,7 +153,7 @@ void tb_listener_close(tb_listener *listener)
     event_free(listener->ready);
     event_free(listener->rested);
     listener->ready = listener->rested = NULL;
-    close(listener->fd);
+    tb_socket_close(listener->fd);
     if (listener->spare_fd >= 0)
         close(listener->spare_fd);
 }

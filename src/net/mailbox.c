@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <event2/event.h>
-#include <sys/eventfd.h>
 
 static void deliver_all(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     tb_mailbox *mailbox = context;
+    if (!TB_BELL_HAS_EDGES)
+        tb_bell_clear(mailbox->bell); /* first, so that a ring from now on is heard */
     tb_letter *oldest = NULL;
     for (tb_letter *letter = atomic_exchange(&mailbox->newest, NULL), *next; letter; letter = next) {
         next = letter->next;
@@ -22,11 +23,11 @@ static void deliver_all(evutil_socket_t fd, short what, void *context)
 
 bool tb_mailbox_open(tb_mailbox *mailbox, struct event_base *loop, tb_error *err)
 {
-    *mailbox = (tb_mailbox){.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    if (mailbox->bell < 0)
+    *mailbox = (tb_mailbox){0};
+    if (!tb_bell_open(&mailbox->bell))
         return tb_fail(err, TB_ERR_INTERNAL, "unable to create an event descriptor: %s", tb_errno_text(errno));
-    /* Each write is an edge, which saves reading the counter. */
-    mailbox->rung = tb_must(event_new(loop, mailbox->bell, EV_READ | EV_PERSIST | EV_ET, deliver_all, mailbox));
+    short events = EV_READ | EV_PERSIST | (TB_BELL_HAS_EDGES ? EV_ET : 0);
+    mailbox->rung = tb_must(event_new(loop, mailbox->bell.heard, events, deliver_all, mailbox));
     event_add(mailbox->rung, NULL);
     return true;
 }
@@ -40,11 +41,11 @@ void tb_mailbox_close(tb_mailbox *mailbox)
 
 void tb_mailbox_post(tb_mailbox *mailbox, tb_letter *letter)
 {
-    int bell = mailbox->bell;
+    tb_bell bell = mailbox->bell;
     tb_letter *newest = atomic_load(&mailbox->newest);
     do
         letter->next = newest;
     while (!atomic_compare_exchange_weak(&mailbox->newest, &newest, letter));
     if (!newest)
-        eventfd_write(bell, 1);
+        tb_bell_ring(bell);
 }

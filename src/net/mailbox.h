@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "os/bell.h"
 
 #include <stdatomic.h>
 
@@ -14,7 +15,7 @@ typedef struct tb_letter {
 
 typedef struct {
     _Atomic(tb_letter *) newest;
-    int bell;
+    tb_bell bell;
     struct event *rung;
 } tb_mailbox;
 

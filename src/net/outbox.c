@@ -1,8 +1,8 @@
 #include "net/outbox.h"
 
-#include <fcntl.h>
+#include "os/file.h"
+
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { FILE_WEIGHT = 256 << 10, RUNS = 6, RUNS_BEFORE_FILE = 3 };
 
@@ -86,7 +86,7 @@ tb_send_outcome tb_outbox_send(tb_outbox *outbox, tb_channel *channel, tb_str pr
         add_runs(outbox, runs, RUNS);
         return TB_SEND_OK;
     }
-    int fd = fcntl(spool->fd, F_DUPFD_CLOEXEC, 0);
+    int fd = tb_file_duplicate(spool->fd);
     if (fd < 0)
         return TB_SEND_NO_DESCRIPTOR;
     add_runs(outbox, runs, RUNS_BEFORE_FILE);

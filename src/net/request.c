@@ -1,8 +1,8 @@
 #include "net/request.h"
 
 #include "base/encoding.h"
+#include "os/socket.h"
 
-#include <arpa/inet.h>
 #include <stdio.h>
 
 bool tb_query_parse(tb_arena *arena, tb_str query, tb_pairs *pairs, tb_error *err)

@@ -138,7 +138,7 @@ bool tb_folder_make(const char *path)
     return mkdir(path, 0755) == 0 || errno == EEXIST;
 }
 
-bool tb_path_is_absolute(const char *path)
+size_t tb_path_root_length(const char *path)
 {
     return path[0] == '/';
 }
@@ -157,4 +157,9 @@ const char *tb_path_last_name(const char *path)
 bool tb_path_resolve(const char *path, char resolved[TB_PATH_SIZE])
 {
     return realpath(path, resolved) != NULL;
+}
+
+int tb_file_open_resolved(const char *resolved)
+{
+    return open(resolved, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 }

@@ -45,9 +45,27 @@ bool tb_file_mode_allows(const struct stat *status, mode_t rights);
 
 bool tb_folder_make(const char *path); /* one level; true if it exists already */
 
-bool tb_path_is_absolute(const char *path);
+/* The length of the "/", "C:/" or "//server/share/" that starts an absolute path; 0 for any other. */
+size_t tb_path_root_length(const char *path);
+
+static inline bool tb_path_is_absolute(const char *path)
+{
+    return tb_path_root_length(path) > 0;
+}
+
 bool tb_path_is_separator(char c);
 const char *tb_path_last_name(const char *path);
 
 /* The absolute path of an existing file, with links followed and "/" between its folders. */
 bool tb_path_resolve(const char *path, char resolved[TB_PATH_SIZE]);
+
+/* Opens what tb_path_resolve gave, for reading. It fails if a link has taken its place, and a pipe does not block. */
+int tb_file_open_resolved(const char *resolved);
+
+/* Whether an untrusted path can be judged by its text. Windows has devices in every folder, second names, streams
+ * inside files, and paths that sign in to another machine. */
+#ifdef TB_OS_WINDOWS
+enum { TB_PATHS_CAN_BE_CONFINED = false };
+#else
+enum { TB_PATHS_CAN_BE_CONFINED = true };
+#endif

@@ -7,7 +7,7 @@
 
 bool tb_watch_open(tb_watch *watch)
 {
-    watch->notices = -1;
+    *watch = TB_WATCH_CLOSED;
     return tb_bell_open(&watch->interruption);
 }
 
@@ -15,7 +15,8 @@ void tb_watch_close(tb_watch *watch)
 {
     if (watch->notices >= 0)
         close(watch->notices);
-    tb_bell_close(watch->interruption);
+    if (watch->interruption.heard >= 0)
+        tb_bell_close(watch->interruption);
 }
 
 void tb_watch_wait(const tb_watch *watch, int milliseconds)

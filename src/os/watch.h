@@ -9,6 +9,9 @@ typedef struct {
     tb_bell interruption;
 } tb_watch;
 
+#define TB_WATCH_CLOSED ((tb_watch){.notices = -1, .interruption = {-1, -1}}) /* can be added to, in vain, and closed \
+                                                                               */
+
 bool tb_watch_open(tb_watch *watch);
 void tb_watch_close(tb_watch *watch);
 

@@ -8,10 +8,10 @@
 #include "base/system.h"
 #include "build_info.h"
 #include "net/http_pool.h"
+#include "os/process.h"
 #include "server/otlp.h"
 
 #include <stdlib.h>
-#include <sys/utsname.h>
 
 #define USUAL_TIMEOUT (10 * TB_SECOND)
 #define FIRST_PAUSE (250 * TB_MILLISECOND)
@@ -75,14 +75,14 @@ static tb_collector *new_collector(tb_arena *arena, const tb_observe_options *op
     collector->timeout = tb_telemetry_interval(TB_EXPORT_TIMEOUT_VARIABLE, USUAL_TIMEOUT);
     collector->http = tb_http_pool_new(arena);
 
-    struct utsname system = {0};
-    uname(&system);
+    tb_system_facts system;
+    tb_system_describe(&system);
     tb_pairs *resource = &collector->resource;
     set_default(arena, resource, "service.name", tb_str_of(options->service_name));
     set_default(arena, resource, "service.version", TB_STR(TB_VERSION));
     add_listed(arena, resource, variable("OTEL_RESOURCE_ATTRIBUTES"));
-    set_default(arena, resource, "host.name", tb_str_of(system.nodename));
-    set_default(arena, resource, "os.type", tb_str_lower(arena, tb_str_of(system.sysname)));
+    set_default(arena, resource, "host.name", tb_str_of(system.host_name));
+    set_default(arena, resource, "os.type", tb_str_of(system.type));
     return collector;
 }
 

@@ -3,8 +3,6 @@
 #include "base/log.h"
 #include "base/system.h"
 
-#include <time.h>
-
 #define SPAN_DELAY (5 * TB_SECOND)
 #define METRIC_INTERVAL (60 * TB_SECOND)
 #define LAST_EXPORT_TIME (2 * TB_SECOND)
@@ -17,19 +15,12 @@ static struct {
     tb_stop stop;
 
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    tb_cond changed;
     tb_arena queue_arena;
     tb_buf queue;
     size_t dropped;
     enum { IDLE, RUNNING, ENDING } state;
-} exporter = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-
-/* Under the lock. False once the time has come. */
-static bool wait_until(int64_t moment)
-{
-    struct timespec limit = {.tv_sec = moment / TB_SECOND, .tv_nsec = moment % TB_SECOND};
-    return pthread_cond_clockwait(&exporter.changed, &exporter.lock, CLOCK_MONOTONIC, &limit) == 0;
-}
+} exporter = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void tb_exporter_add(const tb_span *span)
 {
@@ -40,7 +31,7 @@ void tb_exporter_add(const tb_span *span)
     else
         exporter.dropped++;
     if (before < BATCH_BYTES && exporter.queue.len >= BATCH_BYTES)
-        pthread_cond_broadcast(&exporter.changed);
+        tb_cond_broadcast(&exporter.changed);
     pthread_mutex_unlock(&exporter.lock);
 }
 
@@ -55,7 +46,8 @@ static void send_to_all(tb_signal signal, tb_str entries)
 static bool export_spans(int64_t moment)
 {
     pthread_mutex_lock(&exporter.lock);
-    while (exporter.state == RUNNING && exporter.queue.len < BATCH_BYTES && wait_until(moment))
+    while (exporter.state == RUNNING && exporter.queue.len < BATCH_BYTES &&
+           tb_cond_wait_until(&exporter.changed, &exporter.lock, moment))
         continue;
     bool running = exporter.state == RUNNING;
     tb_str spans = {exporter.queue.data, exporter.queue.len};
@@ -96,13 +88,14 @@ static void *export_until_end(void *unused)
     }
     pthread_mutex_lock(&exporter.lock);
     exporter.state = IDLE;
-    pthread_cond_broadcast(&exporter.changed);
+    tb_cond_broadcast(&exporter.changed);
     pthread_mutex_unlock(&exporter.lock);
     return unused;
 }
 
 bool tb_exporter_start(tb_collectors collectors, tb_metric *const *metrics, tb_error *err)
 {
+    tb_cond_init(&exporter.changed);
     exporter.collectors = collectors;
     exporter.metrics = metrics;
     exporter.since = tb_wall_time();
@@ -118,11 +111,11 @@ void tb_exporter_end(void)
     int64_t limit = tb_now() + tb_telemetry_interval(TB_EXPORT_TIMEOUT_VARIABLE, LAST_EXPORT_TIME);
     pthread_mutex_lock(&exporter.lock);
     exporter.state = ENDING;
-    pthread_cond_broadcast(&exporter.changed);
-    while (exporter.state != IDLE && wait_until(limit))
+    tb_cond_broadcast(&exporter.changed);
+    while (exporter.state != IDLE && tb_cond_wait_until(&exporter.changed, &exporter.lock, limit))
         continue;
     exporter.stop.reason = TB_TIMED_OUT;
     while (exporter.state != IDLE)
-        pthread_cond_wait(&exporter.changed, &exporter.lock);
+        tb_cond_wait(&exporter.changed, &exporter.lock);
     pthread_mutex_unlock(&exporter.lock);
 }

@@ -3,8 +3,6 @@
 #include "base/encoding.h"
 #include "build_info.h"
 
-#include <endian.h>
-
 /* Dashboards select on this name, so it stays upstream's. */
 #define SCOPE "github.com/googleapis/mcp-toolbox/internal/opentel"
 

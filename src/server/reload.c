@@ -3,17 +3,12 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "catalog/load.h"
+#include "os/file.h"
 #include "server/observe.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <sys/inotify.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Files are read once they have stopped changing. An empty one is most likely halfway through a rewrite. */
 #define SETTLE_TIME (40 * TB_MILLISECOND)
@@ -23,11 +18,6 @@
 #define FIRST_RETRY_PAUSE TB_SECOND
 #define LONGEST_RETRY_PAUSE (300 * TB_SECOND)
 
-enum {
-    FOLDER_CHANGES = IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF,
-    FILE_CHANGES = IN_MODIFY | IN_ATTRIB | IN_DELETE_SELF | IN_MOVE_SELF,
-};
-
 /* A notice from the kernel only prompts a look; the fingerprint alone tells whether anything changed. So other files
  * in the folder have no effect, and a swapped symbolic link is a change like any other. */
 typedef struct {
@@ -35,14 +25,6 @@ typedef struct {
     bool has_empty_file;
     bool is_blind; /* a path could not be watched, so its return would bring no notice */
 } snapshot;
-
-static bool watch(const tb_reloader *reloader, tb_arena *scratch, const char *path, uint32_t changes)
-{
-    if (reloader->notices < 0)
-        return false;
-    int folder = inotify_add_watch(reloader->notices, dirname((char *)tb_text_copy(scratch, path)), FOLDER_CHANGES);
-    return inotify_add_watch(reloader->notices, path, changes) >= 0 && folder >= 0;
-}
 
 /* Also renews the watches, since a path may now lead to another file. */
 static snapshot look(const tb_reloader *reloader)
@@ -52,18 +34,18 @@ static snapshot look(const tb_reloader *reloader)
     tb_names files = {0};
     snapshot seen = {0};
     if (origin->folder)
-        seen.is_blind = !watch(reloader, &scratch, origin->folder, FOLDER_CHANGES);
+        seen.is_blind = !tb_watch_add(&reloader->watch, origin->folder, true);
     tb_config_files(&scratch, &(tb_load_options){.files = origin->files, .folder = origin->folder}, &files,
                     &(tb_error){.arena = &scratch});
     tb_buf facts = tb_buf_new(&scratch, TB_NO_LIMIT);
     TB_EACH (path, files) {
-        seen.is_blind |= !watch(reloader, &scratch, *path, FILE_CHANGES);
-        struct stat file;
-        if (stat(*path, &file) != 0 || !S_ISREG(file.st_mode)) /* a pipe cannot be read twice */
+        seen.is_blind |= !tb_watch_add(&reloader->watch, *path, false);
+        tb_file_stamp file;
+        if (!tb_file_stamp_of(*path, &file)) /* a pipe cannot be read twice */
             continue;
-        seen.has_empty_file |= file.st_size == 0;
-        tb_buf_printf(&facts, "%s %ju %ju %jd %jd.%ld\n", *path, (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
-                      (intmax_t)file.st_size, (intmax_t)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+        seen.has_empty_file |= file.size == 0;
+        tb_buf_add_text(&facts, *path);
+        tb_buf_add(&facts, (tb_str){(const char *)&file, sizeof file});
     }
     seen.fingerprint = tb_hash(tb_buf_str(&facts));
     tb_arena_release(&scratch);
@@ -84,12 +66,9 @@ static int time_to_next_look(const tb_reloader *reloader, snapshot seen)
 
 static void await_notice(tb_reloader *reloader, snapshot seen)
 {
-    struct pollfd sources[] = {{.fd = reloader->notices, .events = POLLIN}, {.fd = reloader->bell, .events = POLLIN}};
-    poll(sources, TB_COUNT(sources), time_to_next_look(reloader, seen));
+    tb_watch_wait(&reloader->watch, time_to_next_look(reloader, seen));
     tb_sleep(REST_TIME, &reloader->stop);
-    char dropped[4096];
-    while (reloader->notices >= 0 && read(reloader->notices, dropped, sizeof dropped) == sizeof dropped) {
-    }
+    tb_watch_clear(&reloader->watch);
 }
 
 typedef struct {
@@ -158,8 +137,7 @@ static void reload(tb_reloader *reloader, uint64_t fingerprint)
 static void *run(void *context)
 {
     tb_reloader *reloader = context;
-    reloader->notices = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    if (reloader->notices < 0)
+    if (!tb_watch_start(&reloader->watch))
         tb_log(TB_WARN, "unable to watch the configuration, so it is polled: %s", tb_errno_text(errno));
     while (!tb_stopped(&reloader->stop)) {
         snapshot seen = look(reloader);
@@ -178,10 +156,7 @@ static void clean_up(tb_letter *farewell)
 {
     tb_reloader *reloader = TB_OWNER_OF(farewell, tb_reloader, farewell);
     tb_catalog_release(reloader->latest);
-    if (reloader->notices >= 0)
-        close(reloader->notices);
-    if (reloader->bell >= 0)
-        close(reloader->bell);
+    tb_watch_close(&reloader->watch);
     reloader->running = false;
     reloader->server->unfinished--;
 }
@@ -189,7 +164,7 @@ static void clean_up(tb_letter *farewell)
 void tb_reloader_init(tb_reloader *reloader, tb_server *server)
 {
     const tb_server_options *options = server->options;
-    *reloader = (tb_reloader){.server = server, .notices = -1, .farewell.deliver = clean_up};
+    *reloader = (tb_reloader){.server = server, .watch = TB_WATCH_CLOSED, .farewell.deliver = clean_up};
     reloader->enabled = !options->disable_reload && (options->origin.files.count || options->origin.folder);
     if (reloader->enabled)
         reloader->loaded = look(reloader).fingerprint;
@@ -200,10 +175,9 @@ void tb_reloader_start(tb_reloader *reloader)
     if (!reloader->enabled)
         return;
     reloader->latest = tb_catalog_retain(reloader->server->catalog);
-    reloader->bell = eventfd(0, EFD_CLOEXEC);
     reloader->running = true;
     reloader->server->unfinished++;
-    if (reloader->bell < 0 || !tb_thread_start(run, reloader)) {
+    if (!tb_watch_open(&reloader->watch) || !tb_thread_start(run, reloader)) {
         tb_log(TB_ERROR, "unable to start watching the configuration; edits need a restart");
         clean_up(&reloader->farewell);
     }
@@ -214,5 +188,5 @@ void tb_reloader_stop(tb_reloader *reloader)
     if (!reloader->running)
         return;
     reloader->stop.reason = TB_CANCELLED;
-    eventfd_write(reloader->bell, 1);
+    tb_watch_interrupt(&reloader->watch);
 }

@@ -1,6 +1,7 @@
 /* Watches the configuration's files, and loads them anew on a thread of its own. The loop only swaps catalogs. */
 #pragma once
 
+#include "os/watch.h"
 #include "server/core.h"
 
 typedef struct {
@@ -9,7 +10,7 @@ typedef struct {
     uint64_t loaded;               /* the files' fingerprint when they were last read */
     int64_t retry_at, retry_pause; /* `retry_at` is 0 unless those files await a source or an issuer */
     tb_catalog *latest;            /* the thread's own reference */
-    int notices, bell;             /* inotify, and the eventfd that ends a wait for it */
+    tb_watch watch;
     tb_stop stop;
     tb_letter farewell;
 } tb_reloader;

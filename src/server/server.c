@@ -1,12 +1,12 @@
 #include "server/server.h"
 
 #include "base/log.h"
+#include "os/process.h"
 #include "server/core.h"
 #include "server/observe.h"
 #include "server/reload.h"
 
 #include <event2/event.h>
-#include <signal.h>
 #include <unistd.h>
 
 enum { DEFAULT_MAX_REQUEST_BYTES = 10 << 20, SHUTDOWN_TICK_MICROSECONDS = 5000 };
@@ -99,10 +99,8 @@ static void exit_at_once(int number)
 /* Before the loop and after it there is no call to wait for, and a silent source can make either stretch long. */
 static void handle_signals_outside_loop(void)
 {
-    signal(SIGTERM, exit_at_once);
-    signal(SIGINT, exit_at_once);
-    signal(SIGHUP, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` fails like one to a full disk */
+    tb_process_on_stop_signal(exit_at_once);
+    tb_process_ignore_reopen_signal();
 }
 
 static void free_loop(void *loop)
@@ -118,7 +116,7 @@ static void close_mailbox(void *mailbox)
 static bool open_loop(process *p, tb_error *err)
 {
     struct event_config *config = tb_must(event_config_new());
-    event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV); /* the mailbox relies on epoll */
+    event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV); /* on Linux the mailbox relies on epoll */
     p->server.loop = event_base_new_with_config(config);
     event_config_free(config);
     if (!p->server.loop)
@@ -126,9 +124,10 @@ static bool open_loop(process *p, tb_error *err)
     tb_arena_defer(&p->arena, free_loop, p->server.loop);
     tb_arena_defer(&p->arena, close_mailbox, &p->server.mailbox);
     p->shutdown_tick = new_event(p, -1, continue_shutdown);
-    event_add(new_event(p, SIGTERM, on_stop_signal), NULL);
-    event_add(new_event(p, SIGINT, on_stop_signal), NULL);
-    event_add(new_event(p, SIGHUP, on_hang_up_signal), NULL);
+    event_add(new_event(p, TB_SIGNAL_TERMINATE, on_stop_signal), NULL);
+    event_add(new_event(p, TB_SIGNAL_INTERRUPT, on_stop_signal), NULL);
+    if (TB_SIGNAL_REOPEN != 0)
+        event_add(new_event(p, TB_SIGNAL_REOPEN, on_hang_up_signal), NULL);
     return tb_mailbox_open(&p->server.mailbox, p->server.loop, err);
 }
 

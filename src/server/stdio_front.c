@@ -1,15 +1,14 @@
 /* MCP over standard input and output. Either may be a file, which the event loop cannot wait on, so a thread reads
  * and a thread writes. The reader pauses while too much is unanswered or unwritten. */
+#include "base/list.h"
 #include "base/system.h"
+#include "os/file.h"
+#include "os/terminal.h"
 #include "server/core.h"
 #include "server/observe.h"
 
-#include <errno.h>
 #include <event2/event.h>
-#include <poll.h>
 #include <pthread.h>
-#include <sys/queue.h>
-#include <unistd.h>
 
 enum {
     CHUNK_SIZE = 64 << 10,
@@ -27,7 +26,7 @@ typedef struct line {
     tb_mcp_request request;
     tb_payload output;
     size_t weight;
-    STAILQ_ENTRY(line) link;
+    TAILQ_ENTRY(line) link;
 } line;
 
 typedef struct stdio_front {
@@ -43,7 +42,7 @@ typedef struct stdio_front {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t has_room, has_output;
     size_t lines, weight;
-    STAILQ_HEAD(, line) unwritten;
+    TAILQ_HEAD(, line) unwritten;
 } stdio_front;
 
 static line *new_line(stdio_front *front)
@@ -100,7 +99,7 @@ static void queue_output(line *l, tb_payload output, bool is_new)
     pthread_mutex_lock(&front->lock);
     front->lines += is_new;
     front->weight += weight;
-    STAILQ_INSERT_TAIL(&front->unwritten, l, link);
+    TAILQ_INSERT_TAIL(&front->unwritten, l, link);
     pthread_cond_signal(&front->has_output);
     pthread_mutex_unlock(&front->lock);
 }
@@ -180,7 +179,7 @@ static void check_output(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     stdio_front *front = context;
-    if (poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) == 1)
+    if (tb_output_is_closed())
         on_end_of_output(&front->end_of_output);
 }
 
@@ -199,12 +198,8 @@ static void submit_line(line *l)
 
 static tb_str read_chunk(char *chunk)
 {
-    for (;;) {
-        ssize_t got = read(STDIN_FILENO, chunk, CHUNK_SIZE);
-        if (got >= 0 || (errno != EAGAIN && errno != EINTR))
-            return got > 0 ? (tb_str){chunk, (size_t)got} : (tb_str){0};
-        poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
-    }
+    ssize_t got = tb_file_read(STDIN_FILENO, chunk, CHUNK_SIZE);
+    return got > 0 ? (tb_str){chunk, (size_t)got} : (tb_str){0};
 }
 
 static line *start_line(stdio_front *front)
@@ -269,11 +264,11 @@ static void *write_lines(void *context)
     output_buffer buffer = {.len = 0};
     for (bool open = true;;) {
         pthread_mutex_lock(&front->lock);
-        while (STAILQ_EMPTY(&front->unwritten))
+        while (TAILQ_EMPTY(&front->unwritten))
             pthread_cond_wait(&front->has_output, &front->lock);
-        line *l = STAILQ_FIRST(&front->unwritten);
-        STAILQ_REMOVE_HEAD(&front->unwritten, link);
-        bool last = STAILQ_EMPTY(&front->unwritten);
+        line *l = TAILQ_FIRST(&front->unwritten);
+        TAILQ_REMOVE(&front->unwritten, l, link);
+        bool last = TAILQ_EMPTY(&front->unwritten);
         pthread_mutex_unlock(&front->lock);
         if (open && !(write_line(&buffer, &l->output) && (!last || flush(&buffer)))) {
             open = false;
@@ -309,7 +304,7 @@ tb_front *tb_stdio_front_start(tb_server *server, tb_error *err)
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .has_room = PTHREAD_COND_INITIALIZER,
                                 .has_output = PTHREAD_COND_INITIALIZER,
-                                .unwritten = STAILQ_HEAD_INITIALIZER(front.unwritten)};
+                                .unwritten = TAILQ_HEAD_INITIALIZER(front.unwritten)};
     front.server = server;
     if (!tb_thread_start(write_lines, &front) || !tb_thread_start(read_lines, &front)) {
         tb_error_set(err, TB_ERR_INTERNAL, "unable to start a thread for standard input and output");

@@ -3,10 +3,9 @@
 #pragma once
 
 #include "auth/authenticate.h"
+#include "base/list.h"
 #include "net/http_server.h"
 #include "server/core.h"
-
-#include <sys/queue.h>
 
 /* The state of the HTTP front end. */
 typedef struct {

@@ -2,8 +2,6 @@
 
 #include "base/number.h"
 
-#include <arpa/inet.h>
-
 #define V4(a, b, c, bits) \
     { \
         {.s6_addr = {[10] = 0xff, 0xff, a, b, c}}, V4_PREFIX_BITS + (bits) \

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/str.h"
-
-#include <netinet/in.h>
+#include "os/socket.h"
 
 /* IPv4 is held in its IPv6 form, ::ffff:a.b.c.d, so that neither spelling gets past a range in the other. */
 typedef struct {

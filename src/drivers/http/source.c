@@ -4,8 +4,6 @@
 #include "engine/source.h"
 #include "net/http_client.h"
 
-#include <arpa/inet.h>
-
 enum { DEFAULT_CONNECTIONS = 64 }; /* services are slower than databases, and their connections cheaper */
 
 static const tb_field fields[] = {

@@ -1,7 +1,10 @@
 /* Reads the first, 32-bit block of a TZif file (RFC 8536), which covers the years 1902 to 2037. */
 #include "drivers/mysql/zone.h"
 
+#include "base/clock.h"
 #include "base/system.h"
+
+#include <stdlib.h>
 
 enum { HEADER_SIZE = 44, CHANGE_COUNT_AT = 32, TYPE_COUNT_AT = 36, TYPE_SIZE = 6, MAX_FILE_SIZE = 1 << 16 };
 
@@ -36,16 +39,21 @@ const tb_zone *tb_zone_load(tb_arena *arena, tb_str name, tb_error *err)
 {
     if (tb_str_is(name, "Local"))
         return TB_NEW(arena, tb_zone);
-    const char *path = tb_format(arena, "/usr/share/zoneinfo/%.*s", TB_STR_ARG(name)).data;
+    const char *folder = getenv("TZDIR");
+    if (!folder || !*folder)
+        folder = "/usr/share/zoneinfo";
+    const char *path = tb_format(arena, "%s/%.*s", folder, TB_STR_ARG(name)).data;
     tb_str file;
     const tb_zone *zone = tb_read_file(arena, path, MAX_FILE_SIZE, &file, err) ? tb_zone_read(arena, file) : NULL;
     if (!zone)
-        tb_error_set(err, TB_ERR_CONFIG, "must be UTC, Local or a zone in /usr/share/zoneinfo");
+        tb_error_set(err, TB_ERR_CONFIG, "must be UTC, Local or a zone in %s (TZDIR names another folder)", folder);
     return zone;
 }
 
 static long offset_at(const tb_zone *zone, int64_t moment)
 {
+    if (!zone->types)
+        return tb_local_offset(moment);
     size_t passed = zone->change_count;
     while (passed && (int32_t)read_word(zone->moments + (passed - 1) * 4) > moment)
         passed--;
@@ -54,11 +62,6 @@ static long offset_at(const tb_zone *zone, int64_t moment)
 
 long tb_zone_offset(const tb_zone *zone, struct tm clock)
 {
-    if (!zone->types) {
-        clock.tm_isdst = -1;
-        mktime(&clock);
-        return clock.tm_gmtoff;
-    }
     int64_t as_utc = timegm(&clock);
     return offset_at(zone, as_utc - offset_at(zone, as_utc));
 }

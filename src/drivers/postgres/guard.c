@@ -4,14 +4,16 @@
 #include "engine/refusal.h"
 #include "sql/lexer.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 enum { MAX_COLUMN_SEARCH_STEPS = 10000 };
 
 /* Built-in functions that are not volatile, yet read tables by name, settings, or other sessions' work. */
 static const char *const revealing_functions[] = {
-    "*_to_xml*", "pg_stat_get_*", "pg_show_all_*", "current_setting", "pg_prepared_statement", "pg_cursor", NULL,
+    "current_setting",
+    "pg_prepared_statement",
+    "pg_cursor",
+    NULL,
 };
 
 static const char *const harmless_volatile_functions[] = {
@@ -260,6 +262,13 @@ static bool flag(const tb_value *overload, const char *name)
     return tb_is_true(tb_get(overload, name));
 }
 
+static bool is_revealing(const char *name)
+{
+    tb_str text = tb_str_of(name);
+    return is_any(revealing_functions, name) || tb_str_contains(text, "_to_xml") ||
+           tb_str_starts(text, "pg_stat_get_") || tb_str_starts(text, "pg_show_all_");
+}
+
 static bool is_safe_builtin(const char *name, const tb_value *overloads)
 {
     bool builtin = false;
@@ -269,10 +278,7 @@ static bool is_safe_builtin(const char *name, const tb_value *overloads)
             return false;
         builtin |= flag(overload, "builtin");
     }
-    for (const char *const *pattern = revealing_functions; builtin && *pattern; pattern++)
-        if (fnmatch(*pattern, name, 0) == 0)
-            return false;
-    return builtin;
+    return builtin && !is_revealing(name);
 }
 
 /* How the functions that a name can reach stand to the lists. */

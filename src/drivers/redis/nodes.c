@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 #include "drivers/redis/resp.h"
+#include "os/socket.h"
 
-#include <netdb.h>
 #include <pthread.h>
 
 struct tb_redis_nodes {
