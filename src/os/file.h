@@ -15,7 +15,7 @@
 ssize_t tb_file_read(int fd, void *out, size_t size);
 ssize_t tb_file_write(int fd, const void *bytes, size_t size);
 
-/* On Windows this moves the position too, so use it on files that are only appended to. */
+/* For a file from tb_file_open_temporary or tb_file_open_in_memory. */
 ssize_t tb_file_read_at(int fd, void *out, size_t size, size_t offset);
 
 int tb_file_duplicate(int fd);

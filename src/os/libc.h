@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #ifdef TB_OS_LINUX
 #include <endian.h>
@@ -29,6 +30,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the conversions below
 #define memrchr tb_memrchr
 #define mempcpy tb_mempcpy
 #define explicit_bzero tb_explicit_bzero
+#define gmtime_r tb_gmtime_r
+#define timegm tb_timegm
 void *tb_memrchr(const void *bytes, int wanted, size_t size);
 void *tb_mempcpy(void *to, const void *from, size_t size);
 void tb_explicit_bzero(void *bytes, size_t size);
@@ -37,6 +40,9 @@ void tb_explicit_bzero(void *bytes, size_t size);
 #ifdef TB_OS_WINDOWS
 #include "os/windows/posix.h"
 #endif
+
+struct tm *tb_gmtime_r(const time_t *moment, struct tm *out);
+time_t tb_timegm(struct tm *time);
 
 /* The system's text for an errno value. Safe on any thread. */
 const char *tb_errno_text(int code);

@@ -5,7 +5,7 @@
  * A failure is -1 or false, with a POSIX code in errno. Sockets made here do not block, and raise no SIGPIPE. */
 #pragma once
 
-#include "os/target.h"
+#include "os/libc.h"
 
 #include <stdbool.h>
 #include <stddef.h>

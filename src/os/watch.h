@@ -9,8 +9,8 @@ typedef struct {
     tb_bell interruption;
 } tb_watch;
 
-#define TB_WATCH_CLOSED ((tb_watch){.notices = -1, .interruption = {-1, -1}}) /* can be added to, in vain, and closed \
-                                                                               */
+/* Adding to this fails, and closing it does nothing. */
+#define TB_WATCH_CLOSED ((tb_watch){.notices = -1, .interruption = {-1, -1}})
 
 bool tb_watch_open(tb_watch *watch);
 void tb_watch_close(tb_watch *watch);
