@@ -4,13 +4,11 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/system.h"
+#include "os/file.h"
 #include "server/observers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
-#include <unistd.h>
 
 static struct {
     atomic_bool is_open;
@@ -21,18 +19,11 @@ static struct {
     uint64_t lost_in_a_row;
 } audit = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Without O_NONBLOCK, opening a pipe that nobody reads would hang. */
-static int open_log(const char *path)
-{
-    return open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
-}
-
 bool tb_audit_open(const char *path, tb_error *err)
 {
-    audit.fd = open_log(path);
+    audit.fd = tb_file_open_log(path);
     if (audit.fd < 0)
         return tb_fail(err, TB_ERR_CONFIG, "unable to open the audit log \"%s\": %s", path, tb_errno_text(errno));
-    (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is then reported as a full disk is */
     audit.path = path;
     audit.is_open = true;
     return true;
@@ -50,7 +41,7 @@ void tb_audit_reopen(void)
 {
     if (!audit.is_open)
         return;
-    int fd = open_log(audit.path);
+    int fd = tb_file_open_log(audit.path);
     if (fd < 0) {
         tb_log(TB_ERROR, "unable to reopen the audit log \"%s\", so the old file stays in use: %s", audit.path,
                tb_errno_text(errno));
