@@ -1,6 +1,7 @@
 #include "engine/result.h"
 
 #include "base/json.h"
+#include "base/map.h"
 
 #define BLOCK_START "{\"type\":\"text\",\"text\":\""
 #define BLOCK_END "\"}"
@@ -109,6 +110,29 @@ static void start_table(tb_result *result, const tb_str *names, size_t count)
     result->bytes = 0;
 }
 
+/* Of members with one name, a JSON parser keeps one. So later ones become count_2, count_3, skipping names in use. */
+static const tb_str *distinct_names(tb_arena *arena, const tb_str *names, size_t count)
+{
+    tb_map columns = {0};
+    for (size_t i = 0; i < count; i++)
+        tb_map_put(arena, &columns, names[i], &names[i]);
+    if (columns.count == count)
+        return names;
+
+    tb_str *distinct = tb_alloc_raw(arena, count * sizeof *distinct);
+    size_t *last_numbers = TB_NEW_ARRAY(arena, size_t, count); /* of each name, at the index of its last column */
+    for (size_t i = 0; i < count; i++) {
+        size_t *number = &last_numbers[(const tb_str *)tb_map_get(&columns, names[i]) - names];
+        distinct[i] = names[i];
+        while (++*number > 1) {
+            distinct[i] = tb_format(arena, "%.*s_%zu", TB_STR_ARG(names[i]), *number);
+            if (!tb_map_get(&columns, distinct[i]))
+                break;
+        }
+    }
+    return distinct;
+}
+
 static void make_keys(tb_result *result, const tb_str *names, size_t count)
 {
     tb_arena *arena = result->scratch.arena;
@@ -136,7 +160,7 @@ void tb_result_columns(tb_result *result, const tb_str *names, size_t count)
     if (result->options.format == TB_FORMAT_TABLE)
         start_table(result, names, count);
     else
-        make_keys(result, names, count);
+        make_keys(result, distinct_names(result->scratch.arena, names, count), count);
 }
 
 static bool is_cut(tb_result *result)

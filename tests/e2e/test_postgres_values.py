@@ -179,10 +179,10 @@ def test_text_is_utf8_whatever_the_database_holds(toolbox, postgres, encoding, e
         assert [console.value("TABLE t") for _ in range(2)] == [expected] * 2
 
 
-def test_columns_keep_their_order_and_repeated_names(toolbox, postgres):
+def test_columns_keep_their_order_and_a_repeated_name_is_numbered(toolbox, postgres):
     console = Console(toolbox, postgres.source())
     assert console.call('SELECT 1 id, 2 id, 3, 4 AS "a""b"')["content"][0]["text"] == (
-        r'{"id":1,"id":2,"?column?":3,"a\"b":4}'
+        r'{"id":1,"id_2":2,"?column?":3,"a\"b":4}'
     )
     assert console.rows("SELECT") == [{}]
     assert console.rows("SELECT 1 WHERE false") == console.rows("-- nothing") == console.rows("") == []

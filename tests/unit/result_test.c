@@ -135,12 +135,58 @@ TEST(a_second_set_of_rows_replaces_one_that_has_spilled)
     assert_string_equal(finished_text(&result).data, "[{\"n\":1}]");
 }
 
+TEST(a_repeated_column_name_gets_the_next_number_that_is_free)
+{
+    const tb_str names[] = {TB_STR("n"), TB_STR("n"), TB_STR("m"), TB_STR("n"), TB_STR("n_2"), TB_STR("n_2")};
+    const tb_value cells[] = {tb_int(1), tb_int(2), tb_int(3), tb_int(4), tb_int(5), tb_int(6)};
+    tb_result result;
+    tb_result_init(&result, &test_arena, (tb_result_options){.wrap = TB_WRAP_JSON, .ceiling = ROOMY});
+    tb_result_columns(&result, names, TB_COUNT(names));
+    tb_result_row(&result, cells, &(tb_error){.arena = &test_arena});
+    assert_string_equal(finished_text(&result).data, "[{\"n\":1,\"n_3\":2,\"m\":3,\"n_4\":4,\"n_2\":5,\"n_2_2\":6}]");
+}
+
+TEST(a_failure_is_concluded_by_what_became_of_the_commit)
+{
+    static const struct {
+        tb_commit commit;
+        tb_result_format format;
+        const char *expected; /* in the error, or in the result of a committed write */
+    } cases[] = {
+        {TB_UNCOMMITTED, TB_FORMAT_ROWS, "(--max-result-bytes); ask for less"},
+        {TB_COMMIT_UNKNOWN, TB_FORMAT_ROWS, "(--max-result-bytes); the outcome is unknown"},
+        {TB_COMMITTED, TB_FORMAT_ROWS, "[{\"_truncated\":{\"rows\":0,\"limit\":\"undelivered\",\"rowsAffected\":7,"},
+        {TB_COMMITTED, TB_FORMAT_TABLE, "\"rows\":[],\"truncated\":true,\"rowsAffected\":7,\"notice\":\"The write"},
+    };
+    for (size_t i = 0; i < TB_COUNT(cases); i++) {
+        tb_error err = {.arena = &test_arena};
+        tb_value word = tb_string(TB_STR("12345678"));
+        tb_result result;
+        tb_result_init(&result, &test_arena,
+                       (tb_result_options){.wrap = TB_WRAP_JSON, .format = cases[i].format, .ceiling = 5});
+        tb_result_columns(&result, &TB_STR("a"), 1);
+        CHECK(tb_result_row(&result, &word, &err) == TB_FAILED, "it fits");
+        result.commit = cases[i].commit;
+        result.rows_affected = 7;
+
+        tb_buf text = test_buf();
+        bool succeeded = tb_result_conclude_failure(&result, &err);
+        tb_spool_read(&result.spool, keep, &text);
+        tb_str answer = succeeded ? tb_buf_str(&text) : err.message;
+        CHECK(succeeded == (cases[i].commit == TB_COMMITTED) && succeeded == tb_json_is_valid(answer), "%s",
+              answer.data);
+        CHECK(tb_str_contains(answer, cases[i].expected), "%s", answer.data);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(rows_come_out_whole_and_a_cut_is_told_exactly_when_there_is_one),
         RUN(a_result_past_the_ceiling_fails_and_names_the_flag),
         RUN(a_second_set_of_rows_replaces_one_that_has_spilled),
+        RUN(a_repeated_column_name_gets_the_next_number_that_is_free),
+        RUN(a_failure_is_concluded_by_what_became_of_the_commit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
