@@ -230,6 +230,7 @@ bool tb_pg_query(void *connection, tb_call *call, const tb_query *query, tb_erro
         return tb_pg_check_statement(session, query, err);
     if (!has_tenant(call, err))
         return false;
+    tb_pg_forget_expired(session);
     apply_default_limit(self->config, call, query->sql);
     tb_pg_run run;
     if (attempt(&run, self, call, query, err))

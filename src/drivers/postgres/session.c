@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "engine/engine.h"
+#include "engine/statement_cache.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,15 @@ static void forget_after(tb_pg_session *session, uint64_t ordinal)
 void tb_pg_forget_all(tb_pg_session *session)
 {
     forget_after(session, 0);
+}
+
+void tb_pg_forget_expired(tb_pg_session *session)
+{
+    int64_t now = tb_now();
+    if (now < session->prepared_expire_at)
+        return;
+    tb_pg_forget_all(session);
+    session->prepared_expire_at = now + TB_STATEMENT_LIFETIME;
 }
 
 void tb_pg_session_free(tb_pg_session *session)

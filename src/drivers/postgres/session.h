@@ -35,6 +35,7 @@ typedef struct {
     uint64_t uses, parses_sent, parses_answered;
     tb_pg_prepared prepared[TB_PG_MAX_PREPARED];
     size_t prepared_count;
+    int64_t prepared_expire_at;
 } tb_pg_session;
 
 void tb_pg_session_free(tb_pg_session *session);
@@ -43,6 +44,7 @@ void tb_pg_note_setting(tb_pg_session *session, tb_str name, tb_str value);
 tb_pg_prepared *tb_pg_find_prepared(tb_pg_session *session, tb_str sql);
 void tb_pg_forget(tb_pg_prepared *statement);
 void tb_pg_forget_all(tb_pg_session *session);
+void tb_pg_forget_expired(tb_pg_session *session); /* before a call */
 
 /* The steps of a statement. NULL stands for the one that is not kept, which lasts until the next such. */
 tb_pg_prepared *tb_pg_parse(tb_pg_session *session, tb_str sql, bool keep);
