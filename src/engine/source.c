@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "engine/pool.h"
+#include "net/hooks.h"
 
 #include <semaphore.h>
 
@@ -29,6 +30,7 @@ tb_source *tb_source_new(const char *name, const tb_engine *engine)
     source->config = tb_alloc(&source->arena, engine->config_size);
     source->common = TB_NEW(&source->arena, tb_source_config);
     source->policy_config = tb_policy_config_new(&source->arena);
+    source->hooks = TB_NEW(&source->arena, tb_hooks);
     source->references = 1;
     return source;
 }
@@ -53,6 +55,12 @@ bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb
         return false;
     source->pool = tb_pool_new(source);
     return true;
+}
+
+void tb_source_wish_connections(tb_source *source, int64_t count)
+{
+    int64_t most = source->common->max_connections.given ? source->max_connections : MOST_CONNECTIONS;
+    source->max_connections = TB_MIN(count, most);
 }
 
 void tb_source_begin_call(tb_source *source, tb_call *call, tb_arena *arena)

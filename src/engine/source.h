@@ -30,6 +30,7 @@ struct tb_source {
     bool sql_commenter, must_exist;
     size_t max_result_bytes;
     const char *caller_token_header; /* set: every call needs "Bearer TOKEN" in this header */
+    struct tb_hooks *hooks;          /* net/hooks.h; none is set until loading or `prepare` sets one */
     struct tb_pool *pool;
 
     /* private */
@@ -42,6 +43,10 @@ extern const tb_field tb_source_fields[]; /* maxConnections, sqlCommenter */
 /* Loading is: tb_source_new, decoding into the source's arena, tb_source_prepare. */
 tb_source *tb_source_new(const char *name, const tb_engine *engine);
 bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb_error *err);
+
+/* For a `prepare` whose driver has an option for the size of its pool. That replaces the default, but passes neither
+ * `maxConnections` nor that field's limit. */
+void tb_source_wish_connections(tb_source *source, int64_t count);
 
 /* These block. The first connects and verifies, if that has not happened; otherwise the first call does it.
  * The second makes a round trip. `timeout` may be unset. */

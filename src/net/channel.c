@@ -2,13 +2,11 @@
 
 #include "base/system.h"
 #include "build_info.h"
+#include "os/file.h"
+#include "os/socket.h"
 
-#include <errno.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
-#include <sys/sendfile.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #define PLAIN_HTTP_REPLY "HTTP/1.0 400 Bad Request\r\nContent-Length: 24\r\n\r\nThis port serves HTTPS.\n"
 
@@ -17,22 +15,15 @@ static void free_tls(void *tls)
     SSL_CTX_free(tls);
 }
 
-static const char *tls_problem(void)
-{
-    unsigned long code = ERR_get_error();
-    const char *reason = ERR_SYSTEM_ERROR(code) ? tb_errno_text(ERR_GET_REASON(code)) : ERR_reason_error_string(code);
-    ERR_clear_error();
-    return reason ? reason : "unknown cause";
-}
-
 static bool load_identity(tb_tls *tls, const char *certificate_path, const char *key_path, tb_error *err)
 {
+    ERR_clear_error();
     SSL_CTX_set_default_passwd_cb_userdata(tls, ""); /* an encrypted key fails instead of prompting */
     if (SSL_CTX_use_certificate_chain_file(tls, certificate_path) != 1)
         return tb_fail(err, TB_ERR_CONFIG, "unable to load the TLS certificate \"%s\": %s", certificate_path,
-                       tls_problem());
+                       tb_tls_problem());
     if (SSL_CTX_use_PrivateKey_file(tls, key_path, SSL_FILETYPE_PEM) != 1 || SSL_CTX_check_private_key(tls) != 1)
-        return tb_fail(err, TB_ERR_CONFIG, "unable to load the TLS key \"%s\": %s", key_path, tls_problem());
+        return tb_fail(err, TB_ERR_CONFIG, "unable to load the TLS key \"%s\": %s", key_path, tb_tls_problem());
     return true;
 }
 
@@ -74,51 +65,40 @@ static void end_tls(tb_channel *channel)
 void tb_channel_end_output(tb_channel *channel)
 {
     end_tls(channel);
-    shutdown(channel->fd, SHUT_WR);
+    tb_socket_end_output(channel->fd);
 }
 
 void tb_channel_close(tb_channel *channel)
 {
     end_tls(channel);
-    close(channel->fd);
-}
-
-static ssize_t plain_outcome(ssize_t moved)
-{
-    if (moved > 0)
-        return moved;
-    return moved < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : -1;
+    tb_socket_close(channel->fd);
 }
 
 /* Without renegotiation a write never waits for input, and a handshake fits a fresh socket's buffer. */
-static ssize_t tls_outcome(tb_channel *channel, int moved, int not_ready)
+static ssize_t outcome(tb_channel *channel, tb_progress made, short not_ready)
 {
-    if (moved > 0)
-        return moved;
-    int cause = SSL_get_error(channel->tls, moved);
-    if (ERR_GET_REASON(ERR_peek_error()) == SSL_R_HTTP_REQUEST)
-        send(channel->fd, PLAIN_HTTP_REPLY, strlen(PLAIN_HTTP_REPLY), MSG_NOSIGNAL);
-    ERR_clear_error();
-    if (cause == not_ready)
-        return 0;
-    SSL_set_quiet_shutdown(channel->tls, 1);
+    if (made.moved || made.awaits == not_ready)
+        return (ssize_t)made.moved;
+    if (ERR_GET_REASON(made.tls_error) == SSL_R_HTTP_REQUEST)
+        tb_socket_send(channel->fd, PLAIN_HTTP_REPLY, strlen(PLAIN_HTTP_REPLY));
+    if (channel->tls)
+        SSL_set_quiet_shutdown(channel->tls, 1);
     return -1;
+}
+
+static ssize_t plain_outcome(tb_channel *channel, ssize_t sent)
+{
+    return outcome(channel, tb_socket_progress(sent, POLLOUT), POLLOUT);
 }
 
 ssize_t tb_channel_read(tb_channel *channel, char *out, size_t size)
 {
-    if (!channel->tls)
-        return plain_outcome(recv(channel->fd, out, size, 0));
-    ERR_clear_error(); /* SSL_get_error would blame this connection for what token checks left in the queue */
-    return tls_outcome(channel, SSL_read(channel->tls, out, (int)size), SSL_ERROR_WANT_READ);
+    return outcome(channel, tb_stream_read(*channel, out, size), POLLIN);
 }
 
 static ssize_t write_run(tb_channel *channel, const char *data, size_t len)
 {
-    if (!channel->tls)
-        return plain_outcome(send(channel->fd, data, len, MSG_NOSIGNAL));
-    ERR_clear_error();
-    return tls_outcome(channel, SSL_write(channel->tls, data, (int)len), SSL_ERROR_WANT_WRITE);
+    return outcome(channel, tb_stream_write(*channel, data, len), POLLOUT);
 }
 
 static ssize_t write_joined(tb_channel *channel, const tb_str *runs, size_t count)
@@ -145,23 +125,22 @@ ssize_t tb_channel_write(tb_channel *channel, const tb_str *runs, size_t count)
     /* Joining a little text here costs less than the kernel's walk over several vectors. */
     if (channel->tls || total <= TB_TLS_RECORD_SIZE)
         return write_joined(channel, runs, count);
-    return plain_outcome(sendmsg(channel->fd, &(struct msghdr){.msg_iov = vectors, .msg_iovlen = count}, MSG_NOSIGNAL));
+    return plain_outcome(channel, tb_socket_send_pieces(channel->fd, vectors, count, false));
 }
 
 ssize_t tb_channel_write_file(tb_channel *channel, int fd, size_t offset, size_t size)
 {
     if (!channel->tls)
-        return plain_outcome(sendfile(channel->fd, fd, &(off_t){(off_t)offset}, size));
+        return plain_outcome(channel, tb_socket_send_file(channel->fd, fd, offset, size));
     char record[TB_TLS_RECORD_SIZE];
-    ssize_t got = pread(fd, record, TB_MIN(size, sizeof record), (off_t)offset);
+    ssize_t got = tb_file_read_at(fd, record, TB_MIN(size, sizeof record), offset);
     return got > 0 ? write_run(channel, record, (size_t)got) : -1;
 }
 
 ssize_t tb_channel_write_mirrored(tb_channel *channel, const tb_str lead[2], int fd, size_t size)
 {
     struct iovec vectors[] = {{(void *)lead[0].data, lead[0].len}, {(void *)lead[1].data, lead[1].len}};
-    struct msghdr message = {.msg_iov = vectors, .msg_iovlen = TB_COUNT(vectors)};
-    ssize_t led = plain_outcome(sendmsg(channel->fd, &message, MSG_NOSIGNAL | MSG_MORE));
+    ssize_t led = plain_outcome(channel, tb_socket_send_pieces(channel->fd, vectors, TB_COUNT(vectors), true));
     if (led != (ssize_t)(lead[0].len + lead[1].len))
         return led;
     ssize_t rest = tb_channel_write_file(channel, fd, 0, size);

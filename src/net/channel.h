@@ -1,7 +1,7 @@
-/* An accepted, non-blocking socket, with or without TLS. Only here does the server touch OpenSSL. */
+/* An accepted, non-blocking socket, with or without TLS. */
 #pragma once
 
-#include "base/error.h"
+#include "net/stream.h"
 
 #include <sys/types.h>
 
@@ -10,10 +10,7 @@ typedef struct ssl_ctx_st tb_tls;
 /* From PEM files; the certificate's may hold its chain. The arena frees it. NULL on failure. */
 tb_tls *tb_tls_new(tb_arena *arena, const char *certificate_path, const char *key_path, tb_error *err);
 
-typedef struct {
-    int fd;
-    struct ssl_st *tls;
-} tb_channel;
+typedef tb_stream tb_channel;
 
 enum { TB_CHANNEL_MAX_RUNS = 8, TB_TLS_RECORD_SIZE = 16384 };
 

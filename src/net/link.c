@@ -1,227 +1,158 @@
 #include "net/link.h"
 
-#include "base/system.h"
-#include "build_info.h"
-
-#include <arpa/inet.h>
 #include <errno.h>
-#include <netdb.h>
-#include <netinet/tcp.h>
-#include <openssl/err.h>
 #include <openssl/ssl.h>
-#include <openssl/x509v3.h>
-#include <stdio.h>
-#include <sys/un.h>
-#include <unistd.h>
-
-enum { POLL_MS = 50, KEEPALIVE_IDLE_S = 60, MAX_TRANSFER = 1 << 30 };
+#include <stdlib.h>
 
 struct tb_link {
-    int fd;
-    SSL *tls;
+    tb_stream stream;
+    bool blocks;
 };
 
-tb_patience tb_patience_within(tb_patience patience, int64_t nanoseconds)
+const tb_keepalive tb_default_keepalive = {
+    .idle_seconds = 15, .interval_seconds = 5, .count = 3, .unacknowledged_milliseconds = 30000};
+
+static bool await_socket(int fd, short events, tb_deadline deadline, tb_error *err)
 {
-    int64_t deadline = tb_now() + nanoseconds;
-    patience.deadline = patience.deadline ? TB_MIN(patience.deadline, deadline) : deadline;
-    return patience;
+    return tb_poll_until(&(struct pollfd){.fd = fd, .events = events}, 1, deadline, err);
 }
 
-static bool check_running(tb_patience patience, tb_error *err)
+static bool reach(int fd, const tb_address *address, tb_deadline deadline, tb_error *err)
 {
-    return !tb_stopped(patience.stop) || tb_fail(err, TB_ERR_CANCELLED, "the call was cancelled");
-}
-
-bool tb_poll_patiently(struct pollfd *sockets, size_t count, tb_patience patience, tb_error *err)
-{
-    while (check_running(patience, err)) {
-        int64_t left = patience.deadline ? TB_MAX(patience.deadline - tb_now(), 0) : INT64_MAX;
-        int ready = poll(sockets, count, (int)TB_MIN(left / TB_MILLISECOND + (left > 0), POLL_MS));
-        if (ready > 0)
-            return true;
-        if (ready < 0 && errno != EINTR)
-            return tb_fail(err, TB_ERR_TOOL, "%s", tb_errno_text(errno));
-        if (!left)
-            return tb_fail(err, TB_ERR_TOOL, "timed out waiting for the server");
-    }
-    return false;
-}
-
-static bool await_socket(int fd, short events, tb_patience patience, tb_error *err)
-{
-    return tb_poll_patiently(&(struct pollfd){.fd = fd, .events = events}, 1, patience, err);
-}
-
-static bool reach(int fd, const struct sockaddr *address, socklen_t size, tb_patience patience, tb_error *err)
-{
-    int cause = fd >= 0 && connect(fd, address, size) == 0 ? 0 : errno;
+    int cause = tb_socket_connect(fd, (const struct sockaddr *)&address->socket, address->size);
     if (cause == EINPROGRESS) {
-        if (!await_socket(fd, POLLOUT, patience, err))
+        if (!await_socket(fd, POLLOUT, deadline, err))
             return false;
-        getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
+        cause = tb_socket_connect_result(fd);
     }
     return !cause || tb_fail(err, TB_ERR_TOOL, "%s", tb_errno_text(cause));
 }
 
-static int connect_address(const struct sockaddr *address, socklen_t size, tb_patience patience, tb_error *err)
+static void tune_tcp(int fd, const tb_keepalive *keepalive)
 {
-    int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (reach(fd, address, size, patience, err))
-        return fd;
-    if (fd >= 0)
-        close(fd);
-    return -1;
+    tb_socket_set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    if (keepalive->disabled)
+        return;
+    tb_socket_keep_alive(fd, keepalive->idle_seconds, keepalive->interval_seconds, keepalive->count);
+    tb_socket_limit_unacknowledged(fd, keepalive->unacknowledged_milliseconds);
 }
 
-static int connect_path(const char *path, tb_patience patience, tb_error *err)
+tb_link *tb_link_adopt(int fd)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if ((size_t)snprintf(address.sun_path, sizeof address.sun_path, "%s", path) < sizeof address.sun_path)
-        return connect_address((const struct sockaddr *)&address, sizeof address, patience, err);
-    tb_error_set(err, TB_ERR_TOOL, "the socket's path is too long");
-    return -1;
+    tb_link *link = tb_must(calloc(1, sizeof *link));
+    link->stream.fd = fd;
+    return link;
 }
 
-static int connect_host(const char *host, int port, tb_patience patience, tb_error *err)
+tb_link *tb_link_connect(const tb_address *address, const tb_keepalive *keepalive, tb_deadline deadline, tb_error *err)
 {
-    char service[16];
-    snprintf(service, sizeof service, "%d", port);
-    struct addrinfo *found;
-    int code = getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (code) {
-        tb_error_set(err, TB_ERR_TOOL, "%s", gai_strerror(code));
-        return -1;
+    int fd = tb_socket_open(address->socket.ss_family);
+    if (fd < 0) {
+        tb_error_set(err, TB_ERR_TOOL, "%s", tb_errno_text(errno));
+        return NULL;
     }
-    int fd = -1;
-    for (const struct addrinfo *address = found; address && fd < 0; address = address->ai_next)
-        fd = connect_address(address->ai_addr, address->ai_addrlen, patience, err);
-    freeaddrinfo(found);
-    if (fd >= 0) {
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-        setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-        setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_IDLE_S}, sizeof(int));
+    if (!reach(fd, address, deadline, err)) {
+        tb_socket_close(fd);
+        return NULL;
     }
-    return fd;
+    if (address->socket.ss_family != AF_UNIX)
+        tune_tcp(fd, keepalive ? keepalive : &tb_default_keepalive);
+    return tb_link_adopt(fd);
 }
 
-static bool fail_tls(const char *what, tb_error *err)
+/* After a try that moved nothing: true once it is worth another. */
+static bool await_progress(const tb_link *link, tb_progress made, tb_deadline deadline, tb_error *err)
 {
-    const char *reason = ERR_reason_error_string(ERR_peek_last_error());
-    return tb_fail(err, TB_ERR_TOOL, "%s: %s", what, reason ? reason : "the connection was closed");
+    const SSL *tls = link->stream.tls;
+    if (made.awaits)
+        return await_socket(link->stream.fd, made.awaits, deadline, err);
+    if (tls && SSL_get_verify_mode(tls) != SSL_VERIFY_NONE && SSL_get_verify_result(tls) != X509_V_OK)
+        return tb_fail(err, TB_ERR_TOOL, "the server's certificate is refused: %s (%s)",
+                       X509_verify_cert_error_string(SSL_get_verify_result(tls)), tb_progress_problem(made));
+    return tb_fail(err, TB_ERR_TOOL, "%s%s", tls ? "TLS failed: " : "", tb_progress_problem(made));
 }
 
-/* After an operation that moved nothing: true once it is worth another try. */
-static bool await_progress(const tb_link *link, ssize_t moved, short events, tb_patience patience, tb_error *err)
+bool tb_link_start_tls(tb_link *link, const char *host, const tb_link_tls *tls, tb_deadline deadline, tb_error *err)
 {
-    if (!link->tls) {
-        if (moved < 0 && (errno == EAGAIN || errno == EINTR))
-            return await_socket(link->fd, events, patience, err);
-        return tb_fail(err, TB_ERR_TOOL, "%s", moved ? tb_errno_text(errno) : "the server closed the connection");
-    }
-    int cause = SSL_get_error(link->tls, (int)moved);
-    if (cause == SSL_ERROR_WANT_READ || cause == SSL_ERROR_WANT_WRITE)
-        return await_socket(link->fd, cause == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, patience, err);
-    long verdict = SSL_get_verify_result(link->tls);
-    if (verdict != X509_V_OK && SSL_get_verify_mode(link->tls) != SSL_VERIFY_NONE)
-        return tb_fail(err, TB_ERR_TOOL, "the server's certificate is refused: %s",
-                       X509_verify_cert_error_string(verdict));
-    return fail_tls("TLS failed", err);
-}
-
-static bool configure_tls(SSL_CTX *context, const tb_link_tls *tls, tb_error *err)
-{
-    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-    SSL_CTX_set_default_passwd_cb_userdata(context, (void *)(tls->identity_password ? tls->identity_password : ""));
-    if (tls->identity_path && (SSL_CTX_use_certificate_chain_file(context, tls->identity_path) != 1 ||
-                               SSL_CTX_use_PrivateKey_file(context, tls->identity_path, SSL_FILETYPE_PEM) != 1))
-        return fail_tls("unable to read the client's certificate and key", err);
-    if (tls->skip_certificate_check)
-        return true;
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-    int loaded = tls->roots_path ? SSL_CTX_load_verify_file(context, tls->roots_path)
-                                 : SSL_CTX_set_default_verify_paths(context);
-    return loaded == 1 || fail_tls("unable to read the trusted certificates", err);
-}
-
-static bool start_tls(tb_link *link, const char *host, const tb_link_tls *tls, tb_patience patience, tb_error *err)
-{
-    if (!tb_library_load(TB_LIBRARY_SSL, err))
+    link->stream.tls = tb_tls_client_new(tls, host, err);
+    if (!link->stream.tls)
         return false;
-    SSL_CTX *context = tb_must(SSL_CTX_new(TLS_client_method()));
-    if (configure_tls(context, tls, err))
-        link->tls = tb_must(SSL_new(context));
-    SSL_CTX_free(context);
-    if (!link->tls)
-        return false;
-    SSL_set_fd(link->tls, link->fd);
-    struct in6_addr address;
-    if (inet_pton(AF_INET, host, &address) != 1 && inet_pton(AF_INET6, host, &address) != 1)
-        SSL_set_tlsext_host_name(link->tls, host); /* which may not be an address */
-    if (!tls->skip_name_check && SSL_set1_host(link->tls, host) != 1)
-        return fail_tls("unable to check the server's name", err);
+    SSL_set_fd(link->stream.tls, link->stream.fd);
     for (;;) {
-        ERR_clear_error();
-        int outcome = SSL_connect(link->tls);
-        if (outcome == 1)
+        tb_progress made = tb_stream_shake_hands(link->stream);
+        if (made.moved)
             return true;
-        if (!await_progress(link, outcome, 0, patience, err))
+        if (!await_progress(link, made, deadline, err))
             return false;
     }
 }
 
-tb_link *tb_link_open(const char *host, int port, const tb_link_tls *tls, tb_patience patience, tb_error *err)
+typedef struct {
+    const tb_link_tls *tls;
+    tb_link *link;
+} opening;
+
+static tb_attempt attempt_to_open(void *context, const tb_address *address, tb_deadline deadline, tb_error *err)
 {
-    if (!check_running(patience, err))
-        return NULL;
-    tb_link *link = tb_must(calloc(1, sizeof *link));
-    link->fd = host[0] == '/' ? connect_path(host, patience, err) : connect_host(host, port, patience, err);
-    if (link->fd >= 0 && (!tls->enabled || start_tls(link, host, tls, patience, err)))
-        return link;
-    tb_error_prefix(err, "unable to connect to %s:%d", host, port);
-    tb_link_close(link);
-    return NULL;
+    opening *self = context;
+    tb_link *link = tb_link_connect(address, NULL, deadline, err);
+    if (!link)
+        return TB_ATTEMPT_FAILED;
+    if (self->tls->enabled && !tb_link_start_tls(link, address->host->name, self->tls, deadline, err)) {
+        tb_link_close(link);
+        return TB_ATTEMPT_FAILED;
+    }
+    self->link = link;
+    return TB_ATTEMPT_SUCCEEDED;
+}
+
+tb_link *tb_link_open(const char *host, int port, const tb_link_tls *tls, tb_deadline deadline, tb_error *err)
+{
+    opening self = {.tls = tls};
+    tb_failover failover = {.hosts = &(tb_host){.name = host, .port = port},
+                            .host_count = 1,
+                            .deadline = deadline,
+                            .attempt = attempt_to_open,
+                            .context = &self};
+    tb_try_hosts(&failover, err);
+    return self.link;
 }
 
 void tb_link_close(tb_link *link)
 {
     if (!link)
         return;
-    if (link->tls)
-        SSL_free(link->tls);
-    if (link->fd >= 0)
-        close(link->fd);
+    if (link->stream.tls)
+        SSL_free(link->stream.tls);
+    tb_socket_close(link->stream.fd);
     free(link);
 }
 
-bool tb_link_write(tb_link *link, tb_str bytes, tb_patience patience, tb_error *err)
+void tb_link_sever(const tb_link *link)
+{
+    tb_socket_sever(link->stream.fd);
+}
+
+bool tb_link_write(tb_link *link, tb_str bytes, tb_deadline deadline, tb_error *err)
 {
     while (bytes.len) {
-        size_t size = TB_MIN(bytes.len, MAX_TRANSFER);
-        if (!check_running(patience, err))
+        if (!tb_check_running(deadline, err))
             return false;
-        if (link->tls)
-            ERR_clear_error();
-        ssize_t sent =
-            link->tls ? SSL_write(link->tls, bytes.data, (int)size) : send(link->fd, bytes.data, size, MSG_NOSIGNAL);
-        if (sent > 0)
-            bytes = tb_str_from(bytes, (size_t)sent);
-        else if (!await_progress(link, sent, POLLOUT, patience, err))
+        tb_progress made = tb_stream_write(link->stream, bytes.data, bytes.len);
+        bytes = tb_str_from(bytes, made.moved);
+        if (!made.moved && !await_progress(link, made, deadline, err))
             return false;
     }
     return true;
 }
 
-size_t tb_link_read(tb_link *link, char *out, size_t size, tb_patience patience, tb_error *err)
+size_t tb_link_read(tb_link *link, char *out, size_t size, tb_deadline deadline, tb_error *err)
 {
-    size = TB_MIN(size, MAX_TRANSFER);
-    while (check_running(patience, err)) {
-        if (link->tls)
-            ERR_clear_error();
-        ssize_t got = link->tls ? SSL_read(link->tls, out, (int)size) : recv(link->fd, out, size, 0);
-        if (got > 0)
-            return (size_t)got;
-        if (!await_progress(link, got, POLLIN, patience, err))
+    while (tb_check_running(deadline, err)) {
+        tb_progress made = tb_stream_read(link->stream, out, size);
+        if (made.moved)
+            return made.moved;
+        if (!await_progress(link, made, deadline, err))
             break;
     }
     return 0;
@@ -229,15 +160,21 @@ size_t tb_link_read(tb_link *link, char *out, size_t size, tb_patience patience,
 
 bool tb_link_is_quiet(const tb_link *link)
 {
-    return !tb_link_has_buffered(link) && poll(&(struct pollfd){.fd = link->fd, .events = POLLIN}, 1, 0) == 0;
+    return !tb_link_has_buffered(link) && tb_socket_is_quiet(link->stream.fd);
 }
 
-int tb_link_socket(const tb_link *link)
+tb_stream tb_link_stream(const tb_link *link)
 {
-    return link->fd;
+    return link->stream;
 }
 
 bool tb_link_has_buffered(const tb_link *link)
 {
-    return link->tls && SSL_pending(link->tls) > 0;
+    return link->stream.tls && SSL_pending(link->stream.tls) > 0;
+}
+
+void tb_link_set_blocking(tb_link *link, bool blocks)
+{
+    if (link->blocks != blocks && tb_socket_set_blocking(link->stream.fd, blocks))
+        link->blocks = blocks;
 }

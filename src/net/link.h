@@ -2,43 +2,46 @@
  * One thread uses it at a time. Failures are TB_ERR_TOOL; after one, the link is only good for closing. */
 #pragma once
 
-#include "base/clock.h"
-#include "base/error.h"
-
-#include <poll.h>
+#include "net/address.h"
+#include "net/stream.h"
+#include "net/tls_client.h"
 
 typedef struct tb_link tb_link;
 
+/* How TCP notices a host that has vanished. A zero leaves the system's value. */
 typedef struct {
-    bool enabled;
-    bool skip_certificate_check, skip_name_check;
-    const char *roots_path;    /* NULL: the system's */
-    const char *identity_path; /* a client's certificate and key in one PEM file, or NULL */
-    const char *identity_password;
-} tb_link_tls;
+    bool disabled;
+    int idle_seconds, interval_seconds, count;
+    int unacknowledged_milliseconds; /* TCP_USER_TIMEOUT, where the system has it */
+} tb_keepalive;
 
-/* How long to wait. */
-typedef struct {
-    const tb_stop *stop; /* noticed within 50 ms; may be NULL */
-    int64_t deadline;    /* by tb_now; 0: none */
-} tb_patience;
+/* To the first of the host's addresses that connects, and completes TLS if that is enabled. NULL on failure. */
+tb_link *tb_link_open(const char *host, int port, const tb_link_tls *tls, tb_deadline deadline, tb_error *err);
 
-/* The same, but for at most `nanoseconds` from now. */
-tb_patience tb_patience_within(tb_patience patience, int64_t nanoseconds);
+/* The steps of that, for an attempt of tb_try_hosts. A NULL `keepalive` notices within half a minute. */
+tb_link *tb_link_connect(const tb_address *address, const tb_keepalive *keepalive, tb_deadline deadline, tb_error *err);
+bool tb_link_start_tls(tb_link *link, const char *host, const tb_link_tls *tls, tb_deadline deadline, tb_error *err);
 
-/* A host that starts with "/" is the path of a socket. */
-tb_link *tb_link_open(const char *host, int port, const tb_link_tls *tls, tb_patience patience, tb_error *err);
+extern const tb_keepalive tb_default_keepalive;
+
+tb_link *tb_link_adopt(int fd);    /* takes over a connected socket that does not block */
 void tb_link_close(tb_link *link); /* takes NULL */
 
-bool tb_link_write(tb_link *link, tb_str bytes, tb_patience patience, tb_error *err);
+/* Any thread, while the link is open. It does not block, and ends every wait on the link with a failure. */
+void tb_link_sever(const tb_link *link);
+
+bool tb_link_write(tb_link *link, tb_str bytes, tb_deadline deadline, tb_error *err);
 
 /* At least one byte. 0 is a failure, which includes the end of the stream. */
-size_t tb_link_read(tb_link *link, char *out, size_t size, tb_patience patience, tb_error *err);
+size_t tb_link_read(tb_link *link, char *out, size_t size, tb_deadline deadline, tb_error *err);
 
 /* False if the server has closed the connection, or has sent what nobody asked for. Does not block. */
 bool tb_link_is_quiet(const tb_link *link);
 
-/* For waiting on several links. A link with buffered bytes is readable, whatever its socket says. */
-int tb_link_socket(const tb_link *link);
+/* For a protocol that does its own waiting. A link with buffered bytes is readable, whatever its socket says. */
+tb_stream tb_link_stream(const tb_link *link);
 bool tb_link_has_buffered(const tb_link *link);
-bool tb_poll_patiently(struct pollfd *sockets, size_t count, tb_patience patience, tb_error *err);
+
+/* A blocking read of the stream saves a poll on each reply, but only tb_link_sever can end it. The functions above
+ * that take a deadline need a link that does not block, as a new one is. Setting the same mode again costs nothing. */
+void tb_link_set_blocking(tb_link *link, bool blocks);

@@ -65,7 +65,7 @@ static bool open_client(tb_mongo_connection *connection, const tb_source *source
 
 static void close_client(tb_mongo_connection *connection)
 {
-    connection->transport.patience = tb_patience_within((tb_patience){0}, FAREWELL_MS * TB_MILLISECOND);
+    connection->transport.deadline = tb_deadline_within((tb_deadline){0}, FAREWELL_MS * TB_MILLISECOND);
     mongoc_client_session_destroy(connection->session);
     mongoc_client_destroy(connection->client);
 }
@@ -98,7 +98,7 @@ static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *e
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
     tb_mongo_connection *connection = tb_must(calloc(1, sizeof *connection));
-    connection->transport.patience = tb_patience_within((tb_patience){.stop = stop}, CONNECT_SECONDS * TB_SECOND);
+    connection->transport.deadline = tb_deadline_within((tb_deadline){.stop = stop}, CONNECT_SECONDS * TB_SECOND);
     if (!open_client(connection, source, err) || !round_trip(connection, err)) {
         close_connection(connection);
         return NULL;
@@ -115,7 +115,7 @@ static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *e
 bson_t *tb_mongo_begin(tb_mongo_connection *connection, tb_call *call)
 {
     bson_t *options = tb_bson_new(call->arena);
-    connection->transport.patience = (tb_patience){.stop = call->stop};
+    connection->transport.deadline = (tb_deadline){.stop = call->stop};
     if (connection->session)
         mongoc_client_session_append(connection->session, options, NULL);
     return options;
@@ -125,8 +125,8 @@ bson_t *tb_mongo_begin(tb_mongo_connection *connection, tb_call *call)
 static void kill_session(const tb_mongo_connection *connection, tb_call *call)
 {
     tb_error ignored = {.arena = call->arena};
-    tb_mongo_connection killer = {.transport.patience =
-                                      tb_patience_within((tb_patience){0}, FAREWELL_MS * TB_MILLISECOND)};
+    tb_mongo_connection killer = {.transport.deadline =
+                                      tb_deadline_within((tb_deadline){0}, FAREWELL_MS * TB_MILLISECOND)};
     if (open_client(&killer, call->source, &ignored)) {
         bson_t *sessions = tb_bson_new(call->arena);
         bson_t *command = bson_new();
@@ -144,7 +144,7 @@ void tb_mongo_end(tb_mongo_connection *connection, tb_call *call, bool succeeded
     if (tb_stopped(call->stop) && connection->session)
         kill_session(connection, call);
     connection->transport.failed = tb_stopped(call->stop) || (connection->transport.failed && !succeeded);
-    connection->transport.patience.stop = NULL;
+    connection->transport.deadline.stop = NULL;
 }
 
 static bool ping(void *connection, tb_call *call, tb_error *err)

@@ -15,10 +15,10 @@ static stream *own(mongoc_stream_t *methods)
 }
 
 /* To libmongoc a negative timeout is none, and 0 asks only for what has arrived. */
-static tb_patience patience_of(const tb_mongo_transport *transport, int32_t milliseconds)
+static tb_deadline deadline_of(const tb_mongo_transport *transport, int32_t milliseconds)
 {
-    return milliseconds < 0 ? transport->patience
-                            : tb_patience_within(transport->patience, milliseconds * TB_MILLISECOND);
+    return milliseconds < 0 ? transport->deadline
+                            : tb_deadline_within(transport->deadline, milliseconds * TB_MILLISECOND);
 }
 
 static ssize_t fail(stream *self)
@@ -28,10 +28,10 @@ static ssize_t fail(stream *self)
     return -1;
 }
 
-static bool await_sockets(struct pollfd *sockets, size_t count, tb_patience patience)
+static bool await_sockets(struct pollfd *sockets, size_t count, tb_deadline deadline)
 {
     tb_arena scratch = {0};
-    bool ready = tb_poll_patiently(sockets, count, patience, &(tb_error){.arena = &scratch});
+    bool ready = tb_poll_until(sockets, count, deadline, &(tb_error){.arena = &scratch});
     tb_arena_release(&scratch);
     return ready;
 }
@@ -44,7 +44,7 @@ static ssize_t write_pieces(mongoc_stream_t *methods, mongoc_iovec_t *pieces, si
     tb_buf bytes = tb_buf_new(&scratch, TB_NO_LIMIT);
     for (size_t i = 0; i < count; i++)
         tb_buf_add(&bytes, (tb_str){pieces[i].iov_base, pieces[i].iov_len});
-    bool ok = tb_link_write(self->link, tb_buf_str(&bytes), patience_of(self->transport, timeout),
+    bool ok = tb_link_write(self->link, tb_buf_str(&bytes), deadline_of(self->transport, timeout),
                             &(tb_error){.arena = &scratch});
     tb_arena_release(&scratch);
     return ok ? (ssize_t)bytes.len : fail(self);
@@ -57,13 +57,13 @@ static ssize_t read_pieces(mongoc_stream_t *methods, mongoc_iovec_t *pieces, siz
     tb_arena scratch = {0};
     tb_error err = {.arena = &scratch};
     /* The monitor reads with no timeout of its own once a socket is readable, but a TLS record may be incomplete. */
-    tb_patience patience = patience_of(self->transport, timeout ? timeout : MONGOC_DEFAULT_CONNECTTIMEOUTMS);
+    tb_deadline deadline = deadline_of(self->transport, timeout ? timeout : MONGOC_DEFAULT_CONNECTTIMEOUTMS);
     size_t total = 0;
     least = TB_MAX(least, 1);
     for (size_t i = 0; i < count; i++)
         for (size_t filled = 0; filled < pieces[i].iov_len && total < least && !err.kind;) {
             size_t got = tb_link_read(self->link, (char *)pieces[i].iov_base + filled, pieces[i].iov_len - filled,
-                                      patience, &err);
+                                      deadline, &err);
             filled += got;
             total += got;
         }
@@ -77,12 +77,11 @@ static ssize_t poll_streams(mongoc_stream_poll_t *streams, size_t count, int32_t
     const tb_mongo_transport *transport = own(streams[0].stream)->transport;
     bool has_buffered = false;
     for (size_t i = 0; i < count; i++) {
-        sockets[i] = (struct pollfd){tb_link_socket(own(streams[i].stream)->link), (short)streams[i].events, 0};
+        sockets[i] = (struct pollfd){tb_link_stream(own(streams[i].stream)->link).fd, (short)streams[i].events, 0};
         has_buffered |= tb_link_has_buffered(own(streams[i].stream)->link);
     }
-    await_sockets(sockets, count, patience_of(transport, has_buffered ? 0 : timeout));
-    bool given_up = tb_stopped(transport->patience.stop) ||
-                    (transport->patience.deadline && tb_now() >= transport->patience.deadline);
+    await_sockets(sockets, count, deadline_of(transport, has_buffered ? 0 : timeout));
+    bool given_up = tb_deadline_passed(transport->deadline);
     ssize_t ready = 0;
     for (size_t i = 0; i < count; i++) {
         streams[i].revents =
@@ -138,7 +137,7 @@ static mongoc_stream_t *open_stream(const mongoc_uri_t *uri, const mongoc_host_l
     tb_error err = {.arena = &scratch};
     tb_link_tls tls = tls_of(uri);
     int32_t timeout = mongoc_uri_get_option_as_int32(uri, MONGOC_URI_CONNECTTIMEOUTMS, MONGOC_DEFAULT_CONNECTTIMEOUTMS);
-    tb_link *link = tb_link_open(host->host, host->port, &tls, patience_of(transport, timeout), &err);
+    tb_link *link = tb_link_open(host->host, host->port, &tls, deadline_of(transport, timeout), &err);
     if (!link)
         bson_set_error(error, MONGOC_ERROR_STREAM, MONGOC_ERROR_STREAM_CONNECT, "%.*s", TB_STR_ARG(err.message));
     tb_arena_release(&scratch);

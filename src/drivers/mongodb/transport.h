@@ -7,7 +7,7 @@
 
 /* Starts zeroed, and outlives its client. */
 typedef struct {
-    tb_patience patience; /* for whatever the client does next */
+    tb_deadline deadline; /* for whatever the client does next */
     bool failed;          /* a connection broke, was dropped or could not be made */
     struct tb_mongo_stream *streams;
 } tb_mongo_transport;

@@ -14,7 +14,7 @@ struct tb_redis_session {
     tb_google_credentials *credentials;
     TB_VEC(tb_link *) links; /* by node; NULL until it is needed */
     size_t node;             /* where commands go */
-    tb_patience patience;
+    tb_deadline deadline;
     const tb_call *call; /* the one whose command runs; NULL while the session opens */
     bool in_cluster, knows_slots, in_transaction, holds_state, changed;
     char input[READ_SIZE];
@@ -36,7 +36,7 @@ static void drop_link(tb_link **link)
 static bool fill(void *context, tb_str *bytes, tb_error *err)
 {
     tb_redis_session *session = context;
-    size_t len = tb_link_read(*current_link(session), session->input, sizeof session->input, session->patience, err);
+    size_t len = tb_link_read(*current_link(session), session->input, sizeof session->input, session->deadline, err);
     *bytes = (tb_str){session->input, len};
     return len > 0;
 }
@@ -53,7 +53,7 @@ static bool exchange(tb_redis_session *session, tb_arena *arena, tb_resp_command
     tb_buf request = tb_buf_new(arena, TB_NO_LIMIT);
     tb_resp_write(&request, command);
     tb_resp_input input = {.fill = fill, .redact = redact, .context = session};
-    bool ok = tb_link_write(*current_link(session), tb_buf_str(&request), session->patience, err) &&
+    bool ok = tb_link_write(*current_link(session), tb_buf_str(&request), session->deadline, err) &&
               tb_resp_read(&input, arena, limit, reply, err);
     if (!ok || input.unread.len) /* the next reply could not be told from the rest of this one */
         drop_link(current_link(session));
@@ -85,7 +85,7 @@ static bool log_in(tb_redis_session *session, tb_arena *arena, tb_error *err)
     const tb_redis_source *config = session->config;
     const char *user = !session->credentials && config->username && *config->username ? config->username : NULL;
     tb_str password = tb_str_of(config->password);
-    if (session->credentials && !tb_google_token(session->credentials, arena, session->patience.stop, &password, err))
+    if (session->credentials && !tb_google_token(session->credentials, arena, session->deadline.stop, &password, err))
         return false;
     const char *secret = password.data ? password.data : "";
     bool has_login = password.len || user;
@@ -134,13 +134,13 @@ static bool connect_node(tb_redis_session *session, tb_error *err)
     if (session->holds_state)
         return tb_fail(err, TB_ERR_TOOL, "the connection was lost between two commands");
     tb_arena scratch = {0};
-    tb_patience outer = session->patience;
+    tb_deadline outer = session->deadline;
     tb_redis_address address = tb_redis_nodes_address(session->config->nodes, session->node);
-    session->patience = tb_patience_within(outer, CONNECT_SECONDS * TB_SECOND);
-    *link = tb_link_open(address.host, address.port, &session->config->tls, session->patience, err);
+    session->deadline = tb_deadline_within(outer, CONNECT_SECONDS * TB_SECOND);
+    *link = tb_link_open(address.host, address.port, &session->config->tls, session->deadline, err);
     if (*link && !greet(session, &scratch, err))
         drop_link(link);
-    session->patience = outer;
+    session->deadline = outer;
     tb_arena_release(&scratch);
     return *link;
 }
@@ -166,7 +166,7 @@ tb_redis_session *tb_redis_session_open(tb_source *source, const tb_stop *stop, 
     tb_redis_session *session = tb_alloc_owner(sizeof *session);
     session->source = source;
     session->config = source->config;
-    session->patience.stop = stop;
+    session->deadline.stop = stop;
     if (session->config->use_iam)
         session->credentials = tb_google_credentials_new(&session->arena, (tb_google_options){0}, err);
     if ((session->credentials || !session->config->use_iam) && connect_any(session, err))
@@ -245,7 +245,7 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
                           const tb_call *call, tb_resp_reply *reply, tb_error *err)
 {
     session->call = call;
-    session->patience.stop = call->stop;
+    session->deadline.stop = call->stop;
     if (session->in_cluster && !session->holds_state)
         route(session, commands, count);
     bool asking = false;
