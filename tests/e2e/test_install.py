@@ -49,7 +49,7 @@ def test_the_package_works_outside_the_checkout(tmp_path, postgres, offline_env)
     package = Path(run(ROOT / "scripts/package").strip())
     assert package.stat().st_size < 2_000_000
     needs = set(re.split(r"[\s,]+", run(dpkg_deb, "--field", package, "Depends", "Recommends")))
-    assert {"libc6", "libyaml-0-2", "libpq5", "libmariadb3", "libsqlite3-0"} <= needs
+    assert {"libc6", "libyaml-0-2", "libmariadb3", "libsqlite3-0"} <= needs
     run(dpkg_deb, "--extract", package, tmp_path)
     check_installation(tmp_path / "usr", postgres, offline_env)
 

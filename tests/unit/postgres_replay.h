@@ -20,11 +20,10 @@ static inline bool replay_postgres(tb_str reply, size_t packet, tb_result *resul
     close(ends[1]);
 
     tb_pg_session session = {.awaited_syncs = 1};
-    tb_pg_wire_open(&session.wire, ends[0], NULL, MAX_REPLY_SIZE);
+    tb_pg_wire_open(&session.wire, tb_link_adopt(ends[0]), MAX_REPLY_SIZE);
     tb_pg_rows rows = {.arena = err->arena, .result = result};
     bool ok = tb_pg_read_rows(&session, &rows, err) && tb_pg_await(&session, TB_PG_READY, NULL, NULL, err);
     tb_pg_settle(&session);
     tb_pg_session_free(&session);
-    close(ends[0]);
     return ok && tb_result_finish(result, err);
 }

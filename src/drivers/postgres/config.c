@@ -1,22 +1,21 @@
 #include "drivers/postgres/config.h"
 
 #include "base/number.h"
+#include "drivers/postgres/tls.h"
 #include "net/http_client.h"
 
-#include <libpq-fe.h>
-
-enum { DEFAULT_CONNECT_SECONDS = 10, MAX_SECONDS = 1000000000 };
+enum { MAX_SECONDS = 1000000000 };
 
 static const char *const exec_modes[] = {
     "cache_statement", "cache_describe", "describe_exec", "exec", "simple_protocol", NULL};
 
 #define FIELD(...) TB_FIELD(tb_pg_config, __VA_ARGS__)
 
-#define ADDRESS_FIELDS(password_is_required) \
+#define ADDRESS_FIELDS \
     FIELD(host, "host", .required = true, .doc = "The server's name or address, or the folder of its socket."), \
         FIELD(port, "port", .required = true, .doc = "The server's port."), \
         FIELD(user, "user", .required = true, .doc = "The role to log in as."), \
-        FIELD(password, "password", .required = (password_is_required), .doc = "That role's password."), \
+        FIELD(password, "password", .doc = "That role's password, if it needs one that is in no password file."), \
         FIELD(database, "database", .required = true, .doc = "The database to use.")
 
 #define QUERY_PARAMS_FIELD \
@@ -25,16 +24,17 @@ static const char *const exec_modes[] = {
 #define UNUSED_FIELD(member, name) FIELD(member, name, .doc = "Accepted for compatibility; it has no effect.")
 
 const tb_field tb_postgres_fields[] = {
-    ADDRESS_FIELDS(true),
+    ADDRESS_FIELDS,
     QUERY_PARAMS_FIELD,
     FIELD(exec_mode, "queryExecMode", .one_of = exec_modes,
           .doc = "Any mode but cache_statement keeps no prepared statements, as poolers may require."),
-    FIELD(connect_timeout, "connectTimeout", .doc = "The seconds that connecting may take; 10 by default."),
+    FIELD(connect_timeout, "connectTimeout",
+          .doc = "The seconds that connecting to each address may take; 10 by default."),
     {0},
 };
 
 const tb_field tb_cockroachdb_fields[] = {
-    ADDRESS_FIELDS(false),
+    ADDRESS_FIELDS,
     QUERY_PARAMS_FIELD,
     FIELD(max_retries, "maxRetries", .fallback = "5", .not_negative = true,
           .doc = "How often the first connection is tried again."),
@@ -51,7 +51,7 @@ const tb_field tb_cockroachdb_fields[] = {
 };
 
 const tb_field tb_yugabytedb_fields[] = {
-    ADDRESS_FIELDS(true),
+    ADDRESS_FIELDS,
     FIELD(load_balance, "loadBalance", .doc = "If true, connections go to the cluster's servers in turn."),
     FIELD(topology_keys, "topologyKeys", .doc = "The places to prefer, as cloud.region.zone[:rank], with commas."),
     FIELD(topology_keys_only, "fallbackToTopologyKeysOnly", .doc = "If true, no server in another place is used."),
@@ -68,19 +68,37 @@ static bool read_count(const tb_pg_config *config, const char *key, int64_t *cou
     return true;
 }
 
+/* Each connection reads the options anew, since files may change. A fault in them should show at load, though. */
+static bool check_options(const tb_source *source, tb_error *err)
+{
+    const tb_pg_config *config = source->config;
+    tb_arena scratch = {0};
+    tb_pg_options options;
+    bool ok = tb_pg_options_for(&scratch, config, config->host, config->port, &options, err);
+    if (ok && !source->has_unknown_fields)
+        tb_pg_warn_of_missing_files(source->name, &options);
+    tb_arena_release(&scratch);
+    return ok;
+}
+
+/* Upstream's spelling of maxConnections. Of the two, the lower counts. */
+static bool read_pool_size(tb_source *source, tb_error *err)
+{
+    int64_t size = 0;
+    if (!read_count(source->config, "pool_max_conns", &size, err))
+        return false;
+    if (size)
+        tb_source_wish_connections(source, size);
+    return true;
+}
+
 bool tb_postgres_prepare(tb_source *source, tb_error *err)
 {
     tb_pg_config *config = source->config;
-    int64_t *seconds = &config->connect_timeout.value;
-    int64_t connections = 0;
-    if (config->connect_timeout.given && *seconds < 1)
+    if (config->connect_timeout.given && config->connect_timeout.value < 1)
         return tb_fail(err, TB_ERR_CONFIG, "\"connectTimeout\" must be at least 1");
-    if ((!config->connect_timeout.given && !read_count(config, "connect_timeout", seconds, err)) ||
-        !read_count(config, "pool_max_conns", &connections, err))
+    if (!check_options(source, err) || !read_pool_size(source, err))
         return false;
-    *seconds = *seconds ? TB_MIN(*seconds, MAX_SECONDS) : DEFAULT_CONNECT_SECONDS;
-    if (connections)
-        source->max_connections = connections;
     int mode = tb_words_index(exec_modes, tb_pairs_get(config->query_params, "default_query_exec_mode"));
     if (mode >= 0 && config->exec_mode == TB_PG_CACHE_STATEMENT)
         config->exec_mode = (tb_pg_exec_mode)mode;
@@ -106,63 +124,26 @@ static bool is_driver_option(const char *key)
                           tb_str_of(key)) >= 0;
 }
 
-static bool is_libpq_option(tb_arena *arena, const char *key)
+bool tb_pg_options_for(tb_arena *arena, const tb_pg_config *config, const char *host, const char *port,
+                       tb_pg_options *options, tb_error *err)
 {
-    PQconninfoOption *parsed = PQconninfoParse(tb_format(arena, "%s=''", key).data, NULL);
-    PQconninfoFree(parsed);
-    return parsed != NULL;
-}
-
-static void add_escaped(tb_buf *options, tb_str text)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        if (tb_is_space(text.data[i]) || text.data[i] == '\\')
-            tb_buf_add_char(options, '\\');
-        tb_buf_add_char(options, text.data[i]);
-    }
-}
-
-static void add_setting(tb_buf *options, const tb_pair *setting)
-{
-    tb_buf_add_text(options, " -c ");
-    add_escaped(options, tb_str_of(setting->name));
-    tb_buf_add_char(options, '=');
-    add_escaped(options, setting->value);
-}
-
-/* Of a repeated key, libpq takes the last. */
-static void set(tb_arena *arena, tb_pg_options *options, const char *key, const char *value)
-{
-    TB_PUSH(arena, &options->keys, key);
-    TB_PUSH(arena, &options->values, value);
-}
-
-tb_pg_options tb_pg_options_for(tb_arena *arena, const tb_pg_config *config, const char *host, const char *port)
-{
-    tb_pg_options options = {0};
-    set(arena, &options, "host", host);
-    set(arena, &options, "port", port);
-    set(arena, &options, "user", config->user);
-    set(arena, &options, "password", config->password);
-    set(arena, &options, "dbname", config->database);
-    set(arena, &options, "application_name", tb_user_agent());
-    /* A host that has vanished is noticed within half a minute. */
-    set(arena, &options, "keepalives_idle", "15");
-    set(arena, &options, "keepalives_interval", "5");
-    set(arena, &options, "keepalives_count", "3");
-    set(arena, &options, "tcp_user_timeout", "30000");
-
-    tb_buf settings = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_buf_add(&settings, tb_pairs_get(config->query_params, "options"));
+    const tb_pair fields[] = {
+        {"host", tb_str_of(host)},
+        {"port", tb_str_of(port)},
+        {"user", tb_str_of(config->user)},
+        {"password", tb_str_of(config->password)},
+        {"dbname", tb_str_of(config->database)},
+        {"application_name", tb_str_of(tb_user_agent())},
+    };
+    tb_pairs given = {0};
+    for (size_t i = 0; i < TB_COUNT(fields); i++)
+        if (fields[i].value.len)
+            TB_PUSH(arena, &given, fields[i]);
     TB_EACH (param, config->query_params)
-        if (is_libpq_option(arena, param->name))
-            set(arena, &options, param->name, tb_str_copy(arena, param->value).data);
-        else if (!is_driver_option(param->name))
-            add_setting(&settings, param);
-    set(arena, &options, "options", tb_buf_str(&settings).data);
-
-    set(arena, &options, "client_encoding", "UTF8");
-    set(arena, &options, "gssencmode", "disable"); /* the wire is plain or TLS */
-    set(arena, &options, NULL, NULL);
-    return options;
+        if (!is_driver_option(param->name))
+            TB_PUSH(arena, &given, *param);
+    if (config->connect_timeout.given)
+        TB_PUSH(arena, &given,
+                (tb_pair){"connect_timeout", tb_format(arena, "%lld", (long long)config->connect_timeout.value)});
+    return tb_pg_read_options(arena, given, options, err);
 }

@@ -1,6 +1,7 @@
-/* The fields of the source types that speak PostgreSQL's protocol, and the options that libpq gets from them. */
+/* The fields of the source types that speak PostgreSQL's protocol. */
 #pragma once
 
+#include "drivers/postgres/options.h"
 #include "engine/source.h"
 
 typedef enum {
@@ -31,7 +32,7 @@ typedef struct {
     const char *unused_text;
 
     /* Shared by the connections. */
-    atomic_bool warned_of_role, rounds_floats;
+    atomic_bool warned_of_role;
     atomic_uint connections_made;
 } tb_pg_config;
 
@@ -40,9 +41,6 @@ extern const tb_field tb_postgres_fields[], tb_cockroachdb_fields[], tb_yugabyte
 bool tb_postgres_prepare(tb_source *source, tb_error *err);
 bool tb_cockroachdb_prepare(tb_source *source, tb_error *err);
 
-/* Both lists end with NULL, as PQconnectStartParams wants them. */
-typedef struct {
-    tb_names keys, values;
-} tb_pg_options;
-
-tb_pg_options tb_pg_options_for(tb_arena *arena, const tb_pg_config *config, const char *host, const char *port);
+/* The options of a new connection to `host` and `port`, which are the source's own unless it has learnt of others. */
+bool tb_pg_options_for(tb_arena *arena, const tb_pg_config *config, const char *host, const char *port,
+                       tb_pg_options *options, tb_error *err);

@@ -1,4 +1,4 @@
-/* One connection: libpq opens it, with TLS and authentication, and cancels its statements. */
+/* One connection: its life from opening to closing. dial.h finds its server, and session.h talks to that. */
 #pragma once
 
 #include "drivers/postgres/config.h"
@@ -6,11 +6,19 @@
 
 #define TB_PG_HAS_WRITTEN "SELECT pg_catalog.txid_current_if_assigned() IS NOT NULL"
 
+/* The way to the session's server. It does not change once the connection is open, so a cancel may read it. */
+typedef struct {
+    tb_address address; /* only its `host` is set, if a hook dials */
+    bool has_tls;       /* of our own asking */
+    tb_str cancel_key;
+} tb_pg_route;
+
 typedef struct {
     tb_arena arena;
     tb_pg_config *config;
-    struct pg_conn *libpq;
-    struct pg_cancel *canceller;
+    const tb_hooks *hooks;
+    tb_pg_options options;
+    tb_pg_route route;
     tb_str reset_script, reset_script_in_transaction;
     bool is_pooled;     /* each transaction may reach another server connection, which other clients use too */
     bool tells_writes;  /* the server answers TB_PG_HAS_WRITTEN */

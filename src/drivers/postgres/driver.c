@@ -1,6 +1,5 @@
 /* PostgreSQL, and the databases that speak its protocol. The catalogue tools are in prebuilt/types/postgres.yaml. */
 #include "base/json.h"
-#include "build_info.h"
 #include "drivers/postgres/balance.h"
 #include "drivers/postgres/connection.h"
 #include "drivers/postgres/guard.h"
@@ -10,7 +9,7 @@
 
 #define ENGINE(name, its_fields, its_prepare, its_connect) \
     { \
-        .type = (name), .library = TB_LIBRARY_PQ, .fields = (its_fields), .config_size = sizeof(tb_pg_config), \
+        .type = (name), .fields = (its_fields), .config_size = sizeof(tb_pg_config), \
         .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_ROWS_AFFECTED | \
                     TB_ENFORCES_SESSION_PARAMS | TB_ENFORCES_TABLE_FORMAT, \
         .placeholders = TB_PLACEHOLDERS_POSTGRES, .prepare = (its_prepare), .connect = (its_connect), \

@@ -49,9 +49,9 @@ static tb_str settings_for_cells(tb_pg_connection *self)
 
 static bool asks_for_setting(tb_pg_connection *self, const char *name)
 {
-    tb_pairs params = self->config->query_params;
-    tb_str options = tb_str_lower(&self->arena, tb_pairs_get(params, "options"));
-    return tb_pairs_get_nocase(params, name).data ||
+    const tb_pg_option_texts *texts = &self->options.texts;
+    tb_str options = tb_str_lower(&self->arena, tb_str_of(texts->options));
+    return tb_pairs_get_nocase(texts->settings, name).data ||
            tb_str_contains(options, tb_str_lower(&self->arena, tb_str_of(name)).data);
 }
 

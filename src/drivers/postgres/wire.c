@@ -2,21 +2,26 @@
 
 #include "engine/engine.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <openssl/err.h>
-#include <openssl/ssl.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 
 enum { HEADER_SIZE = 5, READ_SIZE = 16 * 1024, KEPT_CAPACITY = 64 * 1024 };
 
-void tb_pg_wire_open(tb_pg_wire *wire, int fd, struct ssl_st *tls, size_t message_limit)
+/* A socket's buffer takes this much at once on every system. */
+enum { SMALL_REQUEST_SIZE = 4096 };
+
+#define TERMINATE_MESSAGE "X\0\0\0\4"
+
+void tb_pg_wire_open(tb_pg_wire *wire, tb_link *link, size_t message_limit)
 {
-    *wire = (tb_pg_wire){.fd = fd, .tls = tls, .message_limit = message_limit};
-    if (!tls) /* a blocking read saves a poll on each reply; writes opt out with MSG_DONTWAIT */
-        fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
+    *wire = (tb_pg_wire){.link = link, .message_limit = message_limit};
+}
+
+void tb_pg_say_goodbye(tb_pg_wire *wire)
+{
+    if (!wire->link || wire->broken)
+        return;
+    tb_link_set_blocking(wire->link, false);
+    tb_stream_write(tb_link_stream(wire->link), TERMINATE_MESSAGE, HEADER_SIZE);
 }
 
 static void free_bytes(tb_pg_bytes *bytes)
@@ -27,6 +32,8 @@ static void free_bytes(tb_pg_bytes *bytes)
 
 void tb_pg_wire_free(tb_pg_wire *wire)
 {
+    tb_link_close(wire->link);
+    wire->link = NULL;
     free_bytes(&wire->in);
     free_bytes(&wire->out);
 }
@@ -41,7 +48,7 @@ void tb_pg_wire_shrink(tb_pg_wire *wire)
 
 bool tb_pg_wire_is_quiet(const tb_pg_wire *wire)
 {
-    return wire->in.start == wire->in.end && poll(&(struct pollfd){.fd = wire->fd, .events = POLLIN}, 1, 0) == 0;
+    return wire->in.start == wire->in.end && tb_link_is_quiet(wire->link);
 }
 
 static void make_room(tb_pg_bytes *bytes, size_t size)
@@ -93,6 +100,12 @@ void tb_pg_begin(tb_pg_wire *wire, char type)
     wire->length_at = wire->out.end - 4;
 }
 
+void tb_pg_begin_startup(tb_pg_wire *wire)
+{
+    tb_pg_put_int(wire, 0, 4);
+    wire->length_at = wire->out.end - 4;
+}
+
 void tb_pg_end(tb_pg_wire *wire)
 {
     store_int(wire->out.data + wire->length_at, (uint32_t)(wire->out.end - wire->length_at), 4);
@@ -104,88 +117,61 @@ bool tb_pg_break(tb_pg_wire *wire, const char *reason, tb_error *err)
     return tb_fail(err, TB_ERR_TOOL, TB_QUERY_FAILED "%s", reason);
 }
 
-/* One try at reading or writing. It has failed if it moved no bytes and awaits no event. */
-typedef struct {
-    size_t moved;
-    short awaits;
-} progress;
-
-static progress socket_progress(ssize_t result, short event)
+static bool is_overdue(const tb_pg_wire *wire)
 {
-    if (result < 0 && (errno == EAGAIN || errno == EINTR))
-        return (progress){.awaits = event};
-    return (progress){.moved = (size_t)TB_MAX(result, 0)};
+    return wire->deadline.at && tb_deadline_passed(wire->deadline);
 }
 
-static progress tls_progress(SSL *tls, int result)
+static bool can_go_on(tb_pg_wire *wire, tb_progress made)
 {
-    if (result > 0)
-        return (progress){.moved = (size_t)result};
-    int reason = SSL_get_error(tls, result);
-    ERR_clear_error();
-    if (reason == SSL_ERROR_WANT_READ)
-        return (progress){.awaits = POLLIN};
-    return (progress){.awaits = reason == SSL_ERROR_WANT_WRITE ? POLLOUT : 0};
+    if (tb_progress_failed(made))
+        wire->loss = tb_progress_problem(made);
+    return !wire->loss && !is_overdue(wire);
 }
 
-static progress read_some(tb_pg_wire *wire)
+static tb_progress read_some(tb_pg_wire *wire)
 {
     tb_pg_bytes *in = &wire->in;
     make_room(in, READ_SIZE);
-    char *room = in->data + in->end;
-    int flags = wire->deadline ? MSG_DONTWAIT : 0;
-    progress made = wire->tls ? tls_progress(wire->tls, SSL_read(wire->tls, room, READ_SIZE))
-                              : socket_progress(recv(wire->fd, room, in->capacity - in->end, flags), POLLIN);
+    tb_progress made = tb_stream_read(tb_link_stream(wire->link), in->data + in->end, in->capacity - in->end);
     in->end += made.moved;
     return made;
 }
 
-static progress write_some(tb_pg_wire *wire)
-{
-    const char *rest = wire->out.data + wire->out.start;
-    size_t size = wire->out.end - wire->out.start;
-    progress made = wire->tls ? tls_progress(wire->tls, SSL_write(wire->tls, rest, (int)TB_MIN(size, INT_MAX)))
-                              : socket_progress(send(wire->fd, rest, size, MSG_DONTWAIT | MSG_NOSIGNAL), POLLOUT);
-    wire->out.start += made.moved;
-    return made;
-}
-
-static bool has_failed(progress made)
-{
-    return !made.moved && !made.awaits;
-}
-
-static bool is_overdue(const tb_pg_wire *wire)
-{
-    return wire->deadline && (tb_stopped(wire->stop) || tb_now() > wire->deadline);
-}
-
+/* The events that came; none if the deadline did, which the next try notices. */
 static int await_events(const tb_pg_wire *wire, int events)
 {
-    struct pollfd watch = {.fd = wire->fd, .events = (short)events};
-    poll(&watch, 1, wire->deadline ? TB_PG_STOP_POLL_MILLISECONDS : -1);
+    tb_arena scratch = {0};
+    struct pollfd watch = {.fd = tb_link_stream(wire->link).fd, .events = (short)events};
+    tb_poll_until(&watch, 1, wire->deadline, &(tb_error){.arena = &scratch});
+    tb_arena_release(&scratch);
     return watch.revents;
 }
 
-/* It reads while it waits, because a server whose replies pile up stops reading in turn. */
+/* The link blocks as a rule, so that a call costs one send and one receive. A large request is sent without blocking
+ * and with reads in between, because a server whose replies pile up stops reading in turn. */
 static bool flush(tb_pg_wire *wire)
 {
-    while (wire->out.start < wire->out.end) {
-        progress made = write_some(wire);
-        if (has_failed(made) || is_overdue(wire) || wire->in.end - wire->in.start > wire->message_limit)
+    tb_pg_bytes *out = &wire->out;
+    tb_link_set_blocking(wire->link, !wire->deadline.at && out->end <= SMALL_REQUEST_SIZE);
+    while (out->start < out->end) {
+        tb_progress made = tb_stream_write(tb_link_stream(wire->link), out->data + out->start, out->end - out->start);
+        out->start += made.moved;
+        if (!can_go_on(wire, made) || wire->in.end - wire->in.start > wire->message_limit)
             return false;
-        if (made.awaits && await_events(wire, made.awaits | POLLIN) & POLLIN && has_failed(read_some(wire)))
+        if (made.awaits && await_events(wire, made.awaits | POLLIN) & POLLIN && !can_go_on(wire, read_some(wire)))
             return false;
     }
-    wire->out.start = wire->out.end = 0;
+    out->start = out->end = 0;
     return true;
 }
 
 static bool fill(tb_pg_wire *wire, size_t size)
 {
     while (wire->in.end - wire->in.start < size) {
-        progress made = read_some(wire);
-        if (has_failed(made) || is_overdue(wire))
+        tb_link_set_blocking(wire->link, !wire->deadline.at);
+        tb_progress made = read_some(wire);
+        if (!can_go_on(wire, made))
             return false;
         if (made.awaits)
             await_events(wire, made.awaits);

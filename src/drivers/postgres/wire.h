@@ -1,11 +1,7 @@
-/* The messages of PostgreSQL's protocol, on a socket that libpq has opened and still owns.
- * libpq would build a result object for each row, which costs more than all our other work on that row. */
+/* The messages of PostgreSQL's protocol, on a link. Rows are read where they lie in the buffer. */
 #pragma once
 
-#include "base/clock.h"
-#include "base/error.h"
-
-enum { TB_PG_STOP_POLL_MILLISECONDS = 50 };
+#include "net/link.h"
 
 typedef struct {
     char *data;
@@ -13,15 +9,14 @@ typedef struct {
 } tb_pg_bytes;
 
 typedef struct {
-    int fd;
-    struct ssl_st *tls; /* NULL for a plain socket */
+    tb_link *link;
     size_t message_limit;
-    bool broken; /* nothing more can be sent or received */
+    bool broken;      /* nothing more can be sent or received */
+    const char *loss; /* why, if it was the link that failed */
     tb_pg_bytes in, out;
 
-    /* While a connection is set up nobody can cancel it, so these end a wait. The deadline is 0 afterwards. */
-    int64_t deadline;
-    const tb_stop *stop;
+    /* While a connection is set up nobody can cancel it, so this ends a wait. It is all zeros afterwards. */
+    tb_deadline deadline;
 
     size_t length_at; /* where the message being written has its length */
 } tb_pg_wire;
@@ -34,8 +29,12 @@ typedef struct {
     bool malformed;
 } tb_pg_message;
 
-void tb_pg_wire_open(tb_pg_wire *wire, int fd, struct ssl_st *tls, size_t message_limit);
+/* The wire owns the link. */
+void tb_pg_wire_open(tb_pg_wire *wire, tb_link *link, size_t message_limit);
 void tb_pg_wire_free(tb_pg_wire *wire);
+
+/* Tells the server that we leave, which keeps its log clean, unless that would have to wait. */
+void tb_pg_say_goodbye(tb_pg_wire *wire);
 
 /* Gives back the memory that a large message took. */
 void tb_pg_wire_shrink(tb_pg_wire *wire);
@@ -45,6 +44,7 @@ bool tb_pg_wire_is_quiet(const tb_pg_wire *wire);
 
 /* Messages pile up, and leave together when a reply is first awaited. */
 void tb_pg_begin(tb_pg_wire *wire, char type);
+void tb_pg_begin_startup(tb_pg_wire *wire); /* the one message without a type */
 void tb_pg_put(tb_pg_wire *wire, tb_str bytes);
 void tb_pg_put_text(tb_pg_wire *wire, tb_str text); /* and a NUL */
 void tb_pg_put_int(tb_pg_wire *wire, uint32_t value, size_t size);
