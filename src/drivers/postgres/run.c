@@ -372,6 +372,8 @@ static void clean_up(exchange *self)
         }
         tb_pg_await_reset(self->run->connection);
     }
+    if (session->wire.broken) /* at once, since a pooler keeps the server connection for us until then */
+        tb_pg_sever(self->run->connection);
     tb_pg_wire_shrink(&session->wire);
 }
 
