@@ -11,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (tb_pg_kind kind = TB_PG_TEXT; kind <= TB_PG_INET; kind++)
         for (int is_array = 0; is_array < 2; is_array++) {
             tb_value value;
-            tb_pg_cell(&arena, (tb_pg_type){kind, is_array ? ',' : 0}, memcpy(text, bytes, size), size, &value);
+            tb_pg_cell(&arena, (tb_pg_type){.kind = kind, .delimiter = is_array ? ',' : 0}, memcpy(text, bytes, size),
+                       size, &value);
             if (!tb_json_parse_deep(&arena, tb_json_text(&arena, &value), &(tb_error){.arena = &arena}))
                 __builtin_trap();
         }

@@ -34,11 +34,11 @@ tb_pg_type tb_pg_type_of(uint32_t oid)
 {
     for (size_t i = 0; i < TB_COUNT(known_types); i++)
         if (oid == known_types[i].oid || oid == known_types[i].array_oid)
-            return (tb_pg_type){known_types[i].kind, oid == known_types[i].oid ? 0 : ','};
+            return (tb_pg_type){.kind = known_types[i].kind, .delimiter = oid == known_types[i].oid ? 0 : ','};
     for (size_t i = 0; oid < FIRST_USER_OID && i < TB_COUNT(text_arrays); i++)
         if (oid == text_arrays[i])
-            return (tb_pg_type){TB_PG_TEXT, oid == BOX_ARRAY ? ';' : ','};
-    return (tb_pg_type){TB_PG_TEXT, 0};
+            return (tb_pg_type){.kind = TB_PG_TEXT, .delimiter = oid == BOX_ARRAY ? ';' : ','};
+    return (tb_pg_type){.kind = TB_PG_TEXT};
 }
 
 static size_t skip_digits(tb_str text, size_t at)
@@ -232,9 +232,9 @@ static void read_scalar(tb_arena *scratch, tb_pg_kind kind, char *text, size_t l
 }
 
 typedef struct {
-    tb_arena *scratch;
     tb_pg_type type;
     char *next, *end;
+    tb_buf json;
 } array_reader;
 
 static bool skip(array_reader *reader, char c)
@@ -244,7 +244,7 @@ static bool skip(array_reader *reader, char c)
     return found;
 }
 
-static bool read_item(array_reader *reader, tb_value *item)
+static bool read_item(array_reader *reader)
 {
     bool quoted = skip(reader, '"');
     char *text = reader->next;
@@ -257,26 +257,27 @@ static bool read_item(array_reader *reader, tb_value *item)
             return false;
         text[len++] = *reader->next++;
     }
-    if (!quoted && tb_str_is((tb_str){text, len}, "NULL"))
-        *item = (tb_value){0};
-    else
-        read_scalar(reader->scratch, reader->type.kind, text, len, item);
+    tb_arena scratch = {0};
+    tb_value item = {.type = TB_NULL};
+    if (quoted || !tb_str_is((tb_str){text, len}, "NULL"))
+        read_scalar(&scratch, reader->type.kind, text, len, &item);
+    (reader->type.with_zones ? tb_json_write_with_zones : tb_json_write)(&reader->json, &item);
+    tb_arena_release(&scratch);
     return !quoted || skip(reader, '"');
 }
 
 /* Its opening brace is read already. */
-static bool read_dimension(array_reader *reader, int depth, tb_value *array)
+static bool read_dimension(array_reader *reader, int depth)
 {
-    *array = tb_array();
-    if (skip(reader, '}'))
-        return true;
-    do {
-        tb_value item;
+    tb_buf_add_char(&reader->json, '[');
+    for (bool has_item = reader->next == reader->end || *reader->next != '}'; has_item;) {
+        tb_json_separate(&reader->json);
         bool nested = skip(reader, '{');
-        if (nested ? depth == MAX_DIMENSIONS || !read_dimension(reader, depth + 1, &item) : !read_item(reader, &item))
+        if (nested ? depth == MAX_DIMENSIONS || !read_dimension(reader, depth + 1) : !read_item(reader))
             return false;
-        tb_array_add(reader->scratch, array, item);
-    } while (skip(reader, reader->type.delimiter));
+        has_item = skip(reader, reader->type.delimiter);
+    }
+    tb_buf_add_char(&reader->json, ']');
     return skip(reader, '}');
 }
 
@@ -288,8 +289,11 @@ static bool read_array(tb_arena *scratch, tb_pg_type type, tb_str text, tb_value
         return false;
     text = tb_str_from(text, (size_t)(brace + 1 - text.data));
     char *copy = memcpy(tb_alloc_raw(scratch, text.len), text.data, text.len);
-    array_reader reader = {scratch, type, copy, copy + text.len};
-    return read_dimension(&reader, 1, array) && reader.next == reader.end;
+    array_reader reader = {type, copy, copy + text.len, tb_buf_new(scratch, TB_NO_LIMIT)};
+    if (!read_dimension(&reader, 1) || reader.next != reader.end)
+        return false;
+    *array = tb_text_value(TB_JSON, tb_buf_str(&reader.json));
+    return true;
 }
 
 void tb_pg_cell(tb_arena *scratch, tb_pg_type type, char *text, size_t len, tb_value *value)

@@ -19,10 +19,12 @@ typedef enum {
 
 typedef struct {
     tb_pg_kind kind;
-    char delimiter; /* between the items of an array of that kind; 0 for no array */
+    char delimiter;  /* between the items of an array of that kind; 0 for no array */
+    bool with_zones; /* an array's dates are written as by tb_json_write_with_zones */
 } tb_pg_type;
 
 tb_pg_type tb_pg_type_of(uint32_t oid);
 
-/* The value borrows from `text`, which is rewritten in place, and now and then from `scratch`. */
+/* The value borrows from `text`, which is rewritten in place, and now and then from `scratch`.
+ * An array becomes JSON text at once: as a tree of values, it could take twenty times its size. */
 void tb_pg_cell(tb_arena *scratch, tb_pg_type type, char *text, size_t len, tb_value *value);

@@ -17,6 +17,7 @@ static void take_columns(tb_pg_rows *rows, tb_pg_message *message)
         names[i] = tb_pg_take_text(message);
         tb_pg_take(message, TABLE_AND_COLUMN_SIZE);
         rows->types[i] = tb_pg_type_of(tb_pg_take_int(message, 4));
+        rows->types[i].with_zones = rows->result->options.format != TB_FORMAT_TABLE;
         tb_pg_take(message, SIZE_MODIFIER_AND_FORMAT_SIZE);
     }
     if (!message->malformed)
