@@ -1,6 +1,5 @@
 """The fixtures of all tests. docs/development.md says how to use them."""
 
-import contextlib
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +12,7 @@ pytest.register_assert_rewrite("support")
 from support import HOST, ROOT, Launcher, MariaDbServer, PostgresServer, SqliteDatabase, unavailable  # noqa: E402
 from support.bigquery import Google  # noqa: E402
 from support.mysql import MySqlServer  # noqa: E402
-from support.pgbouncer import PgBouncer  # noqa: E402
+from support.pgbouncer import ROUTES, PgBouncer, reach  # noqa: E402
 from support.process import BUILDS  # noqa: E402
 from support.stores import ClickHouseServer, MongoServer, RedisServer, WebServer  # noqa: E402
 
@@ -28,6 +27,10 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if marker := metafunc.definition.get_closest_marker("builds"):
         metafunc.parametrize("build", marker.args, indirect=True)
+    if marker := metafunc.definition.get_closest_marker("pooled"):
+        quick = {"direct", *marker.args}
+        routes = [pytest.param(route, marks=() if route in quick else pytest.mark.slow) for route in ROUTES]
+        metafunc.parametrize("route", routes, indirect=True)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -121,13 +124,16 @@ def mariadb_server(pytestconfig):
 
 
 @pytest.fixture
-def postgres(postgres_server):
+def route(request) -> str:
+    """How sources reach `postgres`: directly, unless the `pooled` marker asks for the ways through PgBouncer too."""
+    return getattr(request, "param", "direct")
+
+
+@pytest.fixture
+def postgres(postgres_server, route):
     """An empty database. A test may stop its server; the next test finds that running again."""
-    database = postgres_server.new_database()
-    yield database
-    if postgres_server.running:  # its 300 files are far quicker to remove before they have reached the disk
-        with contextlib.suppress(AssertionError):
-            postgres_server.sql(f"DROP DATABASE {database.name} WITH (FORCE)")
+    with reach(postgres_server, route) as database:
+        yield database
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import pytest
 
 from support import tool, wait_until
 from support.databases import PASSWORD
+from support.pgbouncer import ROUTES, reach
 from support.relay import Relay
 from support.standin import Reply
 from support.stores import HTTP_OK, params
@@ -41,6 +42,7 @@ class Engine:
     port: int | None
     enforces: set[str]
     endless: tuple[bytes, bytes] = (b"", b"\x01")  # the start of a reply, and what it goes on with
+    letters: str = "é😀"  # some that its encoding has
 
     def config(self, relay=None, secure=False, **fields):
         source, tools = json.dumps(self.source | fields), json.dumps(self.tools)
@@ -68,7 +70,12 @@ def postgres_engine(type, postgres):
     tools = sql_tools(type, "$1::text", "SELECT pg_sleep(600)", "SELECT $1::text::int")
     count = f"SELECT count(*) FROM pg_stat_activity WHERE datname = '{postgres.name}' AND wait_event = 'PgSleep'"
     source = postgres.source(type=type, **({"maxRetries": 0} if type == "cockroachdb" else {}))
-    return Engine(source, tools, lambda: int(postgres.sql(count)), postgres.server.port, set(GUARDS))
+    return Engine(source, tools, lambda: int(postgres.sql(count)), source["port"], set(GUARDS))
+
+
+def pooled_engine(route, database):
+    engine = postgres_engine("postgres", database)
+    return replace(engine, letters="éÿ") if route == "pgbouncer-latin1" else engine
 
 
 def mysql_engine(type, mariadb):
@@ -142,9 +149,12 @@ def http_engine(type, web):
     return Engine(source, tools, lambda: len(web.waiting), web.port, set(), (HTTP_OK + b"[", b"1,"))
 
 
+POOLED = [route for route in ROUTES if route != "direct"]
+SLOW = {"pgbouncer", "pgbouncer-tracking"}
 ENGINES = {
     "sqlite": (sqlite_engine, "sqlite"),
     **dict.fromkeys(["postgres", "cockroachdb", "yugabytedb"], (postgres_engine, "postgres")),
+    **dict.fromkeys(POOLED, (pooled_engine, "postgres_server")),
     **dict.fromkeys(["mysql", "tidb", "oceanbase", "singlestore", "mindsdb"], (mysql_engine, "mariadb")),
     "clickhouse": (clickhouse_engine, "clickhouse"),
     **dict.fromkeys(["redis", "valkey"], (redis_engine, "redis")),
@@ -153,14 +163,22 @@ ENGINES = {
 }
 
 
+def all_but(*types):
+    return [pytest.param(type, marks=pytest.mark.slow if type in SLOW else ()) for type in ENGINES if type not in types]
+
+
 def on_all_but(*types):
-    return pytest.mark.parametrize("engine", [type for type in ENGINES if type not in types], indirect=True)
+    return pytest.mark.parametrize("engine", all_but(*types), indirect=True)
 
 
-@pytest.fixture(params=ENGINES)
+@pytest.fixture(params=all_but())
 def engine(request):
     make, fixture = ENGINES[request.param]
-    return make(request.param, request.getfixturevalue(fixture))
+    if request.param in POOLED:
+        with reach(request.getfixturevalue(fixture), request.param) as database:
+            yield make(request.param, database)
+    else:
+        yield make(request.param, request.getfixturevalue(fixture))
 
 
 @pytest.fixture
@@ -177,7 +195,7 @@ def test_a_value_stays_data(toolbox, engine):
     client = toolbox.serve(engine.config()).client()
     for value in [
         "",
-        "é😀\t",
+        f"{engine.letters}\t",
         "'; DROP TABLE t; --",
         "\\' OR 1 = 1 /*",
         "? $1 $v {{.v}} %s `",
@@ -291,7 +309,7 @@ def test_a_guard_that_cannot_be_enforced_does_not_load(toolbox, engine):
         assert refused == GUARDS.keys() - engine.enforces, done.stderr
 
 
-@on_all_but("singlestore", "clickhouse")  # upstream cannot use their servers here; see test_clickhouse.py
+@on_all_but("singlestore", "clickhouse", *POOLED)  # upstream cannot use their servers here; see test_clickhouse.py
 def test_upstream_gives_the_same(toolbox, upstream, engine):
     ours, theirs = (each.serve(engine.config()).client() for each in (toolbox, upstream))
     for name, arguments in ("echo", {"v": "it's é\\"}), ("five", {}):

@@ -46,6 +46,7 @@ def test_an_error_has_its_code_and_hint_but_no_other_rows_values(toolbox, postgr
     assert "SQLSTATE 42601" in console.error("SELECT 1; SELECT 2")
 
 
+@pytest.mark.pooled
 def test_an_error_at_the_commit_is_reported(toolbox, postgres):
     postgres.sql("CREATE TABLE t (a int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
     for fields in {}, {"maxRowsAffected": 5}, {"maxQueryResultRows": 1}:
@@ -155,6 +156,7 @@ def test_a_prepared_statement_survives_changes_of_the_schema(toolbox, postgres, 
     assert client.rows("find", {"p1": "x"}) == []
 
 
+@pytest.mark.pooled
 def test_a_statement_that_fails_as_it_runs_is_not_run_again(toolbox, postgres):
     postgres.sql("CREATE SEQUENCE s")
     client = Console(toolbox, postgres.source(), fixed("fail", "SELECT nextval('s') / 0")).client
@@ -182,6 +184,7 @@ def test_a_model_can_neither_drop_nor_replace_a_prepared_statement(toolbox, post
     assert console.client.rows("one") == [{"n": 1}]
 
 
+@pytest.mark.pooled
 def test_only_the_simple_protocol_takes_several_statements(toolbox, postgres):
     console = Console(toolbox, postgres.source(queryExecMode="simple_protocol"), fixed("one", "SELECT 1"))
     assert console.rows("SELECT 1 AS a; CREATE TABLE t (); SELECT 2 AS b") == [{"a": 1}]
@@ -224,6 +227,7 @@ def test_no_call_inherits_anything_from_a_models_sql(toolbox, postgres):
     assert console.client.rows("state") == before
 
 
+@pytest.mark.pooled
 def test_a_transaction_cannot_span_calls(toolbox, postgres):
     postgres.sql("CREATE TABLE t (a int)")
     console = Console(toolbox, postgres.source(), fixed("begin", "BEGIN"))
@@ -233,6 +237,7 @@ def test_a_transaction_cannot_span_calls(toolbox, postgres):
     assert postgres.sql("TABLE t") == "1"
 
 
+@pytest.mark.pooled
 def test_statements_that_need_their_own_transaction_run(toolbox, postgres):
     postgres.sql("CREATE TABLE t (a int); CREATE PROCEDURE p() LANGUAGE plpgsql AS 'BEGIN COMMIT; END'")
     for fields in {}, {"maxQueryResultRows": 1}:
@@ -240,6 +245,7 @@ def test_statements_that_need_their_own_transaction_run(toolbox, postgres):
         console.assert_all_run(["VACUUM t", "CREATE INDEX CONCURRENTLY ON t (a)", "CALL p()"])
 
 
+@pytest.mark.pooled
 def test_copy_has_no_channel_and_leaves_the_source_usable(toolbox, postgres):
     postgres.sql("CREATE TABLE t AS SELECT 1 AS a")
     console = Console(toolbox, postgres.source())
@@ -285,6 +291,7 @@ def test_a_server_that_dies_after_some_rows_gives_an_error_and_no_rows(toolbox, 
         assert console.value("SELECT 1") == 1
 
 
+@pytest.mark.pooled
 def test_a_write_is_not_sent_again_when_its_answer_is_lost(toolbox, postgres):
     postgres.sql("CREATE SEQUENCE s")
     console = Console(
@@ -367,6 +374,7 @@ def test_malformed_replies_are_errors(toolbox, postgres):
 
 
 @threaded
+@pytest.mark.pooled("pgbouncer-latin1")
 def test_a_cancel_rolls_the_write_back(toolbox, postgres):
     postgres.sql("CREATE TABLE t (a int)")
     for fields in {}, {"maxRowsAffected": 9}, {"maxQueryResultRows": 1}:
@@ -379,6 +387,7 @@ def test_a_cancel_rolls_the_write_back(toolbox, postgres):
         assert console.rows("TABLE t") == []
 
 
+@pytest.mark.pooled
 def test_an_endless_result_meets_the_ceiling(toolbox, postgres):
     server = toolbox.serve([postgres.source(), tool("sql", "postgres-execute-sql")], "--max-result-bytes=100000")
     endless = {"sql": "SELECT generate_series(1, 1e15::int8)"}

@@ -7,6 +7,8 @@ import pytest
 from support import rows_of, tool
 from support.postgres import Console, new_role, sleeping_backends
 
+pytestmark = pytest.mark.pooled
+
 SCHEMA = """
 CREATE SCHEMA support; CREATE SCHEMA hr;
 CREATE TABLE support.tickets (id int PRIMARY KEY, status text, hours int, nextval int);
@@ -214,6 +216,7 @@ def test_a_fixed_statement_is_bound_by_the_write_mode_alone(guarded, postgres):
     assert_untouched(postgres)
 
 
+@pytest.mark.pooled("pgbouncer-latin1")
 def test_confirm_asks_before_any_write_however_it_hides(guarded, postgres):
     postgres.sql("ANALYZE support.tickets")
     fixed = tool(
@@ -247,6 +250,7 @@ def test_confirm_asks_before_any_write_however_it_hides(guarded, postgres):
     assert postgres.sql("SELECT (SELECT count(*) FROM support.tickets), count(*) FROM products") == "0\t0"
 
 
+@pytest.mark.pooled("pgbouncer-latin1")
 def test_too_many_changed_rows_are_rolled_back(guarded, postgres):
     console = guarded(maxRowsAffected=2, maxQueryResultRows=1)
     too_many = [
@@ -378,6 +382,7 @@ def test_a_column_that_is_dropped_does_not_turn_into_a_call(guarded, postgres):
 # Limits and formats
 
 
+@pytest.mark.pooled("pgbouncer-latin1")
 def test_a_timeout_ends_the_query_in_the_database(guarded, postgres):
     console = guarded(queryTimeout="200ms")
     assert "timed out after 200ms" in console.error(

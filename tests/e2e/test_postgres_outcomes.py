@@ -1,6 +1,7 @@
 """On PostgreSQL the answer says what happened to the data, directly and behind PgBouncer."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -40,12 +41,13 @@ class Bench:
         return claim, "changed" if self.database.sql("SELECT sum(n) FROM t") != before else "unchanged"
 
 
-@pytest.fixture(params=["direct", "pooled"])
-def database(request, postgres):
+@pytest.fixture
+def database(postgres):
     postgres.sql(SCHEMA)
-    return request.getfixturevalue("pgbouncer").front(postgres) if request.param == "pooled" else postgres
+    return postgres
 
 
+@pytest.mark.pooled("pgbouncer")
 @pytest.mark.parametrize("obstacle", ["ceiling", "no temporary folder"])
 def test_a_write_whose_rows_cannot_be_delivered(toolbox, database, obstacle):
     flags, env = (["--max-result-bytes=1500000"], {}) if obstacle == "ceiling" else ([], {"TMPDIR": "/nonexistent"})
@@ -72,6 +74,7 @@ def test_a_write_whose_rows_cannot_be_delivered(toolbox, database, obstacle):
     assert notice["_truncated"]["rowsAffected"] == bench.line["rowsAffected"] == 40
 
 
+@pytest.mark.pooled("pgbouncer")
 def test_a_failure_after_a_commit_of_its_own_says_that_a_part_may_have_lasted(toolbox, database):
     bench = Bench(toolbox, database, queryExecMode="simple_protocol")
     for sql, expected in {
@@ -106,3 +109,17 @@ def test_a_connection_that_is_lost_at_the_commit_leaves_the_outcome_unknown(tool
                 assert pending.result()[0] == claim, sql
             postgres.sql(f"SELECT pg_terminate_backend({pid})")
             sleeping_backends(postgres, 0)
+
+
+@pytest.mark.slow
+def test_a_prepared_statement_follows_a_wider_column_within_a_minute(toolbox, postgres):
+    postgres.sql("CREATE TABLE prices (amount real)")
+    amount = [{"name": "amount", "type": "string"}]
+    add = tool("add", "postgres-sql", statement="INSERT INTO prices VALUES ($1) RETURNING amount", parameters=amount)
+    client = toolbox.serve([postgres.source(maxConnections=1), add]).client()
+    client.rows("add", {"amount": "1"})
+    postgres.sql("ALTER TABLE prices ALTER amount TYPE numeric")
+    for _ in range(60):  # in use all the while
+        client.rows("add", {"amount": "1"})
+        time.sleep(1)
+    assert client.rows("add", {"amount": "1234567.891"}) == [{"amount": 1234567.891}]

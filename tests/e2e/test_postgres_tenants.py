@@ -13,6 +13,8 @@ from support import ROOT, tool
 from support.postgres import TENANT, Console, new_role
 from support.tenants import serve_tenants
 
+pytestmark = pytest.mark.pooled
+
 CALLS = int(os.environ.get("TOOLBOX_TENANT_CALLS", "1000"))
 TENANTS = [f"tenant-{n:02}" for n in range(50)]
 
@@ -57,6 +59,7 @@ def test_the_manuals_example_runs_as_shown(toolbox, postgres):
     assert len(blocks) >= 3 and all(block in example for block in blocks)
 
 
+@pytest.mark.pooled("pgbouncer-latin1")
 def test_a_tenant_reads_and_writes_only_its_rows_and_leaves_nothing(console, postgres):
     assert console.rows("SELECT DISTINCT body FROM notes") == [{"body": "of tenant-07"}]
     assert console.client.rows("leftover") == NOTHING
@@ -77,6 +80,7 @@ def test_the_model_can_neither_change_the_tenant_nor_read_it_back(console):
         assert "tenant-07" not in json.dumps(console.call(sql)) + console.server.log
 
 
+@pytest.mark.pooled("pgbouncer-latin1")
 def test_a_setting_can_be_the_role_even_for_a_superuser(toolbox, postgres):
     role = new_role(postgres, "reader")["user"]
     postgres.sql(f"{NOTES} CREATE TABLE private ()")

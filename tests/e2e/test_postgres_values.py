@@ -10,6 +10,8 @@ import pytest
 from support import tool
 from support.postgres import Console
 
+pytestmark = pytest.mark.pooled
+
 TYPES = """
 CREATE TYPE mood AS ENUM ('ok', 'sad');
 CREATE TYPE pair AS (a int, b text);

@@ -79,10 +79,10 @@ class DatabaseServer(Daemon):
         """Runs statements. Rows come back as lines, with tabs between the cells."""
         return self._run(self.client_command(database), script)
 
-    def new_database(self) -> "Database":
+    def new_database(self, options: str = "") -> "Database":
         self.start()
         name = f"test{next(self._numbers)}"
-        self.sql(f"CREATE DATABASE {name}")
+        self.sql(f"CREATE DATABASE {name} {options}")
         return Database(self, name)
 
     def __exit__(self, *_: object) -> None:

@@ -3,6 +3,7 @@
 import fcntl
 import getpass
 import os
+import platform
 import re
 import shutil
 import signal
@@ -65,23 +66,39 @@ def pip_bin(*packages: str) -> Path:
     return _installed("pip", packages, install)
 
 
-def debian_bin(package: str) -> Path:
-    """The same for a Debian package that is only unpacked, since installing it would start a server.
+def _debian_mirror() -> str:
+    """Where this machine gets the packages of its own release."""
+    command = [find_program("apt-get"), "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
+    targets = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
+    mirrors = dict(target.split() for target in targets if len(target.split()) == 2)
+    return mirrors.get(platform.freedesktop_os_release()["VERSION_CODENAME"]) or unavailable("apt has no Debian mirror")
+
+
+def debian_bin(*packages: str, release: str | None = None) -> Path:
+    """The same for Debian packages that are only unpacked: installing would start a server, or mix in another release.
 
     It fetches lists of its own, because the machine's may be absent or stale, and so it needs no root.
     """
 
     def install(prefix: Path) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            (Path(folder) / "partial").mkdir()
-            apt = [find_program("apt-get"), "-qq", "-o", f"Dir::State::Lists={folder}", "-o", f"Dir::Cache={folder}"]
-            apt += ["-o", f"APT::Sandbox::User={getpass.getuser()}"]
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "lists/partial").mkdir(parents=True)
+            options = {"Dir::State::Lists": folder / "lists", "Dir::Cache": folder}
+            options |= {"APT::Sandbox::User": getpass.getuser()}
+            if release:
+                keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+                (folder / "other.list").write_text(f"deb [signed-by={keyring}] {_debian_mirror()} {release} main\n")
+                options |= {"Dir::Etc::SourceParts": folder, "Dir::Etc::SourceList": os.devnull}
+                options |= {"Dir::State::Status": os.devnull}
+            apt = [find_program("apt-get"), "-qq", *(f"-o{key}={value}" for key, value in options.items())]
             subprocess.run([*apt, "update"], check=True)
-            subprocess.run([*apt, "download", package], cwd=folder, check=True)
-            subprocess.run(["dpkg-deb", "-x", next(Path(folder).glob("*.deb")), prefix], check=True)
+            subprocess.run([*apt, "download", *packages], cwd=folder, check=True)
+            for package in folder.glob("*.deb"):
+                subprocess.run(["dpkg-deb", "-x", package, prefix], check=True)
         (prefix / "bin").symlink_to("usr/bin")
 
-    return _installed("debian", (package,), install)
+    return _installed("debian", (*packages, *filter(None, [release])), install)
 
 
 class Daemon:
