@@ -5,7 +5,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF) # the partial link needs machine code
 include_directories(include ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/generated)
-include_directories(SYSTEM ${CURL_INCLUDE_DIRS} ${LINKED_INCLUDE_DIRS})
+include_directories(SYSTEM ${curl_INCLUDE_DIRS})
+include_directories(SYSTEM $<TARGET_PROPERTY:library::yyjson,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # The unit tests and the fuzz target link this with the server's core.
 file(GLOB own CONFIGURE_DEPENDS src/*.c)
@@ -23,16 +24,22 @@ add_library(client_borrowed STATIC ${base}
     ../src/tool/redact.c)
 set_target_properties(client_borrowed PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # or else they are linted twice
 
+set(needed curl yajl m pthread)
+if(TARGET bundled::yyjson)
+    get_target_property(yyjson_archive bundled::yyjson INTERFACE_LINK_LIBRARIES)
+else()
+    list(PREPEND needed yyjson)
+endif()
+
 set(wrapped free realloc curl_slist_free_all yajl_alloc tb_library_load)
 list(TRANSFORM wrapped PREPEND --wrap=)
 add_custom_command(OUTPUT toolbox-client.o DEPENDS client_core client_hosted client_borrowed VERBATIM
     COMMAND ${CMAKE_LINKER} --relocatable --gc-sections --gc-keep-exported ${wrapped} -o linked.o
             --whole-archive $<TARGET_FILE:client_core> $<TARGET_FILE:client_hosted>
-            --no-whole-archive $<TARGET_FILE:client_borrowed>
+            --no-whole-archive $<TARGET_FILE:client_borrowed> ${yyjson_archive}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tbx_* linked.o toolbox-client.o)
 add_custom_target(client_object DEPENDS toolbox-client.o)
 
-set(needed curl yajl m pthread)
 add_library(client SHARED toolbox-client.o)
 add_library(client-static STATIC toolbox-client.o)
 foreach(library client client-static)
@@ -41,20 +48,20 @@ foreach(library client client-static)
     target_include_directories(${library} INTERFACE
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     target_link_libraries(${library} PRIVATE ${needed})
-    target_link_directories(${library} PRIVATE ${CURL_LIBRARY_DIRS} ${LINKED_LIBRARY_DIRS})
+    target_link_directories(${library} PRIVATE ${curl_LIBRARY_DIRS} ${yyjson_LIBRARY_DIRS})
 endforeach()
 set_target_properties(client PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 if(TOOLBOX_SANITIZE)
     # The end-to-end tests drive the library through this. It has its own copy of src/base, which must not clash.
     add_executable(client_driver ../tests/client/driver.c)
-    target_link_libraries(client_driver client-static client_borrowed yajl m)
+    target_link_libraries(client_driver client-static client_borrowed library::yyjson yajl m)
     target_link_options(client_driver PRIVATE LINKER:--wrap=free)
     # The tests build the example from an installed copy. This puts it into compile_commands.json, for clang-tidy.
     add_library(client_example OBJECT EXCLUDE_FROM_ALL ../examples/tenants/agent.c)
     return()
 endif()
-target_link_options(client PRIVATE LINKER:-z,defs,-z,now)
+target_link_options(client PRIVATE LINKER:-z,defs)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(toolbox-client-config-version.cmake COMPATIBILITY SameMajorVersion)

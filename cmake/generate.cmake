@@ -2,7 +2,7 @@
 
 get_property(sonames GLOBAL PROPERTY toolbox_sonames)
 file(CONFIGURE OUTPUT generated/build_info.h @ONLY CONTENT
-    "#pragma once\n#define TB_VERSION \"@PROJECT_VERSION@\"\n@sonames@")
+    "#pragma once\n#include <stddef.h>\n#define TB_VERSION \"@PROJECT_VERSION@\"\n@sonames@")
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} prebuilt/* ui/*)
 foreach(path ${embedded})

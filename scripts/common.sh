@@ -64,6 +64,7 @@ configure() {
     fuzz) options+=('-DTOOLBOX_SANITIZE=address,undefined' -DTOOLBOX_FUZZ=ON -DCMAKE_C_COMPILER=clang) ;;
     *) echo "unknown build \"$1\": it must be release, asan, tsan or fuzz" >&2 && return 1 ;;
     esac
+    options+=("-DTOOLBOX_GENERIC_POSIX=${TOOLBOX_GENERIC_POSIX:-OFF}")
     [[ -f $folder/CMakeCache.txt ]] || options+=(-G Ninja)
     cmake -S "$root" -B "$folder" --log-level=WARNING "${options[@]}" "${@:2}" | { grep -v '^-- ' || true; } >&2 &&
         echo "$folder"

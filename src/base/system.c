@@ -4,7 +4,6 @@
 #include "base/encoding.h"
 #include "os/file.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 
 enum { READ_SIZE = 16384 };
@@ -53,11 +52,4 @@ const char *tb_random_uuid(tb_arena *arena)
         tb_buf_add_hex(&text, (tb_str){bytes + i, 1});
     }
     return tb_buf_str(&text).data;
-}
-
-bool tb_library_load(const char *soname, tb_error *err)
-{
-    if (dlopen(soname, RTLD_LAZY | RTLD_GLOBAL))
-        return true;
-    return tb_fail(err, TB_ERR_CONFIG, "unable to load the library %s: %s", soname, dlerror());
 }

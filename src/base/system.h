@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/library.h"
 #include "os/process.h"
 #include "os/thread.h"
 
@@ -12,8 +13,3 @@ bool tb_read_file(tb_arena *arena, const char *path, size_t limit, tb_str *conte
 bool tb_write_all(int fd, tb_str bytes);
 
 const char *tb_random_uuid(tb_arena *arena);
-
-/* Large libraries are loaded when first needed, since linking them all would make each start several
- * times slower. Call this before any function of one, with its TB_LIBRARY_* name from "build_info.h".
- * Take the address of no symbol of theirs: only calls are bound late. Any thread may call it, repeatedly. */
-bool tb_library_load(const char *soname, tb_error *err);

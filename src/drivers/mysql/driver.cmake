@@ -1,1 +1,1 @@
-toolbox_late_library(MARIADB mariadb libmariadb)
+toolbox_library(mariadb MODULES libmariadb LATE MARIADB mariadb)

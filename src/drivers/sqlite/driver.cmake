@@ -1,2 +1,1 @@
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
-target_link_libraries(toolbox_core PUBLIC PkgConfig::SQLITE)
+toolbox_library(sqlite MODULES sqlite3)

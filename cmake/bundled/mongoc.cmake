@@ -1,0 +1,21 @@
+# libmongoc and libbson, with SCRAM, X.509, mongodb+srv and zlib. Kerberos and field encryption are left out.
+
+foreach(part CLIENT_SIDE_ENCRYPTION EXAMPLES MONGODB_AWS_AUTH SASL SHARED SHM_COUNTERS SNAPPY TESTS UNINSTALL ZSTD)
+    set(ENABLE_${part} OFF CACHE STRING "")
+endforeach()
+set(ENABLE_SSL OPENSSL CACHE STRING "")
+set(ENABLE_STATIC BUILD_ONLY CACHE STRING "")
+set(ENABLE_ZLIB SYSTEM CACHE STRING "")
+set(ENABLE_SRV ON CACHE STRING "")
+set(BUILD_VERSION 1.30.4 CACHE STRING "")
+if(WIN32)
+    set(system ws2_32 dnsapi crypt32 bcrypt secur32 shlwapi)
+elseif(APPLE OR NOT CMAKE_CROSSCOMPILING)
+    set(system resolv)
+endif()
+add_subdirectory(${SOURCE} mongoc EXCLUDE_FROM_ALL)
+foreach(tree ${SOURCE} ${PROJECT_BINARY_DIR}/mongoc)
+    install(DIRECTORY ${tree}/src/libbson/src/bson ${tree}/src/libmongoc/src/mongoc TYPE INCLUDE
+            FILES_MATCHING PATTERN *.h)
+endforeach()
+provide(mongoc_static bson_static DEFINITIONS MONGOC_STATIC BSON_STATIC SYSTEM ${system})

@@ -1,0 +1,21 @@
+# The features that SQL can see are those of Debian's build. The source package has no sqlite3.c, so Tcl makes it.
+
+find_program(MAKE NAMES gmake make REQUIRED)
+find_program(TCLSH tclsh REQUIRED)
+find_program(HOST_CC NAMES cc gcc clang REQUIRED)
+set(features
+    ENABLE_COLUMN_METADATA ENABLE_DBSTAT_VTAB ENABLE_FTS3_PARENTHESIS ENABLE_FTS4 ENABLE_FTS5 ENABLE_MATH_FUNCTIONS
+    ENABLE_PREUPDATE_HOOK ENABLE_RTREE ENABLE_UPDATE_DELETE_LIMIT LIKE_DOESNT_MATCH_BLOBS MAX_SCHEMA_RETRY=25
+    MAX_VARIABLE_NUMBER=250000 OMIT_LOAD_EXTENSION SECURE_DELETE SOUNDEX USE_URI)
+list(TRANSFORM features PREPEND SQLITE_)
+
+# Its makefile cannot take a path with a space in it.
+file(CREATE_LINK ${SOURCE} ${PROJECT_BINARY_DIR}/top SYMBOLIC COPY_ON_ERROR)
+add_custom_command(OUTPUT sqlite3.c VERBATIM
+    COMMAND ${MAKE} -f top/main.mk TOP=top BCC=${HOST_CC} OPTS=-DSQLITE_ENABLE_UPDATE_DELETE_LIMIT sqlite3.c)
+add_library(sqlite3 STATIC sqlite3.c)
+target_compile_definitions(sqlite3 PRIVATE ${features} HAVE_ISNAN
+    $<$<NOT:$<BOOL:${WIN32}>>:HAVE_USLEEP HAVE_LOCALTIME_R HAVE_GMTIME_R> $<$<PLATFORM_ID:Linux>:HAVE_FDATASYNC>
+    $<$<BOOL:${APPLE}>:SQLITE_ENABLE_LOCKING_STYLE=0 SQLITE_WITHOUT_ZONEMALLOC>)
+install(FILES ${PROJECT_BINARY_DIR}/sqlite3.h TYPE INCLUDE)
+provide(sqlite3)

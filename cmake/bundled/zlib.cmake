@@ -1,0 +1,5 @@
+file(GLOB sources ${SOURCE}/*.c)
+list(FILTER sources EXCLUDE REGEX "/(gz[a-z]+|infback)\\.c$")
+add_library(z STATIC ${sources})
+install(FILES ${SOURCE}/zlib.h ${SOURCE}/zconf.h TYPE INCLUDE)
+provide(z)
