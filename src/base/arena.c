@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "os/memory.h"
+
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +29,7 @@ struct tb_arena_cleanup {
 void *tb_must(void *allocated)
 {
     if (!allocated)
-        abort();
+        tb_memory_exhausted();
     return allocated;
 }
 
@@ -39,6 +41,7 @@ static char *add_block(tb_arena *arena, size_t size)
     if (added->next)
         added->next->previous = added;
     arena->blocks = added;
+    arena->size += size;
     return added->memory;
 }
 
@@ -77,6 +80,7 @@ void *tb_arena_grow(tb_arena *arena, void *memory, size_t old_size, size_t new_s
         return old_size ? memcpy(larger, memory, old_size) : larger;
     }
     block *moved = tb_must(realloc(TB_OWNER_OF(memory, block, memory), sizeof *moved + new_size));
+    arena->size = arena->size - old_size + new_size;
     if (moved->next)
         moved->next->previous = moved;
     *(moved->previous ? &moved->previous->next : &arena->blocks) = moved;

@@ -9,12 +9,14 @@ typedef struct tb_arena {
     struct tb_arena_cleanup *cleanups;
     char *free;
     size_t free_size;
+    size_t size; /* of all its blocks */
 } tb_arena;
 
 void *tb_alloc(tb_arena *arena, size_t size); /* zeroed */
 void *tb_alloc_raw(tb_arena *arena, size_t size);
 
-/* Enlarges an allocation, which may move. `old_size` is the size that it was asked for with. */
+/* Enlarges an allocation, which may move, or shrinks a large one to no less than 4 KiB. `old_size` is the size that it
+ * was asked for with. */
 void *tb_arena_grow(tb_arena *arena, void *memory, size_t old_size, size_t new_size);
 
 /* Cleanups run at release, newest first, before any memory is freed. */
@@ -26,7 +28,7 @@ void tb_arena_release(tb_arena *arena);
 /* A zeroed struct that owns its memory. Its first member must be its tb_arena. */
 void *tb_alloc_owner(size_t size);
 
-/* Passes on the result of malloc and its kin, and aborts if that is NULL. */
+/* Passes on the result of malloc and its kin, and ends the process with a message if that is NULL. */
 void *tb_must(void *allocated);
 
 #define TB_COUNT(array) (sizeof(array) / sizeof((array)[0]))

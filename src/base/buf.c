@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { FIRST_CAPACITY = 128 };
+enum { FIRST_CAPACITY = 128, CLEARED_CAPACITY = 4096 };
 
 bool tb_buf_grow(tb_buf *buf, size_t extra)
 {
@@ -15,6 +15,15 @@ bool tb_buf_grow(tb_buf *buf, size_t extra)
     buf->data = tb_arena_grow(buf->arena, buf->data, buf->capacity, capacity);
     buf->capacity = capacity;
     return true;
+}
+
+void tb_buf_clear(tb_buf *buf, size_t kept)
+{
+    buf->len = 0;
+    if (buf->capacity <= TB_MAX(kept, CLEARED_CAPACITY))
+        return;
+    buf->data = tb_arena_grow(buf->arena, buf->data, buf->capacity, CLEARED_CAPACITY);
+    buf->capacity = CLEARED_CAPACITY;
 }
 
 void tb_buf_vprintf(tb_buf *buf, const char *format, va_list args)

@@ -46,6 +46,9 @@ static inline void tb_buf_add_char(tb_buf *buf, char c)
         buf->data[buf->len++] = c;
 }
 
+/* Empties it, and frees its memory if that is more than `kept` bytes. */
+void tb_buf_clear(tb_buf *buf, size_t kept);
+
 void tb_buf_printf(tb_buf *buf, const char *format, ...) TB_PRINTF(2, 3);
 void tb_buf_vprintf(tb_buf *buf, const char *format, va_list args) TB_PRINTF(2, 0);
 

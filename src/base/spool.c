@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-enum { SPILL_SIZE = 1 << 20, PIECE_SIZE = 1 << 16 };
+enum { SPILL_SIZE = 1 << 20, USUAL_CAPACITY = 3 << 20, PIECE_SIZE = 1 << 16 };
 
 void tb_spool_init(tb_spool *spool, tb_arena *arena)
 {
@@ -28,12 +28,21 @@ static int *close_with_arena(tb_arena *arena, int fd)
     return cell;
 }
 
+void tb_spool_adopt(tb_spool *spool, tb_arena *arena, int fd, size_t size)
+{
+    tb_spool_init(spool, arena);
+    spool->fd = fd;
+    spool->fd_to_close = close_with_arena(arena, fd);
+    spool->spilled = size;
+}
+
 void tb_spool_clear(tb_spool *spool)
 {
     if (spool->fd >= 0)
         close_file(spool->fd_to_close);
     spool->fd = -1;
-    spool->spilled = spool->buf.len = 0;
+    spool->spilled = 0;
+    tb_buf_clear(&spool->buf, USUAL_CAPACITY);
 }
 
 static bool open_file(tb_spool *spool)
@@ -52,7 +61,7 @@ bool tb_spool_settle(tb_spool *spool, tb_error *err)
     if ((spool->fd < 0 && !open_file(spool)) || !tb_write_all(spool->fd, tb_buf_str(&spool->buf)))
         return tb_fail(err, TB_ERR_TOOL, "unable to hold a large result in a temporary file: %s", tb_errno_text(errno));
     spool->spilled += spool->buf.len;
-    spool->buf.len = 0;
+    tb_buf_clear(&spool->buf, USUAL_CAPACITY);
     return true;
 }
 

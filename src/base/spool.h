@@ -13,6 +13,8 @@ typedef struct {
 } tb_spool;
 
 void tb_spool_init(tb_spool *spool, tb_arena *arena);
+/* Starts with the first `size` bytes of a file, which the arena then closes. */
+void tb_spool_adopt(tb_spool *spool, tb_arena *arena, int fd, size_t size);
 bool tb_spool_settle(tb_spool *spool, tb_error *err);
 void tb_spool_clear(tb_spool *spool);
 

@@ -6,6 +6,8 @@
 #define BLOCK_START "{\"type\":\"text\",\"text\":\""
 #define BLOCK_END "\"}"
 
+enum { LARGE_ROW = 1 << 20, ROW_COPIES = 4 };
+
 /* What goes before a column's cell, ready to be copied. */
 struct tb_result_key {
     tb_str wrapped;
@@ -15,7 +17,10 @@ struct tb_result_key {
 void tb_result_init(tb_result *result, tb_arena *arena, tb_result_options options)
 {
     *result = (tb_result){.options = options, .rows_affected = -1};
-    result->scratch = tb_buf_new(arena, TB_MIN(options.ceiling, TB_NO_LIMIT / 4));
+    size_t longest_row = TB_MIN(options.ceiling, TB_NO_LIMIT / 4);
+    if (options.max_bytes)
+        longest_row = TB_MIN(longest_row, (size_t)options.max_bytes);
+    result->scratch = tb_buf_new(arena, longest_row);
     tb_spool_init(&result->spool, arena);
     result->spool.buf.limit = result->scratch.limit * 2 + (2 << 20); /* a row when wrapped, after unspilled ones */
 }
@@ -184,6 +189,17 @@ static bool check_ceiling(tb_result *result, tb_error *err)
     return true;
 }
 
+/* A large row is held twice more, converted and escaped, before it moves to the file. */
+static bool make_room_for(tb_result *result, const tb_value *cells, size_t count, tb_error *err)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        if (cells[i].type == TB_STRING || cells[i].type >= TB_BYTES)
+            bytes += cells[i].text.len;
+    return bytes < LARGE_ROW ||
+           tb_reserve(&result->reservation, ROW_COPIES * TB_MIN(bytes, result->scratch.limit), err);
+}
+
 /* Keeps the row that was written from `start` on, or takes it back if it passed the cap. */
 static tb_flow end_row(tb_result *result, size_t start, tb_error *err)
 {
@@ -242,6 +258,8 @@ tb_flow tb_result_row(tb_result *result, const tb_value *cells, tb_error *err)
         return take_first_cell(result, cells, err);
     if (is_cut(result))
         return TB_ENOUGH;
+    if (!make_room_for(result, cells, result->column_count, err))
+        return TB_FAILED;
     size_t start = result->spool.buf.len;
     if (result->shape == TB_RESULT_TABLE)
         put_table_row(result, cells);
@@ -257,6 +275,8 @@ tb_flow tb_result_item(tb_result *result, const tb_value *item, tb_error *err)
     result->shape = TB_RESULT_ITEMS;
     if (is_cut(result))
         return TB_ENOUGH;
+    if (!make_room_for(result, item, 1, err))
+        return TB_FAILED;
     size_t start = result->spool.buf.len;
     open_item(result);
     put_value(result, item);
@@ -267,6 +287,8 @@ tb_flow tb_result_item(tb_result *result, const tb_value *item, tb_error *err)
 bool tb_result_single(tb_result *result, const tb_value *value, tb_error *err)
 {
     drop_text(result);
+    if (!make_room_for(result, value, 1, err))
+        return false;
     result->shape = TB_RESULT_SINGLE;
     open_block(result);
     put_value(result, value);
@@ -315,6 +337,12 @@ static void finish_items(tb_result *result)
     }
     if (!in_blocks(result))
         tb_buf_add(&result->spool.buf, result->rows || has_notice ? TB_STR("]") : TB_STR("[]"));
+}
+
+void tb_result_end_work(tb_result *result)
+{
+    tb_buf_clear(&result->scratch, 0);
+    tb_reservation_end(&result->reservation);
 }
 
 bool tb_result_finish(tb_result *result, tb_error *err)

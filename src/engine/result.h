@@ -2,6 +2,7 @@
  * memory stays flat. Cells are borrowed only until the function returns. */
 #pragma once
 
+#include "base/reservation.h"
 #include "base/spool.h"
 #include "base/value.h"
 #include "engine/policy.h"
@@ -39,9 +40,10 @@ typedef struct {
     tb_result_options options;
     tb_spool spool; /* the finished text */
     int64_t rows;
-    int64_t rows_affected; /* -1 unless the driver sets it, as it does for every write */
-    const char *cut_by;    /* the field that cut the result, or NULL */
-    tb_commit commit;      /* the driver's to set; nothing here resets it */
+    int64_t rows_affected;      /* -1 unless the driver sets it, as it does for every write */
+    const char *cut_by;         /* the field that cut the result, or NULL */
+    tb_commit commit;           /* the driver's to set; nothing here resets it */
+    tb_reservation reservation; /* for all that the call needs while it runs; see "engine/reply_size.h" */
 
     /* private */
     enum { TB_RESULT_EMPTY, TB_RESULT_ITEMS, TB_RESULT_TABLE, TB_RESULT_SINGLE } shape;
@@ -70,3 +72,4 @@ bool tb_result_finish(tb_result *result, tb_error *err);
 /* After a failure, whose message is fit for the caller. True if the write was committed, and the result is then a
  * finished one that says so. Otherwise the error gets the advice that `commit` allows. */
 bool tb_result_conclude_failure(tb_result *result, tb_error *err);
+void tb_result_end_work(tb_result *result); /* after the run, whatever its outcome */
