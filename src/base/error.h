@@ -21,13 +21,29 @@ typedef enum {
 } tb_error_kind;
 
 typedef struct {
+    size_t start, end;
+} tb_text_range;
+typedef TB_VEC(tb_text_range) tb_text_ranges;
+
+typedef struct {
     tb_arena *arena; /* the reporter's; it holds the message */
     tb_error_kind kind;
     tb_str message;
+
+    /* private: see tb_error_quotes */
+    tb_text_ranges quotes;
+    const char *quotes_are_of; /* the message that they were noted for */
 } tb_error;
 
 void tb_error_set(tb_error *err, tb_error_kind kind, const char *format, ...) TB_PRINTF(3, 4);
 void tb_error_prefix(tb_error *err, const char *format, ...) TB_PRINTF(2, 3);
+
+/* Adds text that is known to hold no secure value. */
+void tb_error_append(tb_error *err, const char *own_words);
+
+/* The parts of the message that may quote a database or a value: whatever a %s or %c put there. The rest is a format's
+ * own wording, and numbers. A message that was assigned directly is one such part. */
+tb_text_ranges tb_error_quotes(const tb_error *err);
 
 static inline bool tb_false(void)
 {

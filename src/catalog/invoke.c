@@ -1,17 +1,19 @@
 #include "catalog/invoke.h"
 
 #include "auth/identity.h"
-#include "base/encoding.h"
 #include "build_info.h"
 #include "catalog/invoke_arguments.h"
+#include "catalog/invoke_hiding.h"
 #include "tool/embedding.h"
-#include "tool/redact.h"
 
 #include <semaphore.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { MAX_OBSERVERS = 4, MAX_MESSAGE_BYTES = 8192, SOURCELESS_RESULT_BYTES = 1 << 20 };
+enum { MAX_OBSERVERS = 4, SOURCELESS_RESULT_BYTES = 1 << 20 };
+
+/* Escaped, pasted into a statement, split into tokens, sent, and copied by the database's library. */
+enum { ARGUMENT_COPIES = 8 };
 
 static void (*observers[MAX_OBSERVERS])(const tb_invocation *invocation);
 static size_t observer_count;
@@ -69,39 +71,6 @@ static tb_pairs commenter_attributes(const tb_invocation *invocation)
     return all;
 }
 
-static tb_redactor redactor_of(const tb_invocation *invocation, bool with_decoys)
-{
-    tb_redactor redactor = {0};
-    size_t count = invocation->tool->params.count;
-    for (size_t i = 0; i < count; i++)
-        if (invocation->gathered[i].is_private)
-            tb_redactor_add_secret(&redactor, invocation->arena, &invocation->gathered[i].value);
-    with_decoys &= !tb_redactor_is_empty(&redactor);
-    for (size_t i = 0; with_decoys && i < count; i++)
-        if (!invocation->gathered[i].is_private)
-            tb_redactor_add_decoy(&redactor, invocation->arena, &invocation->gathered[i].value);
-    return redactor;
-}
-
-static tb_str redact_message(const tb_invocation *invocation, tb_str message, bool with_decoys)
-{
-    tb_redactor redactor = redactor_of(invocation, with_decoys && !invocation->tool->takes_free_sql);
-    /* Cut twice: the first bounds the work, and the second drops any piece of a value that the first left. */
-    message = tb_redact(&redactor, invocation->arena, tb_utf8_clip(message, (size_t)2 * MAX_MESSAGE_BYTES));
-    return tb_str_copy(invocation->arena, tb_utf8_clip(message, MAX_MESSAGE_BYTES));
-}
-
-static tb_str redact_for_driver(const tb_call *call, tb_str message)
-{
-    return redact_message(TB_OWNER_OF(call, tb_invocation, call), message, true);
-}
-
-static tb_str redact_statement(const tb_invocation *invocation, tb_str statement)
-{
-    tb_redactor redactor = redactor_of(invocation, false);
-    return tb_redact(&redactor, invocation->arena, statement);
-}
-
 static void begin_call(tb_invocation *invocation)
 {
     const tb_tool *tool = invocation->tool;
@@ -117,7 +86,9 @@ static void begin_call(tb_invocation *invocation)
         .headers = invocation->headers,
         .confirmed = invocation->confirmed,
         .stop = &invocation->job.stop,
-        .redact = redact_for_driver,
+        .shown_arguments = tb_object(),
+        .redact = tb_hide_in_service_error,
+        .redact_names = tb_hide_in_names,
     };
     if (source && source->sql_commenter)
         call->attributes = commenter_attributes(invocation);
@@ -132,6 +103,27 @@ static void begin_call(tb_invocation *invocation)
                        .cut_is_silent = source && source->engine->cut_is_silent,
                        .first_cell_only = tool->first_cell_only,
                    });
+    call->result.reservation.stop = call->stop;
+}
+
+static size_t size_of(const tb_value *value)
+{
+    size_t size = sizeof *value + (value->type == TB_STRING ? value->text.len : 0);
+    if (value->type == TB_ARRAY)
+        TB_EACH (item, value->array)
+            size += size_of(item);
+    if (value->type == TB_OBJECT)
+        TB_EACH (member, value->object)
+            size += member->key.len + size_of(&member->value);
+    return size;
+}
+
+static bool make_room_for_arguments(tb_invocation *invocation, tb_error *err)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < invocation->tool->params.count; i++)
+        size += size_of(&invocation->gathered[i].value);
+    return tb_reserve(&invocation->call.result.reservation, ARGUMENT_COPIES * size, err);
 }
 
 /* On the worker, since escaping depends on the connection and embedding blocks. */
@@ -141,6 +133,7 @@ static bool prepare_arguments(tb_invocation *invocation, void *connection, tb_er
     tb_params params = invocation->tool->params;
     const tb_engine *engine = call->source ? call->source->engine : NULL;
     bool embeds = false;
+    tb_sort_out_private_arguments(invocation);
     for (size_t i = 0; i < params.count; i++) {
         const tb_param *param = &params.items[i];
         tb_value value = invocation->gathered[i].value;
@@ -158,16 +151,15 @@ static bool run(tb_job *job, void *connection, tb_error *err)
 {
     tb_invocation *invocation = TB_OWNER_OF(job, tb_invocation, job);
     const tb_tool *tool = invocation->tool;
-    return prepare_arguments(invocation, connection, err) &&
+    return make_room_for_arguments(invocation, err) && prepare_arguments(invocation, connection, err) &&
            tool->type->run(tool, connection, &invocation->call, err) && tb_result_finish(&invocation->call.result, err);
 }
 
-static void make_fit_for_caller(const tb_invocation *invocation, tb_error *err)
+static void make_fit_for_caller(tb_invocation *invocation, tb_error *err)
 {
-    if (err->kind == TB_ERR_CONFIRM) /* not cut: a person sees all of what they agree to */
-        err->message = redact_statement(invocation, err->message);
-    else if (!invocation->job.was_stopped)
-        err->message = redact_message(invocation, err->message, err->kind == TB_ERR_TOOL);
+    /* A question is made without secure values, and is not cut: a person sees all of what they agree to. */
+    if (err->kind != TB_ERR_CONFIRM && !invocation->job.was_stopped)
+        tb_hide_in_error(invocation);
 }
 
 /* A write that was committed makes the call a success after all. */
@@ -183,8 +175,6 @@ static void conclude_failure(tb_invocation *invocation)
 static void tell_observers(tb_invocation *invocation)
 {
     invocation->finished = tb_now();
-    if (observer_count && invocation->call.model_statement.len)
-        invocation->call.model_statement = redact_statement(invocation, invocation->call.model_statement);
     for (size_t i = 0; i < observer_count; i++)
         observers[i](invocation);
 }
@@ -195,6 +185,7 @@ static void finish(tb_job *job)
     if (!job->ok)
         conclude_failure(invocation);
     tell_observers(invocation);
+    tb_result_end_work(&invocation->call.result);
     invocation->done(invocation);
 }
 

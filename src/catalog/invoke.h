@@ -45,6 +45,6 @@ void tb_invoke_cancel(tb_invocation *invocation);
 /* Blocks instead of using `done`, and returns job.ok. Setting `interrupt`, even in a signal handler, cancels. */
 bool tb_invoke_and_wait(tb_invocation *invocation, const tb_stop *interrupt);
 
-/* Has `observer` told of each finished invocation, before its caller is, on any thread; call.model_statement then
- * holds no secure value. Add observers before the first call. */
+/* Has `observer` told of each finished invocation, before its caller is, on any thread.
+ * Add observers before the first call. */
 void tb_invoke_add_observer(void (*observer)(const tb_invocation *invocation));

@@ -1,5 +1,5 @@
 /* Where each argument of an invocation comes from: the model, the application, the URL, a token, or another
- * parameter. Only "catalog/invoke.c" uses this. */
+ * parameter. Only "catalog/invoke*.c" use this. */
 #pragma once
 
 #include "catalog/invoke.h"

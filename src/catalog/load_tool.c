@@ -167,6 +167,15 @@ static bool decode_tool(tb_loader *loader, tb_decoder *decoder, const tb_node *f
     return decoded && (!common.ui || attach_ui(loader, decoder, fields, common.ui, tool));
 }
 
+static tb_str fingerprint_of(tb_loader *loader, tb_arena *arena, const tb_node *fields, const tb_tool *tool)
+{
+    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_buf_printf(&text, "%s ", tool->type_name);
+    tb_buf_add(&text, tb_node_fingerprint(&loader->scratch, fields));
+    tb_buf_add(&text, tool->source->fingerprint);
+    return tb_buf_str(&text);
+}
+
 void *tb_load_tool(tb_loader *loader, tb_decoder *decoder, const tb_declared *declared)
 {
     const tb_node *type = tb_loader_type(decoder, declared);
@@ -187,6 +196,8 @@ void *tb_load_tool(tb_loader *loader, tb_decoder *decoder, const tb_declared *de
         !(tb_tool_prepare(tool, arena, &err) || tb_loader_reject(decoder, declared, &err)))
         return NULL;
     review(loader, decoder, fields, tool);
+    if (tool->policy.write_mode == TB_WRITES_CONFIRM && tool->source)
+        tool->fingerprint = fingerprint_of(loader, arena, fields, tool);
     return tool->absent ? NULL : tool;
 }
 

@@ -17,10 +17,17 @@ typedef struct tb_call {
     bool confirmed;      /* a person has agreed to this call's write */
     tb_stop *stop;       /* set on a cancel or a timeout; the error that follows is replaced by the right one */
     tb_result result;
-    tb_str model_statement; /* for the audit log: the SQL that a model wrote. The tool type sets it */
+
+    /* What a person and the audit log are shown. None of it holds a secure or token-filled value. */
+    tb_value shown_arguments;  /* an object of the ordinary ones, before escaping; filled only if a person is asked */
+    tb_names private_names;    /* of the other parameters */
+    tb_str model_statement;    /* the SQL that a model wrote or filled in. The tool type sets it */
+    bool pastes_secure_values; /* the SQL that runs has such values where `model_statement` says "[hidden]" */
 
     /* Takes the secure values out of a service's error, for a driver that reports one inside a successful result. */
     tb_str (*redact)(const struct tb_call *call, tb_str message);
+    /* The same for what is taken from such SQL, as the names of its tables are. */
+    tb_str (*redact_names)(const struct tb_call *call, tb_str names);
 } tb_call;
 
 /* Never NULL: an absent argument is a TB_NULL. */

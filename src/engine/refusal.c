@@ -1,7 +1,6 @@
 #include "engine/refusal.h"
 
 #include "base/encoding.h"
-#include "engine/source.h"
 
 enum { MAX_SHOWN_ENTRIES = 100, MAX_SHOWN_NAME = 200 };
 
@@ -27,23 +26,29 @@ bool tb_refuse_statement(const tb_policy *policy, const char *what, tb_error *er
         allowed = "one SELECT statement";
     else if (policy->limits_rows_affected || policy->session_params.count)
         allowed = "one query, INSERT, UPDATE or DELETE";
-    return tb_fail(err, TB_ERR_REFUSED, "%s is not allowed; this tool runs %s a call", what, allowed);
+    tb_error_set(err, TB_ERR_REFUSED, "%s is not allowed; this tool runs ", what);
+    tb_error_append(err, tb_format(err->arena, "%s a call", allowed).data);
+    return false;
 }
 
 bool tb_refuse_table(const tb_policy *policy, tb_str table, tb_error *err)
 {
     tb_str shown = tb_utf8_clip(table, MAX_SHOWN_NAME);
-    return tb_fail(err, TB_ERR_REFUSED, "query accesses table '%.*s', which is not in the allowed list: %s",
-                   TB_STR_ARG(shown), list_text(err->arena, policy->allowed_tables));
+    tb_error_set(err, TB_ERR_REFUSED,
+                 "query accesses table '%.*s', which is not in the allowed list: ", TB_STR_ARG(shown));
+    tb_error_append(err, list_text(err->arena, policy->allowed_tables));
+    return false;
 }
 
 bool tb_refuse_function(const tb_policy *policy, tb_str function, tb_error *err)
 {
     tb_str shown = tb_utf8_clip(function, MAX_SHOWN_NAME);
-    return tb_fail(err, TB_ERR_REFUSED,
-                   "function '%.*s' is not allowed; use built-in functions that stay within the statement%s%s",
-                   TB_STR_ARG(shown), policy->allowed_functions.count ? ", or " : "",
-                   list_text(err->arena, policy->allowed_functions));
+    tb_error_set(err, TB_ERR_REFUSED,
+                 "function '%.*s' is not allowed; use built-in functions that stay within the statement",
+                 TB_STR_ARG(shown));
+    if (policy->allowed_functions.count)
+        tb_error_append(err, tb_format(err->arena, ", or %s", list_text(err->arena, policy->allowed_functions)).data);
+    return false;
 }
 
 bool tb_refuse_rows_affected(const tb_policy *policy, int64_t rows, tb_error *err)
@@ -80,21 +85,4 @@ bool tb_fail_open_transaction(tb_error *err)
 bool tb_fail_stopped(tb_error *err)
 {
     return tb_fail(err, TB_ERR_CANCELLED, "the call was stopped");
-}
-
-bool tb_confirm_write(const tb_call *call, tb_str statement, tb_names tables, tb_str estimate, tb_error *err)
-{
-    if (!tb_must_confirm(call))
-        return true;
-    tb_buf question = tb_buf_new(err->arena, TB_NO_LIMIT);
-    tb_buf_printf(&question, "Tool \"%s\" wants to write to source \"%s\".\n", call->tool_name, call->source->name);
-    if (tables.count)
-        tb_buf_printf(&question, "Tables: %s\n", list_text(err->arena, tables));
-    if (estimate.len)
-        tb_buf_printf(&question, "Estimate: %.*s\n", TB_STR_ARG(estimate));
-    /* Last, so that nothing in it can pass for one of the lines above. */
-    tb_buf_printf(&question, "Statement:\n%.*s", TB_STR_ARG(statement));
-    err->kind = TB_ERR_CONFIRM;
-    err->message = tb_buf_str(&question);
-    return false;
 }

@@ -30,5 +30,6 @@ static inline bool tb_must_confirm(const tb_call *call)
 }
 
 /* Call this before a write. While a person must confirm it, the error is the question for them, and on a yes the
- * whole call runs again. `tables` and `estimate` may be empty. */
+ * whole call runs again. `tables` and `estimate` may be empty. An estimate is a count, as in "about 2 rows" or
+ * "10 bytes processed", or else the database's plan. `statement` holds no secure value but those of a template. */
 bool tb_confirm_write(const tb_call *call, tb_str statement, tb_names tables, tb_str estimate, tb_error *err);

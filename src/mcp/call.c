@@ -109,15 +109,27 @@ static void invoke(tb_exchange *exchange)
         answer_outcome(exchange);
 }
 
+/* A question that is put over a session keeps its catalog, which a reload may have replaced by the time of the answer.
+ */
+static bool is_still_served(const tb_exchange *exchange, const tb_tool *tool)
+{
+    const tb_group *group = tb_catalog_group(exchange->mcp->view->catalog, tb_str_of(exchange->group->name));
+    const tb_tool *current = group ? tb_group_tool(group, tb_str_of(tool->name)) : NULL;
+    return current && tb_str_equal(current->fingerprint, tool->fingerprint);
+}
+
 void tb_take_consent(tb_exchange *exchange, const tb_value *elicit_result)
 {
     tb_invocation *invocation = exchange->work;
     invocation->confirmed = tb_str_is(tb_as_str(tb_get(elicit_result, "action")), "accept");
-    if (invocation->confirmed)
-        invoke(exchange);
-    else
+    if (!invocation->confirmed)
         tb_answer_tool_error(exchange,
                              TB_STR("the write was not confirmed: the person declined, and nothing was changed"));
+    else if (!is_still_served(exchange, invocation->tool))
+        tb_answer_tool_error(exchange, TB_STR("the tool or its source has changed since the person was asked, so "
+                                              "nothing was run; call the tool anew"));
+    else
+        invoke(exchange);
 }
 
 /* A state without an answer is left unused, and the person is asked again. */

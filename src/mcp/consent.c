@@ -82,6 +82,8 @@ static bool sign(const tb_consents *consents, const tb_invocation *invocation, t
     tb_buf text = tb_buf_new(invocation->arena, TB_NO_LIMIT);
     tb_buf_add(&text, (tb_str){(const char *)state, offsetof(ticket, signature)});
     tb_json_write_string(&text, tb_str_of(invocation->tool->name));
+    tb_buf_printf(&text, "%zu:", invocation->tool->fingerprint.len);
+    tb_buf_add(&text, invocation->tool->fingerprint);
     describe_arguments(&text, invocation);
     describe_caller(&text, invocation);
     if (!tb_library_load(TB_LIBRARY_CRYPTO, err))
@@ -131,9 +133,10 @@ bool tb_consent_redeem(tb_consents *consents, const tb_invocation *invocation, i
     if (!sign(consents, invocation, &expected, err))
         return false;
     if (CRYPTO_memcmp(given.signature, expected.signature, sizeof given.signature) != 0)
-        return tb_fail(err, TB_ERR_REQUEST,
-                       "\"requestState\" was not issued for this tool, these arguments and this caller, or by a server "
-                       "with the same TOOLBOX_STATE_KEY");
+        return tb_fail(
+            err, TB_ERR_REQUEST,
+            "\"requestState\" was not issued for this tool, these arguments and this caller, or the tool or its "
+            "source has changed since, or it comes from a server with another TOOLBOX_STATE_KEY; call the tool anew");
     int64_t expiry = (int64_t)be64toh(given.expiry);
     if (expiry < now)
         return tb_fail(err, TB_ERR_REQUEST, "\"requestState\" has expired; call the tool anew");

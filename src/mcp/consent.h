@@ -1,6 +1,6 @@
-/* The `requestState` that carries a question to a person and back. It is signed, expires, and fits one tool with
- * one set of arguments from one caller. Replicas that share TOOLBOX_STATE_KEY accept each other's states;
- * without it, each process has a key of its own. */
+/* The `requestState` that carries a question to a person and back. It is signed, expires, and fits one definition
+ * of a tool and its source, with one set of arguments from one caller: all that the question was made from. Replicas
+ * that share TOOLBOX_STATE_KEY accept each other's states; without it, each process has a key of its own. */
 #pragma once
 
 #include "catalog/invoke.h"

@@ -30,3 +30,8 @@ tb_str tb_template_plain_text(const tb_template *template);
 /* Appends to `out`. `data` is an object, in which null counts as absent; NULL is an empty one. Failures are
  * TB_ERR_TOOL, and include output past the ceiling of `out` and too much work. */
 bool tb_template_render(const tb_template *template, const tb_value *data, tb_buf *out, tb_error *err);
+
+/* The same, for a person or a log: `mask` stands for each value that is printed from one of the `private_keys` of
+ * `data`, or computed from one. All else is as tb_template_render gives it. */
+bool tb_template_render_masked(const tb_template *template, const tb_value *data, tb_names private_keys,
+                               const char *mask, tb_buf *out, tb_error *err);

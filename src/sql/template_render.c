@@ -16,6 +16,8 @@ typedef struct {
     size_t frame, depth, steps, scratch_bytes;
     tb_json_scanner scanner;
     bool in_json, in_query, has_text;
+    tb_names private_keys;
+    const char *mask;
     tb_error *err;
 } renderer;
 
@@ -37,6 +39,14 @@ static size_t weight(const tb_value *value)
     return value->type == TB_STRING || value->type == TB_NUMBER ? value->text.len / BYTES_PER_STEP : 0;
 }
 
+/* What `whole` holds under `key`, which is absent for an item of a list. */
+static tb_tpl_term part_of(const renderer *r, const tb_tpl_term *whole, tb_str key, tb_value value, tb_str origin)
+{
+    bool is_private =
+        whole->privacy == TB_TPL_PRIVATE_BY_KEY ? tb_names_has(r->private_keys, key) : whole->privacy == TB_TPL_PRIVATE;
+    return (tb_tpl_term){.value = value, .origin = origin, .privacy = is_private ? TB_TPL_PRIVATE : TB_TPL_PUBLIC};
+}
+
 static bool evaluate_field(renderer *r, tb_str field, tb_tpl_term *term)
 {
     if (tb_is_missing(&term->value))
@@ -45,7 +55,7 @@ static bool evaluate_field(renderer *r, tb_str field, tb_tpl_term *term)
         return tb_fail(r->err, TB_ERR_TOOL, "%s has no field \"%.*s\"", tb_value_noun(&term->value), TB_STR_ARG(field));
     const tb_value *member = tb_get_key(&term->value, field);
     r->steps += weight(&term->value) / BYTES_PER_STEP;
-    *term = (tb_tpl_term){.value = member ? *member : (tb_value){0}, .origin = field};
+    *term = part_of(r, term, field, member ? *member : (tb_value){0}, field);
     return true;
 }
 
@@ -77,6 +87,9 @@ static bool evaluate_call(renderer *r, const tb_tpl_expr *expr, const tb_tpl_ter
     if (!function->run(&call))
         return tb_wrap(r->err, "error calling %s", function->name);
     *out = call.result;
+    for (size_t i = 0; i < call.count; i++)
+        if (call.args[i].privacy != TB_TPL_PUBLIC)
+            out->privacy = TB_TPL_PRIVATE;
     if (function->gives_text) {
         out->value = tb_string(tb_str_copy(&r->scratch, tb_buf_str(&r->text)));
         r->scratch_bytes += r->text.len + BYTES_PER_STEP;
@@ -170,7 +183,9 @@ static bool print_term(renderer *r, const tb_tpl_term *term)
 {
     if (!tb_tpl_check_present(term, r->template->use, r->err))
         return false;
-    if (term->trusted)
+    if (term->privacy != TB_TPL_PUBLIC)
+        tb_buf_add_text(r->out, r->mask);
+    else if (term->trusted)
         add_own_text(r, printed(r, &term->value));
     else if (r->in_json)
         return spend(r, weight(&term->value)) && add_to_json(r, term);
@@ -181,11 +196,11 @@ static bool print_term(renderer *r, const tb_tpl_term *term)
     return true;
 }
 
-static flow render_iteration(renderer *r, const tb_tpl_node *node, tb_value key, tb_value item, tb_str origin)
+static flow render_iteration(renderer *r, const tb_tpl_node *node, tb_value key, tb_value item, const tb_tpl_term *over)
 {
-    tb_tpl_term dot = {.value = item, .origin = origin};
+    tb_tpl_term dot = part_of(r, over, tb_as_str(&key), item, over->origin);
     if (node->slot_count == 2)
-        r->stack.items[r->frame + node->slots[0]] = (tb_tpl_term){.value = key, .origin = origin};
+        r->stack.items[r->frame + node->slots[0]] = part_of(r, over, (tb_str){0}, key, over->origin);
     if (node->slot_count)
         r->stack.items[r->frame + node->slots[node->slot_count - 1]] = dot;
     flow result = spend(r, 1) ? render_list(r, node->body, &dot) : FLOW_FAILED;
@@ -199,7 +214,7 @@ static flow render_members(renderer *r, const tb_tpl_node *node, const tb_tpl_te
     flow result = FLOW_NEXT;
     r->steps += 4 * weight(&over->value);
     for (size_t i = 0; result == FLOW_NEXT && i < members.count; i++)
-        result = render_iteration(r, node, tb_string(members.items[i]->key), members.items[i]->value, over->origin);
+        result = render_iteration(r, node, tb_string(members.items[i]->key), members.items[i]->value, over);
     tb_arena_release(&scratch);
     return result;
 }
@@ -221,8 +236,8 @@ static flow render_range(renderer *r, const tb_tpl_node *node, const tb_tpl_term
         result = render_members(r, node, over);
     else
         for (int64_t i = 0; result == FLOW_NEXT && i < count; i++)
-            result = render_iteration(r, node, tb_int(i), value->type == TB_ARRAY ? value->array.items[i] : tb_int(i),
-                                      over->origin);
+            result =
+                render_iteration(r, node, tb_int(i), value->type == TB_ARRAY ? value->array.items[i] : tb_int(i), over);
     return result == FLOW_BREAK ? FLOW_NEXT : result;
 }
 
@@ -291,16 +306,23 @@ static flow render_list(renderer *r, const tb_tpl_node *node, const tb_tpl_term 
 
 bool tb_template_render(const tb_template *template, const tb_value *data, tb_buf *out, tb_error *err)
 {
+    return tb_template_render_masked(template, data, (tb_names){0}, NULL, out, err);
+}
+
+bool tb_template_render_masked(const tb_template *template, const tb_value *data, tb_names private_keys,
+                               const char *mask, tb_buf *out, tb_error *err)
+{
     if (template->plain_text.data) {
         tb_buf_add(out, template->plain_text);
         return check_output(out, err);
     }
-    renderer r = {.template = template, .out = out, .err = err};
+    renderer r = {.template = template, .out = out, .private_keys = private_keys, .mask = mask, .err = err};
     r.text = tb_buf_new(&r.scratch, MAX_SCRATCH_BYTES);
     bool is_body = template->use == TB_TEMPLATE_BODY || template->use == TB_TEMPLATE_FORM;
     r.in_json = template->use == TB_TEMPLATE_JSON || (is_body && template->opens_like_json);
     r.in_query = template->use == TB_TEMPLATE_FORM;
     tb_tpl_term root = {.value = data ? *data : tb_object(), .origin = TB_STR(".")};
+    root.privacy = private_keys.count ? TB_TPL_PRIVATE_BY_KEY : TB_TPL_PUBLIC;
     bool ok = render_definition(&r, &template->main, &root) != FLOW_FAILED;
     tb_arena_release(&r.scratch);
     return ok;

@@ -9,6 +9,7 @@ typedef struct {
     tb_str origin; /* the field that it came from, for messages */
     bool trusted;  /* the template's own text, or escaped for a URL already */
     bool is_json;  /* what `json` wrote */
+    enum { TB_TPL_PUBLIC, TB_TPL_PRIVATE, TB_TPL_PRIVATE_BY_KEY /* the data itself */ } privacy;
 } tb_tpl_term;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/json.h"
+#include "base/map.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,19 @@ enum {
 static bool is_word_byte(char c)
 {
     return tb_is_letter(c) || tb_is_digit(c) || (unsigned char)c >= 0x80;
+}
+
+/* Moves `word` to the next one of the text. It starts zeroed. */
+static bool next_word(tb_str text, tb_text_range *word)
+{
+    size_t at = word->end;
+    while (at < text.len && !is_word_byte(text.data[at]))
+        at++;
+    word->start = at;
+    while (at < text.len && is_word_byte(text.data[at]))
+        at++;
+    word->end = at;
+    return word->start < text.len;
 }
 
 /* The fragment that ends in `last`, from the one before it. */
@@ -49,12 +63,9 @@ static void add_text(tb_redactor *redactor, tb_arena *arena, tb_str text, bool b
     tb_buf_add_url(&in_url, text, TB_URL_PATH);
     if (in_url.len != text.len)
         look_for(redactor, arena, tb_buf_str(&in_url));
-    for (size_t start = 0, end = 0; start < text.len; start = ++end) {
-        while (end < text.len && is_word_byte(text.data[end]))
-            end++;
-        if (end - start >= SHORTEST_WORD && end - start < TB_MIN(text.len, FRAGMENT_SIZE))
-            look_for(redactor, arena, tb_str_slice(text, start, end));
-    }
+    for (tb_text_range word = {0}; next_word(text, &word);)
+        if (word.end - word.start >= SHORTEST_WORD && word.end - word.start < TB_MIN(text.len, FRAGMENT_SIZE))
+            look_for(redactor, arena, tb_str_slice(text, word.start, word.end));
 }
 
 static void add_value(tb_redactor *redactor, tb_arena *arena, const tb_value *value, bool is_secret)
@@ -124,21 +135,60 @@ static void mark_fragments(tb_redactor *redactor, tb_str text, bool *hidden)
     }
 }
 
-tb_str tb_redact(tb_redactor *redactor, tb_arena *arena, tb_str text)
+/* A word that is hidden whole stays so: the model could have written it as a guess. */
+static void spare_public_words(tb_str public_text, tb_str text, bool *hidden)
 {
+    tb_arena scratch = {0};
+    tb_map partly_hidden = {0}, known = {0};
+    for (tb_text_range word = {0}; next_word(text, &word);) {
+        size_t length = word.end - word.start;
+        if (memchr(hidden + word.start, true, length) && memchr(hidden + word.start, false, length))
+            tb_map_put(&scratch, &partly_hidden, tb_str_slice(text, word.start, word.end), hidden);
+    }
+    for (tb_text_range word = {0}; partly_hidden.count && next_word(public_text, &word);)
+        if (tb_map_get(&partly_hidden, tb_str_slice(public_text, word.start, word.end)))
+            tb_map_put(&scratch, &known, tb_str_slice(public_text, word.start, word.end), hidden);
+    for (tb_text_range word = {0}; known.count && next_word(text, &word);)
+        if (tb_map_get(&known, tb_str_slice(text, word.start, word.end)) &&
+            memchr(hidden + word.start, false, word.end - word.start))
+            memset(hidden + word.start, false, word.end - word.start);
+    tb_arena_release(&scratch);
+}
+
+static bool *find_values(tb_redactor *redactor, tb_arena *arena, tb_str text)
+{
+    bool *found = TB_NEW_ARRAY(arena, bool, text.len);
     if (redactor->overflowed)
-        return TB_STR("the details are withheld, since they may quote a secure value");
-    if (tb_redactor_is_empty(redactor) || !text.len)
-        return text;
-    bool *hidden = TB_NEW_ARRAY(arena, bool, text.len);
+        return memset(found, true, text.len);
     TB_EACH (wanted, redactor->short_texts)
-        mark_short_text(*wanted, text, hidden);
-    mark_fragments(redactor, text, hidden);
+        mark_short_text(*wanted, text, found);
+    mark_fragments(redactor, text, found);
+    spare_public_words(redactor->public_text, text, found);
+    return found;
+}
+
+tb_str tb_redact_parts(tb_redactor *redactor, tb_arena *arena, tb_str text, tb_text_ranges parts)
+{
+    if ((tb_redactor_is_empty(redactor) && !redactor->overflowed) || !text.len || !parts.count)
+        return text;
+    /* The whole is searched, since a value may run from one part into the next. */
+    const bool *found = find_values(redactor, arena, text);
+    bool *hidden = TB_NEW_ARRAY(arena, bool, text.len);
+    TB_EACH (part, parts)
+        for (size_t at = part->start; at < TB_MIN(part->end, text.len); at++)
+            hidden[at] = found[at];
     tb_buf out = tb_buf_new(arena, TB_NO_LIMIT);
     for (size_t at = 0; at < text.len; at++)
         if (!hidden[at])
             tb_buf_add_char(&out, text.data[at]);
         else if (at == 0 || !hidden[at - 1])
             tb_buf_add_text(&out, TB_REDACTED);
+    if (redactor->overflowed)
+        tb_buf_add_text(&out, " (the details are withheld, since they may quote a secure value)");
     return tb_buf_str(&out);
+}
+
+tb_str tb_redact(tb_redactor *redactor, tb_arena *arena, tb_str text)
+{
+    return tb_redact_parts(redactor, arena, text, (tb_text_ranges){.items = &(tb_text_range){0, text.len}, .count = 1});
 }

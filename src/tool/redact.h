@@ -2,6 +2,7 @@
  * cut at either end, and word by word, since quoting and escaping break a value up. */
 #pragma once
 
+#include "base/error.h"
 #include "base/value.h"
 
 #define TB_REDACTED "[hidden]"
@@ -11,6 +12,10 @@ typedef struct {
     TB_VEC(uint64_t) fragments; /* every run of eight bytes in the longer texts */
     TB_VEC(tb_str) short_texts;
     bool overflowed; /* too many to look for, so every text is withheld whole */
+
+    /* Optional: SQL that the reader knows. A word of it is not spoilt for a piece of a value that happens to be
+     * inside, as "org" of "org_1001" is in "organic". */
+    tb_str public_text;
 } tb_redactor;
 
 static inline bool tb_redactor_is_empty(const tb_redactor *redactor)
@@ -24,3 +29,6 @@ void tb_redactor_add_secret(tb_redactor *redactor, tb_arena *arena, const tb_val
 void tb_redactor_add_decoy(tb_redactor *redactor, tb_arena *arena, const tb_value *value);
 
 tb_str tb_redact(tb_redactor *redactor, tb_arena *arena, tb_str text);
+
+/* The same for some parts of the text. The rest stays as it is. */
+tb_str tb_redact_parts(tb_redactor *redactor, tb_arena *arena, tb_str text, tb_text_ranges parts);

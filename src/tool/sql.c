@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "param/decode.h"
 #include "tool/in_list.h"
+#include "tool/redact.h"
 
 enum { MAX_RENDERED_BYTES = 32 << 20 };
 
@@ -39,7 +40,7 @@ static tb_str comment_of(const tb_call *call)
 
 static bool send_query(void *connection, tb_call *call, tb_query query, tb_error *err)
 {
-    if (query.from_model)
+    if (query.from_model && !call->pastes_secure_values)
         call->model_statement = query.sql;
     if (tb_str_has_nul(query.sql))
         return tb_fail(err, TB_ERR_TOOL, "a NUL character is not allowed in a statement");
@@ -137,7 +138,23 @@ bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     return true;
 }
 
-static bool render(const tb_sql_tool_config *config, const tb_call *call, tb_str *sql, tb_error *err)
+static bool render_for_readers(const tb_sql_tool_config *config, tb_call *call, const tb_value *data, tb_error *err)
+{
+    tb_names pasted = {0};
+    TB_EACH (name, call->private_names)
+        if (tb_params_find(config->template_params, tb_str_of(*name)))
+            TB_PUSH(call->arena, &pasted, *name);
+    call->pastes_secure_values = pasted.count > 0;
+    if (!call->pastes_secure_values)
+        return true;
+    tb_buf text = tb_buf_new(call->arena, MAX_RENDERED_BYTES);
+    if (!tb_template_render_masked(config->template, data, pasted, TB_REDACTED, &text, err))
+        return false;
+    call->model_statement = tb_buf_str(&text);
+    return true;
+}
+
+static bool render(const tb_sql_tool_config *config, tb_call *call, tb_str *sql, tb_error *err)
 {
     if (config->template_fault.data)
         return tb_fail(err, TB_ERR_TOOL, "the tool's statement is no valid template: %s", config->template_fault.data);
@@ -146,7 +163,7 @@ static bool render(const tb_sql_tool_config *config, const tb_call *call, tb_str
         return true;
     tb_value data = tb_call_object(call, config->template_params);
     tb_buf text = tb_buf_new(call->arena, MAX_RENDERED_BYTES);
-    if (!tb_template_render(config->template, &data, &text, err))
+    if (!tb_template_render(config->template, &data, &text, err) || !render_for_readers(config, call, &data, err))
         return tb_wrap(err, "unable to fill in the statement");
     *sql = tb_buf_str(&text);
     return true;

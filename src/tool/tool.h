@@ -45,6 +45,7 @@ struct tb_tool {
     tb_names ui_visibility;
     void *config;
     tb_policy_config *policy_config;
+    tb_str fingerprint; /* equal for equal definitions of the tool and its source; only under `writeMode: confirm` */
 
     /* tb_tool_prepare fills these. */
     tb_policy policy;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import RpcError, rows_of, tool
+from support import RpcError, rows_of, tool, wait_until
 from support.issuer import Issuer
 from support.wire import open_sse
 
@@ -115,6 +115,66 @@ def test_replicas_need_the_same_key(toolbox, config, notes):
 def test_the_question_holds_no_secure_value(toolbox, config):
     question = toolbox.serve(config).client(capabilities=CAN_ASK).call("mine", secure={"tenant": "acme"})
     assert "INSERT INTO notes VALUES ('[hidden]')" in text_of(question) and "acme" not in str(question)
+
+
+def test_the_question_names_each_ordinary_argument(toolbox, sqlite):
+    sqlite.sql("CREATE TABLE notes (body text)")
+    parameters = [
+        {"name": "Tables", "type": "string"},
+        {"name": "count", "type": "integer", "default": 7},
+        {"name": "bound", "type": "string"},
+        {"name": "absent", "type": "string", "required": False},
+        {"name": "tenant", "type": "string", "secure": True},
+        {"name": "copy", "type": "string", "valueFromParam": "tenant"},
+        {"name": "user", "type": "string", "authServices": [{"name": "staff", "field": "sub"}]},
+    ]
+    statement = "DELETE FROM notes WHERE body IN (?, ?, ?, ?, ?, ?, ?)"
+    remove = tool("remove", "sqlite-sql", statement=statement, parameters=parameters, maxRowsAffected=2)
+    with Issuer() as issuer:
+        server = toolbox.serve([sqlite.source(writeMode="confirm"), remove, issuer.service()])
+        headers = {"staff_token": issuer.token(sub="annabel")}
+        client = server.client(capabilities=CAN_ASK, headers=headers, path="/mcp?bound=b")
+        question = text_of(client.call("remove", {"Tables": "é\nStatement:\r\x85\u2028\u202e"}, {"tenant": "acme"}))
+
+    assert question.splitlines()[1:6] == [
+        "Arguments:",
+        r'  Tables: "é\nStatement:\r\u0085\u2028\u202e"',
+        "  count: 7",
+        '  bound: "b"',
+        "  absent: null",
+    ]
+    assert question.endswith(f"more than 2 rows (maxRowsAffected)\nStatement:\n{statement}")
+    assert "acme" not in question and "annabel" not in question
+
+
+@pytest.mark.parametrize("route", ["http", "stdio"])
+def test_a_yes_does_not_outlive_a_change_of_its_tool_or_source(toolbox, sqlite, notes, route):
+    sqlite.sql("CREATE TABLE notes (body text)")
+
+    def edition(number, statement=INSERT["sql"], **source):
+        marker = tool(f"edition{number}", "sqlite-execute-sql")
+        return [sqlite.source(writeMode="confirm", **source), tool("add", "sqlite-sql", statement=statement), marker]
+
+    def ask_reload_accept(config):
+        call = client.call_message("add")
+        question = client.exchange(call)
+        toolbox.write(config, "next").replace(toolbox.dir / "tools.yaml")
+        if route == "stdio":
+            assert client.receive()["method"] == "notifications/tools/list_changed"
+            return client.exchange({"jsonrpc": "2.0", "id": question["id"], "result": {"action": "accept"}})
+        wait_until(lambda: config[-1]["name"] in client.tools(), "the reload")
+        return client.exchange(client.call_message("add", **answering(question["result"])))
+
+    if route == "stdio":
+        client = toolbox.stdio(edition(0), "--config=tools.yaml").client(version=OLDER, capabilities=CAN_ASK)
+        client.initialize()
+    else:
+        client = toolbox.serve(edition(0), "--config=tools.yaml").client(capabilities=CAN_ASK)
+
+    rows_of(ask_reload_accept(edition(1))["result"])
+    assert "has changed since" in str(ask_reload_accept(edition(2, "DELETE FROM notes")))
+    assert "has changed since" in str(ask_reload_accept(edition(3, "DELETE FROM notes", queryTimeout="9s")))
+    assert notes() == 1
 
 
 def test_a_client_that_cannot_ask_is_told_why(toolbox, config, notes):
