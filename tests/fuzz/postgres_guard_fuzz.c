@@ -8,6 +8,7 @@ static void answer_inquiry(const tb_pg_inquiry *inquiry, tb_error *err)
         [TB_PG_FUNCTIONS] = "[{\"schema\":\"pg_catalog\",\"builtin\":true},{\"schema\":\"public\",\"unary\":true}]",
         [TB_PG_OPERATORS] = "[{\"schema\":\"public\",\"visible\":true,\"function_schema\":\"s\",\"function\":\"f\"}]",
         [TB_PG_COLUMNS_OF] = "[\"a\"]",
+        [TB_PG_IS_KEYWORD] = "false",
     };
     for (tb_pg_fact_kind kind = 0; kind < TB_PG_FACT_KINDS; kind++)
         TB_EACH (name, inquiry->asked[kind])

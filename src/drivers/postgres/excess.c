@@ -44,7 +44,7 @@ static size_t count_copies(copy_counter *self, const tb_token *token)
     return self->levels.items[self->levels.count - 1].copies;
 }
 
-const char *tb_pg_find_excess(tb_arena *arena, tb_str sql)
+const char *tb_pg_find_excess(tb_arena *arena, tb_str sql, bool *unclosed)
 {
     tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = sql};
     copy_counter counter = {.arena = arena, .columns = 1};
@@ -52,8 +52,9 @@ const char *tb_pg_find_excess(tb_arena *arena, tb_str sql)
     size_t tokens = 0;
     size_t repeated = 0;
     for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END;) {
-        if (token.kind == TB_TOKEN_INVALID)
-            return "SQL that does not parse (a string, a quoted name or a comment is not closed)";
+        *unclosed = token.kind == TB_TOKEN_INVALID;
+        if (*unclosed)
+            return NULL;
         if (++tokens > MAX_TOKENS)
             return tb_format(arena, "a statement of more than %d tokens", MAX_TOKENS).data;
         repeated += (count_copies(&counter, &token) - 1) * (TREE_BYTES_PER_TOKEN + token.text.len);

@@ -3,5 +3,6 @@
 
 #include "base/str.h"
 
-/* What is too large about it, as a noun phrase; NULL if it is safe to parse. */
-const char *tb_pg_find_excess(tb_arena *arena, tb_str sql);
+/* What is too large about it, as a noun phrase; NULL if nothing is.
+ * A text with an `unclosed` string, name or comment has not been measured to its end, and must not be parsed either. */
+const char *tb_pg_find_excess(tb_arena *arena, tb_str sql, bool *unclosed);

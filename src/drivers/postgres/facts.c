@@ -44,6 +44,10 @@ typedef struct {
     "pg_catalog.to_json(ARRAY(SELECT a.attname FROM pg_catalog.pg_attribute a" \
     " WHERE a.attrelid = pg_catalog.to_regclass(asked.name)::oid AND a.attnum > 0 ORDER BY a.attnum))"
 
+#define IS_KEYWORD \
+    "pg_catalog.to_json(EXISTS (SELECT FROM pg_catalog.pg_get_keywords() k" \
+    " WHERE k.word = asked.name AND k.catcode::text IN ('C', 'R')))"
+
 /* The subqueries hide the arrays' sizes from the planner, which would otherwise plan anew for each call. */
 #define ARRAY_AT(placeholder) "pg_catalog.unnest((SELECT " placeholder "::text[]))"
 #define QUESTIONS(expression) \
@@ -57,10 +61,9 @@ typedef struct {
 static const struct {
     const char *look_up, *confirm;
 } questions[TB_PG_FACT_KINDS] = {
-    [TB_PG_SCHEMA_OF] = QUESTIONS(SCHEMA_OF),
-    [TB_PG_FUNCTIONS] = QUESTIONS(FUNCTIONS),
-    [TB_PG_OPERATORS] = QUESTIONS(OPERATORS),
-    [TB_PG_COLUMNS_OF] = QUESTIONS(COLUMNS_OF),
+    [TB_PG_SCHEMA_OF] = QUESTIONS(SCHEMA_OF),   [TB_PG_FUNCTIONS] = QUESTIONS(FUNCTIONS),
+    [TB_PG_OPERATORS] = QUESTIONS(OPERATORS),   [TB_PG_COLUMNS_OF] = QUESTIONS(COLUMNS_OF),
+    [TB_PG_IS_KEYWORD] = QUESTIONS(IS_KEYWORD),
 };
 
 void tb_pg_facts_clear(tb_pg_facts *facts)

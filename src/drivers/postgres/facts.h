@@ -14,6 +14,7 @@ typedef enum {
     TB_PG_FUNCTIONS,  /* those of that name in the search path: [{schema, builtin, extension, volatile, unary}] */
     TB_PG_OPERATORS,  /* the database's own of that name: [{schema, visible, function_schema, function}] */
     TB_PG_COLUMNS_OF, /* of that quoted table name: [name] */
+    TB_PG_IS_KEYWORD, /* whether that word, unquoted, cannot name a function: true or false */
     TB_PG_FACT_KINDS,
 } tb_pg_fact_kind;
 

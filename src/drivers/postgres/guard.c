@@ -176,6 +176,8 @@ static bool judge_effect(judge *self, const tb_pg_statement *statement)
         return refuse_show(self, shown);
     if (statement->effect == TB_PG_READS)
         return true;
+    if (statement->syntax_error)
+        return tb_fail(self->err, TB_ERR_REFUSED, "%s", statement->syntax_error);
     if (tb_policy_is_read_only(policy))
         return tb_refuse_write(statement->what, self->err);
     if (statement->effect == TB_PG_UNCLASSIFIED)
@@ -330,6 +332,14 @@ static bool judge_function(judge *self, const tb_pg_function_use *use)
     return (!found.refused && (found.admitted || is_cast)) || refuse_function(self, name);
 }
 
+/* A server on which the word is not yet a keyword would call the database's own function of that name. */
+static bool judge_keyword_call(judge *self, const tb_pg_function_use *use)
+{
+    if (!weigh(self, use->name, false).refused || tb_is_true(ask(self, TB_PG_IS_KEYWORD, use->name.name)))
+        return true;
+    return judge_function(self, use);
+}
+
 static void add_quoted(tb_buf *text, const char *name)
 {
     tb_buf_add_char(text, '"');
@@ -400,6 +410,9 @@ bool tb_pg_judge(tb_pg_judgement *judgement, const tb_pg_statement *statement, t
             return false;
     TB_EACH (function, statement->functions)
         if (!judge_function(&self, function) && !*unknown)
+            return false;
+    TB_EACH (call, statement->keyword_calls)
+        if (!judge_keyword_call(&self, call) && !*unknown)
             return false;
     TB_EACH (field, statement->fields)
         if (!judge_field(&self, &search, field) && !*unknown)

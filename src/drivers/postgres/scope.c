@@ -157,6 +157,19 @@ static const tb_value *unwrap(const tb_value *item)
     return tb_is(item, TB_OBJECT) && item->object.count ? &item->object.items[0].value : NULL;
 }
 
+/* Those of JSON_TABLE, among which NESTED PATH has a list of its own. */
+static bool json_columns_give(tb_pg_column_search *search, const tb_value *columns, const char *column)
+{
+    for (size_t i = 0; i < tb_pg_count(columns); i++) {
+        const tb_value *defined = tb_get(&columns->array.items[i], "JsonTableColumn");
+        const tb_value *nested = tb_get(defined, "columns");
+        if (nested ? take_step(search) && json_columns_give(search, nested, column)
+                   : tb_pg_same(tb_pg_text(defined, "name"), column))
+            return true;
+    }
+    return false;
+}
+
 static bool item_gives(tb_pg_column_search *search, const tb_pg_scope *scope, const tb_value *item, const char *column)
 {
     const tb_value *renamed = tb_get_path(item, "alias.colnames");
@@ -171,6 +184,7 @@ static bool item_gives(tb_pg_column_search *search, const tb_pg_scope *scope, co
                item_gives(search, scope, unwrap(tb_get(item, "rarg")), column);
     return list_has(tb_get(item, "coldeflist"), "ColumnDef.colname", column) ||
            list_has(tb_get(item, "columns"), "RangeTableFuncCol.colname", column) ||
+           json_columns_give(search, tb_get(item, "columns"), column) ||
            query_gives(search, scope, tb_get_path(item, "subquery.SelectStmt"), column);
 }
 
@@ -185,13 +199,19 @@ static const tb_value *first_of(const tb_value *list)
     return tb_pg_count(list) ? list->array.items : NULL;
 }
 
-/* Functions without an alias are named after the first. An item whose name is not known might have any. */
+const tb_value *tb_pg_first_function(const tb_value *item)
+{
+    return first_of(tb_get_path(first_of(tb_get(item, "functions")), "List.items"));
+}
+
+/* Without an alias, functions are named after the first, and a join or a subquery has no name.
+ * An item whose name is not known might have any. */
 static bool might_be_named(const tb_value *item, const char *name)
 {
     const char *own = tb_pg_text(item, tb_get(item, "alias") ? "alias.aliasname" : "relname");
     if (!own)
-        own = implied_name(first_of(tb_get_path(first_of(tb_get(item, "functions")), "List.items")));
-    return own ? tb_pg_same(own, name) : !tb_get(item, "larg");
+        own = tb_get(item, "context_item") ? "json_table" : implied_name(tb_pg_first_function(item));
+    return own ? tb_pg_same(own, name) : !tb_get(item, "larg") && !tb_get(item, "subquery");
 }
 
 static void tally_item(tally *self, const tb_pg_scope *scope, const tb_value *item)

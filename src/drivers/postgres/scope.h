@@ -16,7 +16,8 @@ typedef struct tb_pg_scope tb_pg_scope;
 const char *tb_pg_text(const tb_value *node, const char *path);
 const char *tb_pg_part(const tb_value *dotted_name, size_t from_end);
 tb_pg_name tb_pg_relation(const tb_value *range_var);
-bool tb_pg_same(const char *a, const char *b); /* false if either is NULL */
+const tb_value *tb_pg_first_function(const tb_value *item); /* of a FROM item that calls any */
+bool tb_pg_same(const char *a, const char *b);              /* false if either is NULL */
 
 static inline size_t tb_pg_count(const tb_value *list)
 {

@@ -10,6 +10,8 @@
 
 #include <pg_query.h>
 
+_Static_assert(PG_VERSION_NUM >= 170000, "libpg_query must read PostgreSQL 17's syntax");
+
 typedef struct walker walker;
 typedef void visitor(walker *self, const tb_value *node, const tb_pg_scope *scope);
 
@@ -164,8 +166,24 @@ static size_t number_at(const tb_value *node, const char *key)
     return (size_t)TB_MAX(number, 0);
 }
 
+/* The bare word is a keyword since PostgreSQL 16. An older server reads it as the name of a column or a table. */
+static bool is_system_user(const tb_value *call)
+{
+    return tb_pg_same(tb_pg_text(call, "funcformat"), "COERCE_SQL_SYNTAX") &&
+           tb_pg_same(tb_pg_part(tb_get(call, "funcname"), 0), "system_user");
+}
+
+static void visit_function_item(walker *self, const tb_value *item, const tb_pg_scope *scope)
+{
+    if (is_system_user(tb_get(tb_pg_first_function(item), "FuncCall")))
+        add_table(self, (tb_pg_table_use){.name.name = "system_user", .placed_by = "system_user"});
+    walk(self, item, scope);
+}
+
 static void visit_call(walker *self, const tb_value *call, const tb_pg_scope *scope)
 {
+    if (is_system_user(call))
+        return;
     tb_pg_function_use use = {last_two_parts(tb_get(call, "funcname")), number_at(call, "location")};
     TB_PUSH(self->arena, &self->statement->functions, use);
     walk(self, call, scope);
@@ -259,25 +277,10 @@ static void visit_comment(walker *self, const tb_value *comment, const tb_pg_sco
 static void visit_alteration(walker *self, const tb_value *command, const tb_pg_scope *scope)
 {
     static const char *const structural[] = {
-        "AT_AddColumn",
-        "AT_DropColumn",
-        "AT_AlterColumnType",
-        "AT_ColumnDefault",
-        "AT_SetNotNull",
-        "AT_DropNotNull",
-        "AT_AddConstraint",
-        "AT_DropConstraint",
-        "AT_AlterConstraint",
-        "AT_ValidateConstraint",
-        "AT_AddIdentity",
-        "AT_SetIdentity",
-        "AT_DropIdentity",
-        "AT_DropExpression",
-        "AT_SetStatistics",
-        "AT_SetStorage",
-        "AT_AttachPartition",
-        "AT_DetachPartition",
-        NULL,
+        "AT_AddColumn",     "AT_DropColumn",    "AT_AlterColumnType", "AT_ColumnDefault",   "AT_SetNotNull",
+        "AT_DropNotNull",   "AT_AddConstraint", "AT_DropConstraint",  "AT_AlterConstraint", "AT_ValidateConstraint",
+        "AT_AddIdentity",   "AT_SetIdentity",   "AT_DropIdentity",    "AT_SetExpression",   "AT_DropExpression",
+        "AT_SetStatistics", "AT_SetStorage",    "AT_AttachPartition", "AT_DetachPartition", NULL,
     };
     if (!text_is_any(command, "subtype", structural))
         note_effect(self, TB_PG_UNCLASSIFIED, "ALTER of anything but columns, constraints and partitions");
@@ -325,6 +328,7 @@ static const struct rule {
     RULE("A_Expr", visit_operation),
     RULE("A_Indirection", visit_indirection),
     RULE("FuncCall", visit_call),
+    RULE("RangeFunction", visit_function_item),
     RULE("RangeVar", visit_range_var),
     RULE("operName", visit_operator),
     RULE("useOp", visit_operator),
@@ -437,6 +441,24 @@ static const char *name_by_keywords(tb_arena *arena, tb_str sql)
     return tb_buf_str(&name).data;
 }
 
+/* The tree does not tell all of these from a call with a schema, so they are found in the text. */
+static void find_keyword_calls(tb_arena *arena, tb_str sql, tb_pg_statement *statement)
+{
+    static const char *const keywords[] = {
+        "json",       "json_array",  "json_arrayagg",  "json_exists", "json_object",  "json_objectagg",
+        "json_query", "json_scalar", "json_serialize", "json_value",  "merge_action", NULL,
+    };
+    tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = sql};
+    tb_token before = {0};
+    tb_token word = {0};
+    for (tb_token next; (next = tb_lexer_next(&lexer)).kind != TB_TOKEN_END; before = word, word = next) {
+        if (!tb_token_is_symbol(&next, '(') || !tb_token_is_any(&word, keywords) || tb_token_is_symbol(&before, '.'))
+            continue;
+        tb_pg_name name = {.name = tb_str_lower(arena, word.text).data};
+        TB_PUSH(arena, &statement->keyword_calls, (tb_pg_function_use){name, (size_t)(word.text.data - sql.data)});
+    }
+}
+
 static tb_str after_explain(tb_str sql, const tb_value *explain)
 {
     tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = sql};
@@ -458,8 +480,9 @@ static void analyze_one(tb_arena *arena, tb_str sql, const tb_value *raw, tb_pg_
     if (!tb_is(node, TB_OBJECT) || node->object.count != 1)
         return;
     const tb_member *root = node->object.items;
-    sql = tb_str_from(sql, TB_MIN(number_at(raw, "stmt_location"), sql.len));
     *statement = (tb_pg_statement){.parsed = true};
+    find_keyword_calls(arena, sql, statement);
+    sql = tb_str_from(sql, TB_MIN(number_at(raw, "stmt_location"), sql.len));
     walk_statement(arena, root, statement);
     if (!statement->what && statement->effect != TB_PG_READS)
         statement->what = name_by_keywords(arena, sql);
@@ -489,20 +512,24 @@ bool tb_pg_analyze(tb_arena *arena, tb_str sql, tb_pg_statement *statement, tb_e
     *statement = (tb_pg_statement){.effect = TB_PG_UNCLASSIFIED, .what = "a text without a statement"};
     if (!tb_library_load(TB_LIBRARY_PG_QUERY, err))
         return false;
-    const char *excess = tb_pg_find_excess(arena, sql);
+    bool unclosed = false;
+    const char *excess = tb_pg_find_excess(arena, sql, &unclosed);
     if (excess) {
         statement->what = excess;
         return true;
     }
-    tb_error fault = {.arena = arena};
-    const tb_value *tree = parse(arena, sql, &fault);
+    tb_error fault = {.arena = arena, .message = TB_STR("a string, a quoted name or a comment is not closed")};
+    const tb_value *tree = unclosed ? NULL : parse(arena, sql, &fault);
     const tb_value *statements = tb_get(tree, "stmts");
     statement->parsed = tree != NULL;
-    if (!tree)
-        statement->what = tb_format(arena, "SQL that does not parse (%s)", fault.message.data).data;
-    else if (tb_pg_count(statements) > 1)
+    if (!tree) {
+        statement->what = "SQL that does not parse";
+        statement->syntax_error =
+            tb_format(arena, "the SQL does not parse as PostgreSQL " PG_MAJORVERSION ": %s", fault.message.data).data;
+    } else if (tb_pg_count(statements) > 1) {
         statement->what = "more than one statement";
-    else if (tb_pg_count(statements) == 1)
+    } else if (tb_pg_count(statements) == 1) {
         analyze_one(arena, sql, statements->array.items, statement);
+    }
     return true;
 }

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     bool parsed;
+    const char *syntax_error; /* a whole message, if that is why it was not parsed */
     tb_pg_effect effect;
     const char *what;           /* the part with that effect, as a noun phrase */
     const char *uncounted;      /* a write whose rows the server does not report, or NULL */
@@ -36,6 +37,7 @@ typedef struct {
     tb_str plannable;           /* the text that EXPLAIN can take; absent if there is none */
     TB_VEC(tb_pg_table_use) tables;
     TB_VEC(tb_pg_function_use) functions;
+    TB_VEC(tb_pg_function_use) keyword_calls; /* JSON_VALUE(...) and its kin: syntax, or on an older server a call */
     TB_VEC(tb_pg_field_use) fields;
     TB_VEC(tb_pg_name) operators;
 } tb_pg_statement;
