@@ -1,5 +1,6 @@
 #include "os/clock.h"
 
+#include <string.h>
 #include <time.h>
 
 static int64_t read_clock(clockid_t clock)
@@ -29,4 +30,10 @@ int tb_local_offset(int64_t seconds)
     struct tm time = {0};
     localtime_r(&(time_t){seconds}, &time);
     return (int)time.tm_gmtoff;
+}
+
+bool tb_local_zone_is_utc(void)
+{
+    tzset();
+    return !daylight && timezone == 0 && strcmp(tzname[0], "UTC") == 0;
 }

@@ -44,3 +44,9 @@ int tb_local_offset(int64_t seconds)
         return 0;
     return (int)((ticks_of(shifted) - ticks) / TICKS_PER_SECOND);
 }
+
+bool tb_local_zone_is_utc(void)
+{
+    TIME_ZONE_INFORMATION zone;
+    return GetTimeZoneInformation(&zone) == TIME_ZONE_ID_UNKNOWN && zone.Bias == 0; /* unknown: no summer time */
+}

@@ -13,6 +13,8 @@
 #undef gai_strerror
 #define gai_strerror tb_errno_text
 
+#define IN_LOOPBACKNET 127
+
 struct iovec {
     void *iov_base;
     size_t iov_len;
