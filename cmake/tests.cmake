@@ -15,6 +15,10 @@ endfunction()
 
 if(TOOLBOX_TESTS)
     toolbox_test_programs(unit _test cmocka)
+    # Its own copy of src/os comes before the one in toolbox_core.
+    file(GLOB os_sources CONFIGURE_DEPENDS src/os/*.c)
+    target_sources(os_generic_test PRIVATE ${os_sources})
+    target_compile_definitions(os_generic_test PRIVATE TB_GENERIC_POSIX)
 endif()
 if(TOOLBOX_FUZZ)
     toolbox_test_programs(fuzz _fuzz -fsanitize=fuzzer)

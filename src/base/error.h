@@ -54,6 +54,3 @@ static inline bool tb_false(void)
  * analyzer does not look into variadic functions. tb_wrap gives "context: cause" and keeps the kind. */
 #define tb_fail(...) (tb_error_set(__VA_ARGS__), tb_false())
 #define tb_wrap(...) (tb_error_prefix(__VA_ARGS__), tb_false())
-
-/* The system's text for an errno value. Safe on any thread. */
-const char *tb_errno_text(int code);

@@ -4,11 +4,10 @@
 #include "build_info.h"
 #include "catalog/invoke_arguments.h"
 #include "catalog/invoke_hiding.h"
+#include "os/thread.h"
 #include "tool/embedding.h"
 
-#include <semaphore.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { MAX_OBSERVERS = 4, SOURCELESS_RESULT_BYTES = 1 << 20 };
 
@@ -212,26 +211,20 @@ void tb_invoke_cancel(tb_invocation *invocation)
 
 static void wake_waiter(tb_invocation *invocation)
 {
-    sem_post(invocation->waiter);
-}
-
-static bool wait_a_moment(sem_t *finished)
-{
-    int64_t due = tb_wall_time() + 50 * TB_MILLISECOND;
-    return sem_timedwait(finished, &(struct timespec){.tv_sec = due / TB_SECOND, .tv_nsec = due % TB_SECOND}) == 0;
+    tb_semaphore_post(invocation->waiter);
 }
 
 bool tb_invoke_and_wait(tb_invocation *invocation, const tb_stop *interrupt)
 {
-    sem_t finished;
-    sem_init(&finished, 0, 0);
+    tb_semaphore finished;
+    tb_semaphore_init(&finished);
     invocation->waiter = &finished;
     invocation->done = wake_waiter;
     if (tb_invoke(invocation))
-        while (!wait_a_moment(&finished))
+        while (!tb_semaphore_wait_until(&finished, tb_now() + 50 * TB_MILLISECOND))
             if (tb_stopped(interrupt))
                 tb_invoke_cancel(invocation);
     invocation->waiter = NULL;
-    sem_destroy(&finished);
+    tb_semaphore_destroy(&finished);
     return invocation->job.ok;
 }

@@ -2,17 +2,14 @@
 
 #include "engine/engine.h"
 #include "net/http_client.h"
+#include "os/socket.h"
 
 #include <errmsg.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <mysqld_error.h>
-#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 enum { CONNECT_SECONDS = 10, KILL_SECONDS = 2, STOP_CHECK_MILLISECONDS = 20 };
 
@@ -25,7 +22,7 @@ static int wait_for_socket(my_socket socket, my_bool to_read, int milliseconds)
     struct pollfd watched = {.fd = socket, .events = to_read ? POLLIN : POLLOUT};
     int64_t due = milliseconds > 0 ? tb_now() + milliseconds * TB_MILLISECOND : INT64_MAX;
     do {
-        int ready = poll(&watched, 1, login_stop || milliseconds > 0 ? STOP_CHECK_MILLISECONDS : -1);
+        int ready = tb_poll(&watched, 1, login_stop || milliseconds > 0 ? STOP_CHECK_MILLISECONDS : -1);
         if (ready > 0 || (ready < 0 && errno != EINTR))
             return ready;
     } while (!tb_stopped(login_stop) && tb_now() < due);
@@ -119,7 +116,7 @@ tb_mysql_link *tb_mysql_open(const tb_mysql_config *config, const tb_stop *stop,
     bool started = start_session(mysql, config, err);
     login_stop = NULL;
     int socket = -1;
-    if (started && (socket = fcntl(mysql_get_socket(mysql), F_DUPFD_CLOEXEC, 0)) < 0)
+    if (started && (socket = tb_socket_duplicate((int)mysql_get_socket(mysql))) < 0)
         tb_error_set(err, TB_ERR_TOOL, "unable to keep the connection: %s", tb_errno_text(errno));
     if (socket < 0) {
         mysql_close(mysql);
@@ -138,14 +135,14 @@ void tb_mysql_close(tb_mysql_link *link)
 {
     mysql_close(link->mysql); /* first, so that closing the statements sends nothing */
     tb_statement_cache_clear(&link->statements);
-    close(link->socket);
+    tb_socket_close(link->socket);
     tb_arena_release(&link->rules_arena);
     free(link);
 }
 
 bool tb_mysql_is_usable(tb_mysql_link *link)
 {
-    return !link->broken && poll(&(struct pollfd){.fd = link->socket, .events = POLLIN}, 1, 0) == 0;
+    return !link->broken && tb_socket_is_quiet(link->socket);
 }
 
 void tb_mysql_kill_query(const tb_mysql_config *config, unsigned long id)
@@ -162,7 +159,7 @@ void tb_mysql_kill_query(const tb_mysql_config *config, unsigned long id)
 void tb_mysql_sever(tb_mysql_link *link)
 {
     link->broken = true;
-    shutdown(link->socket, SHUT_RDWR);
+    tb_socket_sever(link->socket);
 }
 
 unsigned tb_mysql_status(const tb_mysql_link *link)

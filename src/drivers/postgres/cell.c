@@ -166,8 +166,7 @@ static bool process_is_in_utc;
 
 static void learn_zone(void)
 {
-    tzset();
-    process_is_in_utc = !daylight && strcmp(tzname[0], "UTC") == 0 && timezone == 0;
+    process_is_in_utc = tb_local_zone_is_utc();
 }
 
 static void read_moment(tb_arena *scratch, char *text, tb_value *value)
