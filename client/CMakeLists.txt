@@ -24,14 +24,14 @@ add_library(client_borrowed STATIC ${base}
     ../src/tool/redact.c)
 set_target_properties(client_borrowed PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # or else they are linted twice
 
-set(needed curl yajl m pthread)
+set(needed curl m pthread)
 if(TARGET bundled::yyjson)
     get_target_property(yyjson_archive bundled::yyjson INTERFACE_LINK_LIBRARIES)
 else()
     list(PREPEND needed yyjson)
 endif()
 
-set(wrapped free realloc curl_slist_free_all yajl_alloc tb_library_load)
+set(wrapped free realloc curl_slist_free_all tb_library_load)
 list(TRANSFORM wrapped PREPEND --wrap=)
 add_custom_command(OUTPUT toolbox-client.o DEPENDS client_core client_hosted client_borrowed VERBATIM
     COMMAND ${CMAKE_LINKER} --relocatable --gc-sections --gc-keep-exported ${wrapped} -o linked.o
@@ -55,7 +55,7 @@ set_target_properties(client PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${P
 if(TOOLBOX_SANITIZE)
     # The end-to-end tests drive the library through this. It has its own copy of src/base, which must not clash.
     add_executable(client_driver ../tests/client/driver.c)
-    target_link_libraries(client_driver client-static client_borrowed library::yyjson yajl m)
+    target_link_libraries(client_driver client-static client_borrowed library::yyjson m)
     target_link_options(client_driver PRIVATE LINKER:--wrap=free)
     # The tests build the example from an installed copy. This puts it into compile_commands.json, for clang-tidy.
     add_library(client_example OBJECT EXCLUDE_FROM_ALL ../examples/tenants/agent.c)

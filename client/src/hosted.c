@@ -8,12 +8,10 @@
 
 #include <curl/curl.h>
 #include <malloc.h>
-#include <yajl/yajl_parse.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
 void __real_free(void *memory);
 void __real_curl_slist_free_all(struct curl_slist *list);
-yajl_handle __real_yajl_alloc(const yajl_callbacks *callbacks, yajl_alloc_funcs *allocator, void *context);
 
 void __wrap_free(void *memory)
 {
@@ -37,30 +35,6 @@ void __wrap_curl_slist_free_all(struct curl_slist *list)
     for (struct curl_slist *line = list; line; line = line->next)
         explicit_bzero(line->data, strlen(line->data));
     __real_curl_slist_free_all(list);
-}
-
-static void *parser_realloc(void *context, void *memory, size_t size)
-{
-    (void)context;
-    return tb_must(__wrap_realloc(memory, size));
-}
-
-static void *parser_malloc(void *context, size_t size)
-{
-    return parser_realloc(context, NULL, size);
-}
-
-static void parser_free(void *context, void *memory)
-{
-    (void)context;
-    __wrap_free(memory);
-}
-
-/* yajl keeps a copy of each string that has an escape. */
-yajl_handle __wrap_yajl_alloc(const yajl_callbacks *callbacks, yajl_alloc_funcs *allocator, void *context)
-{
-    yajl_alloc_funcs wiping = {parser_malloc, parser_realloc, parser_free, NULL};
-    return __real_yajl_alloc(callbacks, allocator ? allocator : &wiping, context);
 }
 
 /* Here libcurl is linked in the ordinary way. */

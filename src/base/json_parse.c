@@ -1,201 +1,194 @@
-/* The only file that knows yajl. It builds the tree, and checks what yajl lets by. */
+/* The only file that knows yyjson. That reads a whole text into a document of 16 bytes a value and knows no limits,
+ * so a quick look at the text's outline comes first: it holds the text to our limits, and cuts one that is only to be
+ * checked into pieces. */
 #include "base/encoding.h"
 #include "base/json.h"
 
-#include <stdlib.h>
-#include <yajl/yajl_parse.h>
+#include <yyjson.h>
 
+enum { PIECE_SIZE = 1 << 16 };
+
+/* The brackets and commas of a text, as far as it has been followed. It means something only if the text is JSON. */
 typedef struct {
-    tb_arena *arena; /* NULL: check only */
-    yajl_handle yajl;
-    tb_member *pending; /* the open containers and their children so far */
-    size_t pending_count, pending_capacity;
-    size_t innermost; /* where that open container stands in `pending`; its `integer` says where its parent does */
-    size_t depth, max_depth, values_left, end;
-    tb_str key;
-    const char *fault;
-} builder;
+    const char *at, *end;
+    size_t depth, deepest, max_depth;
+    size_t values;
+    char brackets[TB_MAX_DEPTH]; /* those that are open, outermost first */
+} outline;
 
-static int refuse(builder *self, const char *fault)
+static outline outline_of(tb_str text, size_t max_depth)
 {
-    self->fault = fault;
-    return 0;
+    return (outline){.at = text.data, .end = text.data + text.len, .max_depth = max_depth, .values = 1};
 }
 
-static int add(builder *self, tb_value value)
+/* From just inside a string to just after it. */
+static const char *skip_string(const char *at, const char *end)
 {
-    if (self->values_left-- == 0)
-        return refuse(self, "more than 1000000 values");
-    if (self->depth == 0 && value.type != TB_NUMBER)
-        self->end = yajl_get_bytes_consumed(self->yajl);
-    if (!self->arena)
-        return 1;
-    if (self->pending_count == self->pending_capacity) {
-        self->pending_capacity = TB_MAX(self->pending_capacity * 2, 20);
-        self->pending = tb_must(realloc(self->pending, self->pending_capacity * sizeof *self->pending));
+    for (const char *quote; (quote = memchr(at, '"', (size_t)(end - at)));) {
+        const char *backslashes = quote;
+        while (backslashes > at && backslashes[-1] == '\\')
+            backslashes--;
+        at = quote + 1;
+        if ((quote - backslashes) % 2 == 0)
+            return at;
     }
-    self->pending[self->pending_count++] = (tb_member){self->key, value};
-    return 1;
+    return end;
 }
 
-static tb_str keep(builder *self, const void *text, size_t len)
+/* Follows the text up to the first comma at or after `pause`, or to its end. False if it is nested too deeply. */
+static bool follow(outline *self, const char *pause)
 {
-    return self->arena ? tb_str_copy(self->arena, (tb_str){text, len}) : (tb_str){0};
-}
-
-static int on_null(void *self)
-{
-    return add(self, (tb_value){0});
-}
-
-static int on_boolean(void *self, int boolean)
-{
-    return add(self, tb_bool(boolean));
-}
-
-static int on_number(void *context, const char *digits, size_t len)
-{
-    builder *self = context;
-    if (self->depth == 0)
-        self->end += len;
-    return add(self, tb_text_value(TB_NUMBER, keep(self, digits, len)));
-}
-
-static int on_string(void *self, const unsigned char *text, size_t len)
-{
-    return add(self, tb_string(keep(self, text, len)));
-}
-
-static int on_key(void *context, const unsigned char *text, size_t len)
-{
-    builder *self = context;
-    self->key = keep(self, text, len);
-    return 1;
-}
-
-static int open_container(builder *self, tb_type type)
-{
-    if (self->depth == self->max_depth)
-        return refuse(self, "nested deeper than 200 levels");
-    tb_value container = {.type = type, .integer = (int64_t)self->innermost};
-    self->innermost = self->pending_count;
-    self->depth++;
-    return add(self, container);
-}
-
-static int on_object(void *self)
-{
-    return open_container(self, TB_OBJECT);
-}
-
-static int on_array(void *self)
-{
-    return open_container(self, TB_ARRAY);
-}
-
-static int on_close(void *context)
-{
-    builder *self = context;
-    size_t at = self->innermost;
-    self->depth--;
-    self->end = yajl_get_bytes_consumed(self->yajl);
-    if (!self->arena)
-        return 1;
-    tb_value *container = &self->pending[at].value;
-    self->innermost = (size_t)container->integer;
-    const tb_member *children = &self->pending[at + 1];
-    size_t count = self->pending_count - at - 1;
-    if (container->type == TB_OBJECT) {
-        size_t size = count * sizeof *children;
-        container->object.items = memcpy(tb_alloc_raw(self->arena, size), children, size);
-        container->object.count = container->object.capacity = count;
-    } else {
-        container->array.items = tb_alloc_raw(self->arena, count * sizeof(tb_value));
-        container->array.count = container->array.capacity = count;
-        for (size_t i = 0; i < count; i++)
-            container->array.items[i] = children[i].value;
+    static const bool is_mark[256] = {['"'] = 1, [','] = 1, ['['] = 1, [']'] = 1, ['{'] = 1, ['}'] = 1};
+    const char *at = self->at, *end = self->end;
+    while (at < end) {
+        char c = *at++;
+        if (!is_mark[(unsigned char)c])
+            continue;
+        if (c == '"') {
+            at = skip_string(at, end);
+        } else if (c == ',') {
+            if (at > pause && self->depth) {
+                at--;
+                break;
+            }
+            self->values++;
+        } else if (c == '[' || c == '{') {
+            if (self->depth == self->max_depth)
+                return false;
+            if (self->depth < TB_MAX_DEPTH)
+                self->brackets[self->depth] = c;
+            self->depth++;
+            self->deepest = TB_MAX(self->deepest, self->depth);
+            while (at < end && tb_is_space(*at))
+                at++;
+            self->values += at < end && *at != ']' && *at != '}'; /* a first item has no comma */
+        } else if (self->depth) {
+            self->depth--;
+        }
     }
-    self->pending_count = at + 1;
-    return 1;
+    self->at = at;
+    return true;
 }
 
-static const yajl_callbacks callbacks = {
-    .yajl_null = on_null,
-    .yajl_boolean = on_boolean,
-    .yajl_number = on_number,
-    .yajl_string = on_string,
-    .yajl_start_map = on_object,
-    .yajl_map_key = on_key,
-    .yajl_end_map = on_close,
-    .yajl_start_array = on_array,
-    .yajl_end_array = on_close,
-};
-
-typedef enum { NO_SURROGATE, HIGH_SURROGATE, LOW_SURROGATE } surrogate;
-
-static surrogate surrogate_at(tb_str text, size_t at)
+/* yyjson unescapes in place, and wants a few zeros after the text. So it makes no copy of its own, which the client
+ * library could not wipe. */
+static yyjson_doc *read_in_place(char *text, size_t len, yyjson_read_err *failure)
 {
-    if (at + 6 > text.len || text.data[at] != '\\' || text.data[at + 1] != 'u' || tb_lower(text.data[at + 2]) != 'd')
-        return NO_SURROGATE;
-    int digit = tb_hex_digit(text.data[at + 3]);
-    return digit >= 0xc ? LOW_SURROGATE : digit >= 8 ? HIGH_SURROGATE : NO_SURROGATE;
+    memset(text + len, 0, YYJSON_PADDING_SIZE);
+    yyjson_read_flag flags = YYJSON_READ_INSITU | YYJSON_READ_NUMBER_AS_RAW;
+    yyjson_doc *document = yyjson_read_opts(text, len, flags, NULL, failure);
+    return failure->code == YYJSON_READ_ERROR_MEMORY_ALLOCATION ? tb_must(document) : document;
 }
 
-static bool has_lone_surrogate(tb_str text)
+static tb_str text_of(yyjson_val *node)
 {
-    for (size_t at = 0; at < text.len;) {
-        const char *escape = memchr(text.data + at, '\\', text.len - at);
-        if (!escape)
-            break;
-        at = (size_t)(escape - text.data);
-        surrogate half = surrogate_at(text, at);
-        if (half == LOW_SURROGATE || (half == HIGH_SURROGATE && surrogate_at(text, at + 6) != LOW_SURROGATE))
-            return true;
-        at += half == HIGH_SURROGATE ? 12 : 2;
+    return (tb_str){unsafe_yyjson_get_raw(node), unsafe_yyjson_get_len(node)};
+}
+
+/* A container gets room for its children, and none of them yet. */
+static tb_value value_of(tb_arena *arena, yyjson_val *node)
+{
+    size_t count = unsafe_yyjson_get_len(node);
+    switch (unsafe_yyjson_get_type(node)) {
+    case YYJSON_TYPE_RAW:
+        return tb_text_value(TB_NUMBER, text_of(node));
+    case YYJSON_TYPE_STR:
+        return tb_string(text_of(node));
+    case YYJSON_TYPE_BOOL:
+        return tb_bool(unsafe_yyjson_get_bool(node));
+    case YYJSON_TYPE_ARR:
+        return (tb_value){.type = TB_ARRAY, .array = {tb_alloc_raw(arena, count * sizeof(tb_value)), 0, count}};
+    case YYJSON_TYPE_OBJ:
+        return (tb_value){.type = TB_OBJECT, .object = {tb_alloc_raw(arena, count * sizeof(tb_member)), 0, count}};
+    default:
+        return (tb_value){.type = TB_NULL};
     }
-    return false;
 }
 
-static const char *find_lexical_fault(tb_str text)
+static bool lacks_children(const tb_value *value)
 {
-    if (!tb_str_trim(text).len)
-        return "the text is empty";
+    return (value->type == TB_ARRAY && value->array.count < value->array.capacity) ||
+           (value->type == TB_OBJECT && value->object.count < value->object.capacity);
+}
+
+/* A document's nodes lie in one array in the order of the text, keys included. There is no recursion, since the
+ * depth need not be bounded. */
+static const tb_value *build_tree(tb_arena *arena, yyjson_val *node, size_t deepest)
+{
+    tb_value *root = TB_NEW(arena, tb_value), *next = root;
+    tb_value **open = tb_alloc_raw(arena, deepest * sizeof *open);
+    for (size_t depth = 0;;) {
+        *next = value_of(arena, node++);
+        if (lacks_children(next))
+            open[depth++] = next;
+        while (depth && !lacks_children(open[depth - 1]))
+            depth--;
+        if (!depth)
+            return root;
+        tb_value *parent = open[depth - 1];
+        if (parent->type == TB_ARRAY) {
+            next = &parent->array.items[parent->array.count++];
+        } else {
+            tb_member *member = &parent->object.items[parent->object.count++];
+            member->key = text_of(node++);
+            next = &member->value;
+        }
+    }
+}
+
+static const tb_value *refuse(const char *fault, tb_error *err)
+{
+    tb_error_set(err, TB_ERR_REQUEST, "invalid JSON: %s", fault);
+    return NULL;
+}
+
+/* Reads the text once more, as it was given, for the true position. */
+static const tb_value *explain_fault(tb_str text, char *room, tb_error *err)
+{
     if (!tb_utf8_is_valid(text))
-        return "the text is not UTF-8";
+        return refuse("the text is not UTF-8", err);
     if (memchr(text.data, '\v', text.len) || memchr(text.data, '\f', text.len))
-        return "a control character is not escaped";
-    return has_lone_surrogate(text) ? "a \\u escape is half of a surrogate pair" : NULL;
+        return refuse("a control character is not escaped", err);
+    yyjson_read_err failure;
+    memcpy(room, text.data, text.len);
+    yyjson_doc_free(read_in_place(room, text.len, &failure));
+    if (failure.msg && strstr(failure.msg, "surrogate"))
+        return refuse("a \\u escape is half of a surrogate pair", err);
+    tb_error_set(err, TB_ERR_REQUEST, "invalid JSON near byte %zu", failure.pos);
+    return NULL;
 }
 
-static bool run(builder *self, tb_str text, size_t *fault_offset)
+/* Indentation can be most of a service's reply. No string holds a line break, so what follows one is outside. */
+static size_t copy_without_indentation(char *out, tb_str text)
 {
-    self->fault = find_lexical_fault(text);
-    if (self->fault)
-        return false;
-    tb_str trimmed = tb_str_trim(text);
-    self->yajl = tb_must(yajl_alloc(&callbacks, NULL, self));
-    yajl_config(self->yajl, yajl_dont_validate_strings, 1);
-    bool parsed = yajl_parse(self->yajl, (const unsigned char *)trimmed.data, trimmed.len) == yajl_status_ok;
-    *fault_offset = (size_t)(trimmed.data - text.data) + yajl_get_bytes_consumed(self->yajl);
-    parsed = parsed && yajl_complete_parse(self->yajl) == yajl_status_ok;
-    yajl_free(self->yajl);
-    return parsed && self->end == trimmed.len; /* yajl overlooks an unfinished string after the value */
+    char *next = out;
+    for (const char *at = text.data, *end = at + text.len; at < end;) {
+        const char *line_break = memchr(at, '\n', (size_t)(end - at));
+        const char *line_end = line_break ? line_break + 1 : end;
+        next = mempcpy(next, at, (size_t)(line_end - at));
+        for (at = line_end; at < end && *at == ' ';)
+            at++;
+    }
+    return (size_t)(next - out);
 }
 
 static const tb_value *parse(tb_arena *arena, tb_str text, size_t max_values, size_t max_depth, tb_error *err)
 {
-    builder self = {.arena = arena, .values_left = max_values, .max_depth = max_depth};
-    size_t offset = 0;
-    tb_value *root = NULL;
-    if (run(&self, text, &offset) && self.pending) {
-        root = TB_NEW(arena, tb_value);
-        *root = self.pending[0].value;
-    } else if (self.fault) {
-        tb_fail(err, TB_ERR_REQUEST, "invalid JSON: %s", self.fault);
-    } else {
-        tb_fail(err, TB_ERR_REQUEST, "invalid JSON near byte %zu", offset);
-    }
-    free(self.pending);
+    if (!tb_str_trim(text).len)
+        return refuse("the text is empty", err);
+    outline shape = outline_of(text, max_depth);
+    if (!follow(&shape, shape.end))
+        return refuse("nested deeper than 200 levels", err);
+    if (shape.values > max_values)
+        return refuse("more than 1000000 values", err);
+
+    /* The tree's keys, strings and numbers are all in this one copy. */
+    char *copy = tb_alloc_raw(arena, text.len + YYJSON_PADDING_SIZE);
+    yyjson_doc *document = read_in_place(copy, copy_without_indentation(copy, text), &(yyjson_read_err){0});
+    if (!document)
+        return explain_fault(text, copy, err);
+    const tb_value *root = build_tree(arena, yyjson_doc_get_root(document), shape.deepest);
+    yyjson_doc_free(document);
     return root;
 }
 
@@ -214,9 +207,46 @@ const tb_value *tb_json_parse_deep(tb_arena *arena, tb_str text, tb_error *err)
     return parse(arena, text, SIZE_MAX, SIZE_MAX, err);
 }
 
+/* The next stretch of the text, made into JSON of its own. At a comma a parser knows nothing but the open brackets,
+ * so the text is valid exactly if all its pieces are. [{"a":1 | ,"b":2}] gives [{"a":1,"":0}] and [{"":0,"b":2}]. */
+static bool take_piece(outline *shape, tb_buf *piece)
+{
+    for (size_t i = 0; i < shape->depth; i++)
+        tb_buf_add_text(piece, shape->brackets[i] == '[' ? "[" : "{\"\":");
+    if (shape->depth)
+        tb_buf_add_text(piece, "0");
+
+    const char *start = shape->at;
+    if (!follow(shape, start + TB_MIN((size_t)(shape->end - start), PIECE_SIZE)))
+        return false;
+    tb_buf_add(piece, (tb_str){start, (size_t)(shape->at - start)});
+
+    if (shape->at < shape->end) {
+        tb_buf_add_text(piece, shape->brackets[shape->depth - 1] == '[' ? ",0" : ",\"\":0");
+        for (size_t i = shape->depth; i--;)
+            tb_buf_add_char(piece, shape->brackets[i] == '[' ? ']' : '}');
+    }
+    return true;
+}
+
 bool tb_json_is_valid(tb_str text)
 {
-    builder self = {.values_left = SIZE_MAX, .max_depth = TB_MAX_DEPTH};
-    size_t offset;
-    return run(&self, text, &offset);
+    if (!text.len)
+        return false;
+    tb_arena scratch = {0};
+    tb_buf piece = tb_buf_new(&scratch, TB_NO_LIMIT);
+    outline shape = outline_of(text, TB_MAX_DEPTH);
+    bool valid = true;
+    while (valid && shape.at < shape.end) {
+        piece.len = 0;
+        valid = take_piece(&shape, &piece);
+        if (valid) {
+            tb_buf_reserve(&piece, YYJSON_PADDING_SIZE);
+            yyjson_doc *document = read_in_place(piece.data, piece.len, &(yyjson_read_err){0});
+            valid = document != NULL;
+            yyjson_doc_free(document);
+        }
+    }
+    tb_arena_release(&scratch);
+    return valid;
 }

@@ -68,6 +68,48 @@ TEST(limits_are_exact_and_named)
     assert_non_null(tb_json_parse_reply(&test_arena, tb_str_of(many), &err));
 }
 
+TEST(a_fault_is_named_or_placed)
+{
+    static const struct {
+        const char *text, *message;
+    } cases[] = {
+        {" \n", "invalid JSON: the text is empty"},
+        {"\"\xff\"", "invalid JSON: the text is not UTF-8"},
+        {"[\f]", "invalid JSON: a control character is not escaped"},
+        {"\"\\udc00\"", "invalid JSON: a \\u escape is half of a surrogate pair"},
+        {"[\n    1,\n    x]", "invalid JSON near byte 13"},
+    };
+    for (size_t i = 0; i < TB_COUNT(cases); i++) {
+        assert_null(parse(cases[i].text));
+        assert_string_equal(err.message.data, cases[i].message);
+    }
+    assert_non_null(tb_json_parse_deep(&test_arena, tb_str_of(repeated("[", 100000, "", "]")), &err));
+}
+
+/* A text is checked in pieces, cut at the first comma after 64 KiB. Padding moves that cut through this sample. */
+TEST(a_long_text_is_checked_as_a_whole)
+{
+    const char *sample = "{\"a\":[1,[],{\"b\":\"\\\\\",\"c\":\"\\\",\"}],\"d\":{\"e\":[[null,2]],\"f\":0}}";
+    enum { PIECE_SIZE = 1 << 16 };
+    size_t len = strlen(sample), valid = 0;
+    for (int round = 0; round < 600; round++) {
+        size_t padding = PIECE_SIZE - random_below(len);
+        char *text = memset(tb_alloc(&test_arena, padding + len + 1), 'x', padding);
+        memcpy(text, "[\"", 2);
+        memcpy(text + padding - 2, "\",", 2);
+        memcpy(text + padding, sample, len);
+        text[padding + len] = ']';
+        if (round % 3)
+            text[padding + random_below(len + 1)] = "[]{},:\"\\ 1"[random_below(10)];
+        tb_str whole = {text, padding + len + 1};
+        bool parses = tb_json_parse(&test_arena, whole, &err) != NULL;
+        CHECK(tb_json_is_valid(whole) == parses, "%.*s", (int)len + 1, text + padding);
+        valid += parses;
+        tb_arena_release(&test_arena);
+    }
+    assert_in_range(valid, 200, 400);
+}
+
 TEST(database_values_each_have_a_form)
 {
     const tb_value cells[] = {
@@ -185,6 +227,8 @@ int main(void)
         RUN(valid_text_keeps_its_digits_and_its_order),
         RUN(anything_else_is_refused),
         RUN(limits_are_exact_and_named),
+        RUN(a_fault_is_named_or_placed),
+        RUN(a_long_text_is_checked_as_a_whole),
         RUN(database_values_each_have_a_form),
         RUN(a_format_quotes_its_texts),
         RUN(indenting_takes_text_in_any_pieces),
