@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/system.h"
 #include "build_info.h"
+#include "net/backoff.h"
 #include "net/http_pool.h"
 #include "os/process.h"
 #include "server/otlp.h"
@@ -14,8 +15,9 @@
 #include <stdlib.h>
 
 #define USUAL_TIMEOUT (10 * TB_SECOND)
-#define FIRST_PAUSE (250 * TB_MILLISECOND)
-enum { TRIES = 3, MAX_ANSWER_BYTES = 1 << 20 };
+enum { MAX_ANSWER_BYTES = 1 << 20 };
+
+static const tb_backoff backoff = {.first = 400 * TB_MILLISECOND, .longest = TB_SECOND, .max_tries = 3};
 
 static const char *const signal_names[TB_SIGNAL_COUNT] = {"traces", "metrics"};
 static const char *const signal_paths[TB_SIGNAL_COUNT] = {"v1/traces", "v1/metrics"};
@@ -185,7 +187,7 @@ static bool deliver(const tb_collector *collector, tb_arena *arena, tb_fetch *re
                 return true;
             tb_error_set(err, TB_ERR_INTERNAL, "the collector answers with status %d", answer.status);
         }
-        if (tries == TRIES || !is_worth_repeating(&answer) || !tb_sleep(FIRST_PAUSE * tries * tries, request->stop))
+        if (!is_worth_repeating(&answer) || !tb_backoff_wait(&backoff, tries, request->stop))
             return false;
     }
 }

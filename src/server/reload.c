@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "catalog/load.h"
+#include "net/backoff.h"
 #include "os/file.h"
 #include "server/observe.h"
 
@@ -15,8 +16,8 @@
 #define EMPTY_SETTLE_TIME (500 * TB_MILLISECOND)
 #define REST_TIME (10 * TB_MILLISECOND) /* between looks at a folder that is busy with other files */
 #define BLIND_POLL_TIME TB_SECOND
-#define FIRST_RETRY_PAUSE TB_SECOND
-#define LONGEST_RETRY_PAUSE (300 * TB_SECOND)
+
+static const tb_backoff retry_backoff = {.first = TB_SECOND, .longest = 300 * TB_SECOND};
 
 /* A notice from the kernel only prompts a look; the fingerprint alone tells whether anything changed. So other files
  * in the folder have no effect, and a swapped symbolic link is a change like any other. */
@@ -103,9 +104,9 @@ static void note_failure(tb_reloader *reloader, const tb_error *err)
 {
     const char *plan = "";
     if (err->kind == TB_ERR_UNAVAILABLE) {
-        reloader->retry_pause = TB_MIN(TB_MAX(2 * reloader->retry_pause, FIRST_RETRY_PAUSE), LONGEST_RETRY_PAUSE);
-        reloader->retry_at = tb_now() + reloader->retry_pause;
-        plan = tb_format(err->arena, ", and the next try is in %d s", (int)(reloader->retry_pause / TB_SECOND)).data;
+        int64_t pause = tb_backoff_pause(&retry_backoff, ++reloader->failed_tries);
+        reloader->retry_at = tb_now() + pause;
+        plan = tb_format(err->arena, ", and the next try is in %d s", (int)(pause / TB_SECOND)).data;
     }
     tb_log(TB_ERROR, "unable to reload the configuration; the previous one stays in service%s: %.*s", plan,
            TB_STR_ARG(err->message));
@@ -122,7 +123,7 @@ static void reload(tb_reloader *reloader, uint64_t fingerprint)
             tb_catalog_release(catalog);
     } else {
         if (fingerprint != reloader->loaded)
-            reloader->retry_pause = 0;
+            reloader->failed_tries = 0;
         reloader->loaded = fingerprint;
         reloader->retry_at = 0;
         tb_metrics_note_reload(catalog != NULL);

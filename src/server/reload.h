@@ -7,9 +7,9 @@
 typedef struct {
     tb_server *server;
     bool enabled, running;
-    uint64_t loaded;               /* the files' fingerprint when they were last read */
-    int64_t retry_at, retry_pause; /* `retry_at` is 0 unless those files await a source or an issuer */
-    tb_catalog *latest;            /* the thread's own reference */
+    uint64_t loaded;                /* the files' fingerprint when they were last read */
+    int64_t retry_at, failed_tries; /* `retry_at` is 0 unless those files await a source or an issuer */
+    tb_catalog *latest;             /* the thread's own reference */
     tb_watch watch;
     tb_stop stop;
     tb_letter farewell;

@@ -6,6 +6,7 @@
 #include "drivers/bigquery/cells.h"
 #include "drivers/bigquery/dry_run.h"
 #include "drivers/bigquery/rest.h"
+#include "net/backoff.h"
 
 enum { MAX_LABEL_LENGTH = 63, MAX_PAGE_ROWS = 1000000 };
 
@@ -13,8 +14,8 @@ enum { MAX_LABEL_LENGTH = 63, MAX_PAGE_ROWS = 1000000 };
 #define CANCEL_TIMEOUT (3 * TB_SECOND)
 
 /* BigQuery holds a poll until the job ends; these pauses keep a server that does not from being flooded. */
-#define FIRST_POLL_PAUSE (10 * TB_MILLISECOND)
-#define LAST_POLL_PAUSE (500 * TB_MILLISECOND)
+
+static const tb_backoff poll_backoff = {.first = 10 * TB_MILLISECOND, .longest = 500 * TB_MILLISECOND};
 
 typedef enum { DRY_RUN, OPEN_SESSION, RUN } purpose;
 
@@ -278,17 +279,15 @@ static bool take_page(running_job *job, const tb_value *page, const bq_columns *
 static bool read_results(running_job *job, tb_error *err)
 {
     const bq_columns *columns = NULL;
-    int64_t pause = FIRST_POLL_PAUSE;
-    for (;;) {
+    for (int64_t polls = 1;; polls++) {
         tb_arena scratch = {0};
         const tb_value *page = fetch_page(job, &scratch, err);
         bool ok = page && take_page(job, page, &columns, err);
         tb_arena_release(&scratch);
         if (!ok || (columns && (job->flow == TB_ENOUGH || !job->pager.token.len)))
             return ok;
-        if (!columns && !tb_sleep(pause, job->client->call->stop))
+        if (!columns && !tb_backoff_wait(&poll_backoff, polls, job->client->call->stop))
             return tb_fail(err, TB_ERR_CANCELLED, "the call was cancelled");
-        pause = TB_MIN(pause * 2, LAST_POLL_PAUSE);
     }
 }
 

@@ -1,8 +1,9 @@
 #include "drivers/postgres/connection.h"
 
 #include "drivers/postgres/dial.h"
+#include "net/backoff.h"
 
-enum { MESSAGE_HEADROOM = 32 * 1024 * 1024, MAX_BACKOFF_DOUBLINGS = 10 };
+enum { MESSAGE_HEADROOM = 32 * 1024 * 1024 };
 
 void tb_pg_begin_setup(tb_pg_connection *connection, const tb_stop *stop)
 {
@@ -32,11 +33,10 @@ tb_pg_connection *tb_pg_open(tb_source *source, const char *host, const char *po
 void *tb_pg_connect(tb_source *source, const tb_stop *stop, tb_error *err)
 {
     const tb_pg_config *config = source->config;
-    for (int64_t retries = 0;; retries++) {
+    const tb_backoff backoff = {.first = config->retry_base_delay.nanoseconds, .longest = 3600 * TB_SECOND};
+    for (int64_t tries = 1;; tries++) {
         tb_pg_connection *connection = tb_pg_open(source, config->host, config->port, stop, err);
-        int64_t first_pause = TB_MIN(config->retry_base_delay.nanoseconds, 3600 * TB_SECOND);
-        if (connection || source->verified || retries == config->max_retries ||
-            !tb_sleep(first_pause << TB_MIN(retries, MAX_BACKOFF_DOUBLINGS), stop))
+        if (connection || source->verified || tries > config->max_retries || !tb_backoff_wait(&backoff, tries, stop))
             return connection;
     }
 }
