@@ -76,6 +76,11 @@ const char *tb_progress_problem(tb_progress failure)
     return failure.system_error ? tb_errno_text(failure.system_error) : "the server closed the connection";
 }
 
+void tb_tls_forget_errors(void)
+{
+    ERR_clear_error();
+}
+
 const char *tb_tls_problem(void)
 {
     unsigned long code = ERR_get_error();

@@ -34,5 +34,9 @@ tb_progress tb_socket_progress(int64_t result, short event);
 
 const char *tb_progress_problem(tb_progress failure);
 
+/* Before a library reads or writes TLS by itself. It would take for its own what others left in the thread's queue of
+ * errors, and report a healthy connection as lost. OpenSSL has to be loaded. */
+void tb_tls_forget_errors(void);
+
 /* Why this thread's last call into OpenSSL failed. It empties the thread's queue of errors. */
 const char *tb_tls_problem(void);

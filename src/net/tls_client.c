@@ -82,3 +82,24 @@ struct ssl_st *tb_tls_client_new(const tb_link_tls *tls, const char *host, tb_er
     }
     return session;
 }
+
+bool tb_tls_verify_peer(const struct ssl_st *session, const tb_link_tls *tls, const char *host, tb_error *err)
+{
+    SSL *model = tb_tls_client_new(tls, host, err);
+    if (!model)
+        return false;
+    X509 *certificate = SSL_get0_peer_certificate(session);
+    X509_STORE *trusted = SSL_CTX_get_cert_store(SSL_get_SSL_CTX(model));
+    X509_STORE_CTX *check = tb_must(X509_STORE_CTX_new());
+    bool is_ready = certificate && X509_STORE_CTX_init(check, trusted, certificate, SSL_get_peer_cert_chain(session)) &&
+                    X509_STORE_CTX_set_default(check, "ssl_server") &&
+                    X509_VERIFY_PARAM_set1(X509_STORE_CTX_get0_param(check), SSL_get0_param(model));
+    bool is_verified = is_ready && X509_verify_cert(check) == 1;
+    if (!is_verified)
+        tb_error_set(err, TB_ERR_TOOL, "TLS failed: the server's certificate is refused: %s",
+                     is_ready ? X509_verify_cert_error_string(X509_STORE_CTX_get_error(check)) : "there is none");
+    X509_STORE_CTX_free(check);
+    SSL_free(model);
+    ERR_clear_error();
+    return is_verified;
+}

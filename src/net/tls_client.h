@@ -28,3 +28,6 @@ typedef struct {
 /* A session that is ready for its handshake with `host`. NULL on failure. The files are read each time, so a renewed
  * certificate takes effect with the next connection. */
 struct ssl_st *tb_tls_client_new(const tb_link_tls *tls, const char *host, tb_error *err);
+
+/* Checks the server of a session that a library has set up, as a link's would be checked. */
+bool tb_tls_verify_peer(const struct ssl_st *session, const tb_link_tls *tls, const char *host, tb_error *err);
