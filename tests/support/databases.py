@@ -93,17 +93,20 @@ class DatabaseServer(Daemon):
 class PostgresServer(DatabaseServer):
     type = "postgres"
 
+    def program(self, name: str) -> str:
+        return find_program(name)
+
     def _install(self) -> tuple[list[str], signal.Signals]:
         (self.home / "password").write_text(PASSWORD)
         login = ["--auth-local=trust", "--auth-host=scram-sha-256", f"--username={USER}", "--pwfile=password"]
-        self._run([find_program("initdb"), "-Ddata", "--no-sync", "--encoding=UTF8", "--locale=C", *login])
+        self._run([self.program("initdb"), "-Ddata", "--no-sync", "--encoding=UTF8", "--locale=C", *login])
         listen = [f"-k{self.home}", f"-h{HOST}", f"-p{self.port}"]
         settings = ["--fsync=off", "--timezone=UTC", "--shared_preload_libraries=pg_stat_statements"]
-        return [find_program("postgres"), "-Ddata", *listen, *settings], signal.SIGINT
+        return [self.program("postgres"), "-Ddata", *listen, *settings], signal.SIGINT
 
     def client_command(self, database: str | None = None) -> list[str]:
         target = f"host={self.home} port={self.port} user={USER} dbname={database or 'postgres'} client_encoding=UTF8"
-        return [find_program("psql"), "-XqAt", "-F\t", "-vON_ERROR_STOP=1", target]
+        return [self.program("psql"), "-XqAt", "-F\t", "-vON_ERROR_STOP=1", target]
 
 
 class MariaDbServer(DatabaseServer):
