@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "engine/source.h"
 #include "net/http_client.h"
+#include "os/memory.h"
 #include "server/observe.h"
 
 #include <stdio.h>
@@ -45,6 +46,8 @@ static bool dispatch(const tb_options *options, tb_arena *arena, tb_error *err)
     tb_log_configure((tb_log_options){.level = (tb_log_level)options->log_level,
                                       .json = options->logging_format_is_json,
                                       .stdout_is_taken = !serves_http});
+    if (options->command->flag_sets & TB_FLAGS_SERVER)
+        tb_log_never_wait();
     tb_user_agent_configure(options->user_agent_metadata);
     tb_observe_options observe = {.otlp_endpoint = options->telemetry_otlp,
                                   .gcp = options->telemetry_gcp,
@@ -61,12 +64,15 @@ static bool dispatch(const tb_options *options, tb_arena *arena, tb_error *err)
 
 static bool run(const tb_options *options, tb_arena *arena, tb_error *err)
 {
-    if (dispatch(options, arena, err))
+    bool ok = dispatch(options, arena, err);
+    tb_log_finish();
+    if (ok)
         return true;
     if (err->kind && options->logging_format_is_json && !options->help && !options->version)
         tb_log(TB_ERROR, "%.*s", TB_STR_ARG(err->message));
     else if (err->kind)
         say(tb_format(arena, "Error: %.*s\n", TB_STR_ARG(err->message)));
+    tb_log_finish();
     return false;
 }
 
@@ -75,6 +81,7 @@ int main(int argc, const char **argv)
     static tb_arena arena;
     static tb_options options;
     tb_process_prepare();
+    tb_memory_prepare();
 
     tb_error err = {.arena = &arena};
     tb_names words = {.items = argv + 1, .count = argc > 1 ? (size_t)argc - 1 : 0};

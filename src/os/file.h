@@ -20,6 +20,9 @@ ssize_t tb_file_read_at(int fd, void *out, size_t size, size_t offset);
 
 int tb_file_duplicate(int fd);
 
+/* Whether a write may have to wait for a reader: true for a pipe, a socket and a terminal. */
+bool tb_file_can_block(int fd);
+
 /* For appending. It is created for its owner alone, and can be renamed while it is open. A pipe never blocks. */
 int tb_file_open_log(const char *path);
 

@@ -1,6 +1,7 @@
 /* The audit log: a line of JSON for each call, written before the caller has its answer. */
 #include "auth/identity.h"
 #include "base/json.h"
+#include "base/line_queue.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "base/system.h"
@@ -10,12 +11,17 @@
 #include <errno.h>
 #include <pthread.h>
 
+/* A call waits this long for a pipe to take its line. A reader that is slower is not waited for until it catches up. */
+#define PIPE_WAIT_TIME (100 * TB_MILLISECOND)
+#define FINISH_TIME TB_SECOND
+
 static struct {
     atomic_bool is_open;
     _Atomic uint64_t lost;
     pthread_mutex_t lock;
     const char *path;
     int fd;
+    tb_line_queue *queue; /* for a pipe, which then stays open for good; NULL for a file */
     uint64_t lost_in_a_row;
 } audit = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -25,6 +31,7 @@ bool tb_audit_open(const char *path, tb_error *err)
     if (audit.fd < 0)
         return tb_fail(err, TB_ERR_CONFIG, "unable to open the audit log \"%s\": %s", path, tb_errno_text(errno));
     audit.path = path;
+    audit.queue = tb_line_queue_for(audit.fd, &audit.lost);
     audit.is_open = true;
     return true;
 }
@@ -32,14 +39,20 @@ bool tb_audit_open(const char *path, tb_error *err)
 void tb_audit_close(void)
 {
     pthread_mutex_lock(&audit.lock);
-    if (atomic_exchange(&audit.is_open, false))
+    bool was_open = atomic_exchange(&audit.is_open, false);
+    if (was_open && !audit.queue)
         close(audit.fd);
+    uint64_t lost = audit.lost_in_a_row;
     pthread_mutex_unlock(&audit.lock);
+    size_t unwritten = was_open && audit.queue ? tb_line_queue_finish(audit.queue, FINISH_TIME) : 0;
+    if (unwritten)
+        tb_log(TB_ERROR, "nothing reads the audit log \"%s\"; its last %llu lines are lost", audit.path,
+               (unsigned long long)lost + unwritten);
 }
 
 void tb_audit_reopen(void)
 {
-    if (!audit.is_open)
+    if (!audit.is_open || audit.queue)
         return;
     int fd = tb_file_open_log(audit.path);
     if (fd < 0) {
@@ -59,27 +72,35 @@ uint64_t tb_audit_lost_lines(void)
 }
 
 /* A line that fits only in part is taken back, so that the file stays readable. */
-static int write_line(tb_str line)
+static const char *write_to_file(tb_str line)
 {
     off_t end = lseek(audit.fd, 0, SEEK_END);
     if (tb_write_all(audit.fd, line))
-        return 0;
+        return NULL;
     int cause = errno;
     if (end >= 0 && lseek(audit.fd, 0, SEEK_END) > end && ftruncate(audit.fd, end) != 0)
         tb_log(TB_ERROR, "the audit log \"%s\" ends in part of a line", audit.path);
-    return cause;
+    audit.lost++;
+    return tb_errno_text(cause);
+}
+
+static const char *write_to_pipe(tb_str line)
+{
+    uint64_t lost_before = audit.lost;
+    if (tb_line_queue_add(audit.queue, line))
+        tb_line_queue_flush(audit.queue, PIPE_WAIT_TIME);
+    return audit.lost == lost_before ? NULL : "nothing reads it";
 }
 
 static void append(tb_str line)
 {
-    int cause = write_line(line);
+    const char *cause = audit.queue ? write_to_pipe(line) : write_to_file(line);
     if (cause && !audit.lost_in_a_row)
-        tb_log(TB_ERROR, "unable to write the audit log \"%s\": %s", audit.path, tb_errno_text(cause));
+        tb_log(TB_ERROR, "unable to write the audit log \"%s\": %s", audit.path, cause);
     if (!cause && audit.lost_in_a_row)
         tb_log(TB_WARN, "the audit log \"%s\" is written again; %llu lines were lost", audit.path,
                (unsigned long long)audit.lost_in_a_row);
     audit.lost_in_a_row = cause ? audit.lost_in_a_row + 1 : 0;
-    audit.lost += cause != 0;
 }
 
 static void write_text(tb_buf *line, const char *key, tb_str text)

@@ -1,4 +1,5 @@
 /* The text of /metrics, in Prometheus's exposition format. */
+#include "base/log.h"
 #include "base/number.h"
 #include "build_info.h"
 #include "server/observers.h"
@@ -161,5 +162,8 @@ void tb_metrics_write(tb_buf *out, const tb_catalog *catalog)
     const char *lost = "toolbox_audit_lost_lines_total";
     write_heading(out, lost, "counter", "Calls that could not be written to the audit log.");
     write_sample(out, lost, "", (tb_pairs){0}, (tb_pair){0}, (double)tb_audit_lost_lines());
+    const char *dropped = "toolbox_log_dropped_lines_total";
+    write_heading(out, dropped, "counter", "Log lines that could not be written, or that nothing read in time.");
+    write_sample(out, dropped, "", (tb_pairs){0}, (tb_pair){0}, (double)tb_log_dropped_lines());
     tb_arena_release(&scratch);
 }

@@ -85,6 +85,11 @@ static int create_for_appending(const char *path, DWORD disposition, DWORD flags
     return fd;
 }
 
+bool tb_file_can_block(int fd)
+{
+    return GetFileType((HANDLE)_get_osfhandle(fd)) != FILE_TYPE_DISK;
+}
+
 int tb_file_open_log(const char *path)
 {
     return create_for_appending(path, OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL);
