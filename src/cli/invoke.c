@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "cli/terminal.h"
+#include "cli/unmet_demands.h"
 #include "os/terminal.h"
 
 #include <errno.h>
@@ -91,6 +92,7 @@ static bool ask(tb_arena *arena, tb_str question, tb_error *err)
 static bool run(tb_invocation *invocation, tb_error *err)
 {
     tb_process_on_stop_signal(on_signal); /* the first cancels the query or the question; a second ends the process */
+    tb_warn_of_tokens_on_invoke(invocation->tool);
     const tb_error *failure = &invocation->job.error;
     bool ok = tb_invoke_and_wait(invocation, &interrupt);
     if (!ok && failure->kind == TB_ERR_CONFIRM) {
