@@ -99,6 +99,8 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
     tb_str piece = {data, size * count};
     if (x->request->take && tb_fetched_ok(x->out)) {
         x->refused = !x->request->take(x->request->context, x->out, piece, x->err);
+    } else if (!tb_reserve(x->request->reservation, 2 * (x->body.len + piece.len), x->err)) { /* buffers double */
+        x->refused = true;
     } else {
         tb_buf_add(&x->body, piece);
         if (x->body.overflowed)

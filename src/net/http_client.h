@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/reservation.h"
 
 struct sockaddr;
 
@@ -42,10 +43,11 @@ typedef struct {
     const char *bearer;          /* a token for the Authorization header */
     const char *user, *password; /* for basic authentication */
     tb_str body;
-    int64_t timeout;     /* nanoseconds for the whole exchange; 0: none, beyond 30 s to connect */
-    size_t max_bytes;    /* of a body that is kept, once decompressed; 0: 64 MiB */
-    const tb_stop *stop; /* noticed within 50 ms */
-    bool compressed;     /* asks for a compressed answer, and undoes it */
+    int64_t timeout;             /* nanoseconds for the whole exchange; 0: none, beyond 30 s to connect */
+    size_t max_bytes;            /* of a body that is kept, once decompressed; 0: 64 MiB */
+    tb_reservation *reservation; /* optional: raised as that body grows */
+    const tb_stop *stop;         /* noticed within 50 ms */
+    bool compressed;             /* asks for a compressed answer, and undoes it */
     bool no_proxy;
     bool repeatable; /* a POST that changes nothing: it is sent again if a kept connection closes without an answer */
     bool sent_once;  /* even a GET is not sent again then, since the caller counts its own tries */

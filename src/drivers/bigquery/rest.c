@@ -2,6 +2,8 @@
 
 #include "base/encoding.h"
 #include "base/json.h"
+#include "drivers/bigquery/page_trim.h"
+#include "engine/reply_size.h"
 #include "net/backoff.h"
 
 enum { SHOWN_BYTES = 4000 };
@@ -13,6 +15,7 @@ typedef struct {
     tb_str token;
     tb_fetched answer;
     const tb_value *json;
+    bool lacks_rows;
 } attempt;
 
 bool tb_bq_fail(const bq_client *client, int status, tb_str message, tb_error *err)
@@ -50,6 +53,7 @@ static bool try_once(const bq_client *client, tb_arena *arena, const bq_request 
                       .bearer = out->token.data,
                       .body = request->body,
                       .timeout = request->timeout ? request->timeout : USUAL_TIMEOUT,
+                      .reservation = &client->call->result.reservation,
                       .stop = stop,
                       .repeatable = request->is_parting,
                       .sent_once = !request->is_parting,
@@ -61,6 +65,13 @@ static bool try_once(const bq_client *client, tb_arena *arena, const bq_request 
         TB_PUSH(arena, &fetch.headers, (tb_pair){"X-Goog-User-Project", quota_project});
     if (!tb_http_fetch(client->http, arena, &fetch, &out->answer, err))
         return false;
+    tb_result *result = &client->call->result;
+    if (request->is_page_of_rows)
+        out->lacks_rows = tb_bq_trim_page(arena, &out->answer.body, tb_result_useful_bytes(result));
+    if (!tb_result_make_room_for_json(result, out->answer.body, err)) {
+        out->answer.outcome = TB_FETCH_REFUSED;
+        return false;
+    }
     out->json = tb_json_parse_reply(arena, out->answer.body, &(tb_error){.arena = arena});
     return true;
 }
@@ -103,6 +114,7 @@ static bool conclude(const bq_client *client, const bq_request *request, const a
         return tb_bq_fail(client, last->answer.status, echoes_token ? TB_STR("") : message, err);
     }
     reply->json = last->json;
+    reply->lacks_rows = last->lacks_rows;
     return tb_is(last->json, request->is_list ? TB_ARRAY : TB_OBJECT) ||
            tb_bq_fail_malformed("it is not the JSON that was expected", err);
 }

@@ -8,15 +8,17 @@ typedef struct {
     const char *url;
     tb_str body; /* JSON to POST; absent for a GET */
     bq_scope scope;
-    int64_t timeout; /* 0: the usual, after which it is tried again */
-    bool is_parting; /* tried once, and sent even if the call has been stopped */
-    bool is_list;    /* the reply is an array, not an object */
+    int64_t timeout;      /* 0: the usual, after which it is tried again */
+    bool is_parting;      /* tried once, and sent even if the call has been stopped */
+    bool is_list;         /* the reply is an array, not an object */
+    bool is_page_of_rows; /* those that are sure to pass maxResultBytes may be left out */
 } bq_request;
 
 typedef struct {
     const tb_value *json; /* after a success */
     int status;           /* of the last try; 0 without an answer */
     bool may_have_acted;  /* a try that failed may still have reached the service */
+    bool lacks_rows;      /* the page had more */
 } bq_reply;
 
 /* The reply lives in `arena`. Only what may safely arrive twice can be sent. */

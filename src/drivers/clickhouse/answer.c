@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "drivers/clickhouse/cells.h"
+#include "engine/reply_size.h"
 
 /* A server that fails in mid-answer appends its exception as text, wherever it has got to. */
 enum { MAX_EXCEPTION = 16 << 10 };
@@ -60,6 +61,8 @@ static state open_array(tb_clickhouse_answer *answer)
 
 static state close_row(tb_clickhouse_answer *answer)
 {
+    if (!tb_result_make_room_for_json(answer->result, tb_buf_str(&answer->text), &answer->err))
+        return FAILED;
     tb_arena scratch = {0};
     const tb_value *row = parse_closed(&scratch, "", &answer->text, "");
     state next = BROKEN;
@@ -97,11 +100,22 @@ static state take_byte(tb_clickhouse_answer *answer, char c)
     return c == ']' && answer->depth == 2 ? close_row(answer) : READING;
 }
 
+static state check_unfinished_row(tb_clickhouse_answer *answer)
+{
+    if (answer->text.len > tb_result_useful_bytes(answer->result)) {
+        tb_result_cut_for_size(answer->result);
+        return CUT;
+    }
+    return tb_result_make_room(answer->result, answer->text.capacity, &answer->err) ? READING : FAILED;
+}
+
 bool tb_clickhouse_answer_feed(tb_clickhouse_answer *answer, tb_str piece)
 {
     size_t at = 0;
     while (at < piece.len && answer->state == READING)
         answer->state = take_byte(answer, piece.data[at++]);
+    if (answer->state == READING && answer->in_rows)
+        answer->state = check_unfinished_row(answer);
     if (answer->state != BROKEN)
         return answer->state == READING;
     tb_buf_add(&answer->text, tb_str_from(piece, at));

@@ -1,5 +1,5 @@
 /* The http tool: one request, built from templates and arguments. */
-#include "base/json.h"
+#include "drivers/http/body.h"
 #include "drivers/http/source.h"
 #include "net/http_client.h"
 #include "net/http_status.h"
@@ -113,35 +113,6 @@ static tb_pairs headers_of(const tool_config *config, const tb_http_source *sour
     return headers;
 }
 
-/* Cuts a valid array into its items as text, since their values would take many times the memory. */
-static bool add_items(tb_result *result, tb_str array, tb_error *err)
-{
-    tb_json_scanner scanner = {0};
-    tb_flow flow = TB_MORE;
-    int depth = 0;
-    size_t start = 1;
-    for (size_t i = 1; i < array.len && flow == TB_MORE; i++) {
-        if (tb_json_in_string(&scanner, array.data[i]))
-            continue;
-        depth += tb_json_nesting(array.data[i]);
-        if (depth < 0 || (depth == 0 && array.data[i] == ',')) {
-            tb_value item = tb_text_value(TB_JSON, tb_str_trim(tb_str_slice(array, start, i)));
-            flow = item.text.len ? tb_result_item(result, &item, err) : TB_MORE;
-            start = i + 1;
-        }
-    }
-    return flow != TB_FAILED;
-}
-
-static bool add_body(tb_result *result, tb_str body, tb_error *err)
-{
-    bool is_json = tb_json_is_valid(body);
-    if (is_json && tb_str_starts(tb_str_trim(body), "["))
-        return add_items(result, tb_str_trim(body), err);
-    tb_value value = tb_text_value(is_json ? TB_JSON : TB_STRING, body);
-    return tb_result_single(result, &value, err);
-}
-
 static bool fail_status(const tb_http_source *source, const tb_fetched *answer, tb_error *err)
 {
     const char *reason = tb_http_reason(answer->status);
@@ -152,6 +123,30 @@ static bool fail_status(const tb_http_source *source, const tb_fetched *answer, 
                    : tb_fail(err, TB_ERR_TOOL, "unexpected status code: %d", answer->status);
 }
 
+static bool take_piece(void *body, const tb_fetched *head, tb_str piece, tb_error *err)
+{
+    (void)head;
+    return tb_http_body_add(body, piece, err);
+}
+
+static bool fetch_into_result(tb_http_client *client, tb_call *call, tb_fetch request, tb_error *err)
+{
+    tb_arena scratch = {0};
+    tb_http_body body = tb_http_body_new(&scratch, &call->result);
+    request.take = take_piece;
+    request.context = &body;
+    tb_fetched answer;
+    bool ok;
+    if (!tb_http_fetch(client, &scratch, &request, &answer, err))
+        ok = body.is_cut || tb_wrap(err, "error making HTTP request");
+    else if (tb_fetched_ok(&answer))
+        ok = tb_http_body_finish(&body, err);
+    else
+        ok = fail_status(call->source->config, &answer, err);
+    tb_arena_release(&scratch);
+    return ok;
+}
+
 static bool run(const tb_tool *tool, void *client, tb_call *call, tb_error *err)
 {
     const tool_config *config = tool->config;
@@ -160,6 +155,7 @@ static bool run(const tb_tool *tool, void *client, tb_call *call, tb_error *err)
                         .headers = headers_of(config, source, call),
                         .timeout = source->timeout.nanoseconds,
                         .max_bytes = call->source->max_result_bytes,
+                        .reservation = &call->result.reservation,
                         .stop = call->stop,
                         .compressed = true,
                         .max_redirects = MAX_REDIRECTS};
@@ -168,12 +164,7 @@ static bool run(const tb_tool *tool, void *client, tb_call *call, tb_error *err)
         !tb_tool_template_render(&config->path, call, tb_call_object(call, config->path_params), &path, err))
         return false;
     request.url = tb_url_resolve(call->arena, &source->base, path, query_of(config, source, call), err);
-    if (!request.url)
-        return false;
-    tb_fetched answer;
-    if (!tb_http_fetch(client, call->arena, &request, &answer, err))
-        return tb_wrap(err, "error making HTTP request");
-    return tb_fetched_ok(&answer) ? add_body(&call->result, answer.body, err) : fail_status(source, &answer, err);
+    return request.url && fetch_into_result(client, call, request, err);
 }
 
 static const tb_tool_type http_tool = {

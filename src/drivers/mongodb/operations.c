@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "drivers/mongodb/documents.h"
 #include "drivers/mongodb/operators.h"
+#include "engine/reply_size.h"
 
 static bool check_type(const tb_value *value, tb_type type, const char *name, tb_error *err)
 {
@@ -31,17 +32,27 @@ static bson_t *render_document(const tb_mongo_operation *op, const tb_tool_templ
     return payload ? tb_bson_from_value(op->call->arena, payload, err) : NULL;
 }
 
+static tb_flow add_document(tb_result *result, const bson_t *document, tb_error *err)
+{
+    enum { TREE_GROWTH = 16 }; /* an element of a few bytes becomes a value, in a list that doubles */
+    if (document->len > tb_result_useful_bytes(result))
+        return tb_result_cut_for_size(result);
+    if (!tb_result_make_room(result, (size_t)document->len * TREE_GROWTH, err))
+        return TB_FAILED;
+    tb_arena scratch = {0};
+    tb_value item;
+    tb_flow flow = tb_bson_to_value(&scratch, document, &item, err) ? tb_result_item(result, &item, err) : TB_FAILED;
+    tb_arena_release(&scratch);
+    return flow;
+}
+
 /* Destroys the cursor, which ends the query if a cap has cut it. */
 static bool read_cursor(const tb_mongo_operation *op, mongoc_cursor_t *cursor, bool needs_a_document, tb_error *err)
 {
     tb_flow flow = TB_MORE;
     for (const bson_t *document; flow == TB_MORE && mongoc_cursor_next(cursor, &document);) {
-        tb_arena scratch = {0};
-        tb_value item;
-        flow = tb_bson_to_value(&scratch, document, &item, err) ? tb_result_item(&op->call->result, &item, err)
-                                                                : TB_FAILED;
+        flow = add_document(&op->call->result, document, err);
         needs_a_document = false;
-        tb_arena_release(&scratch);
     }
     bson_error_t error;
     bool ok = flow != TB_FAILED && (!mongoc_cursor_error(cursor, &error) || tb_mongo_fail(&error, err));

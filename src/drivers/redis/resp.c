@@ -5,12 +5,17 @@
 
 #include <math.h>
 
-enum { MAX_LINE = 1 << 20, VERBATIM_PREFIX = 4 /* "txt:" */ };
+enum {
+    MAX_LINE = 1 << 20,
+    VERBATIM_PREFIX = 4 /* "txt:" */,
+    COPIES = 4 /* as text and JSON, in buffers that double */
+};
 
 typedef struct {
     tb_resp_input *input;
     tb_buf json, text; /* `text` holds the line or the string that was read last */
-    size_t bytes_left;
+    size_t limit, bytes_left;
+    bool may_drop; /* `json` is limited by what is useful, so its overflow is no error */
     bool is_error;
     tb_error *err;
 } reader;
@@ -33,7 +38,7 @@ static bool malformed(const reader *r)
 static bool too_long(const reader *r)
 {
     return tb_fail(r->err, TB_ERR_TOOL, "the server's reply exceeds the limit of %zu bytes (--max-result-bytes)",
-                   r->json.limit);
+                   r->limit);
 }
 
 static bool have_input(reader *r)
@@ -45,6 +50,8 @@ static bool take(reader *r, size_t count)
 {
     if (count > r->bytes_left)
         return too_long(r);
+    if (!tb_reserve(r->input->reservation, COPIES * (r->json.len + r->text.len + count), r->err))
+        return false;
     r->bytes_left -= count;
     tb_buf_add(&r->text, tb_str_slice(r->input->unread, 0, count));
     r->input->unread = tb_str_from(r->input->unread, count);
@@ -75,11 +82,30 @@ static bool read_line(reader *r)
     return drop_line_end(r) && (r->text.len || malformed(r));
 }
 
+static bool skip(reader *r, size_t len)
+{
+    r->json.overflowed = true;
+    while (len) {
+        if (!have_input(r))
+            return false;
+        size_t count = TB_MIN(r->input->unread.len, len);
+        r->input->unread = tb_str_from(r->input->unread, count);
+        r->bytes_left -= count;
+        len -= count;
+    }
+    return true;
+}
+
 static bool read_string(reader *r, size_t len)
 {
     if (len > r->bytes_left)
         return too_long(r);
     r->text.len = 0;
+    if (r->may_drop && len > r->json.limit) {
+        if (!skip(r, len - VERBATIM_PREFIX))
+            return false;
+        len = VERBATIM_PREFIX; /* what the shortest string of any type has */
+    }
     while (r->text.len < len + 2)
         if (!have_input(r) || !take(r, TB_MIN(r->input->unread.len, len + 2 - r->text.len)))
             return false;
@@ -130,7 +156,7 @@ static bool read_key(reader *r, size_t depth)
     if (!read_value(r, depth))
         return false;
     tb_str key = tb_str_from(tb_buf_str(&r->json), start);
-    if (!tb_str_starts(key, "\"")) {
+    if (!r->json.overflowed && !tb_str_starts(key, "\"")) {
         r->text.len = 0;
         tb_buf_add(&r->text, key);
         r->json.len = start;
@@ -183,7 +209,7 @@ static bool read_value(reader *r, size_t depth)
 {
     if (depth >= TB_MAX_DEPTH)
         return tb_fail(r->err, TB_ERR_TOOL, "the server's reply is nested deeper than %d levels", TB_MAX_DEPTH);
-    if (r->json.overflowed)
+    if (r->json.overflowed && !r->may_drop)
         return too_long(r);
     if (!read_line(r))
         return false;
@@ -213,9 +239,18 @@ static bool read_value(reader *r, size_t depth)
 bool tb_resp_read(tb_resp_input *input, tb_arena *arena, size_t limit, tb_resp_reply *reply, tb_error *err)
 {
     tb_arena scratch = {0};
-    reader r = {input, tb_buf_new(arena, limit), tb_buf_new(&scratch, TB_NO_LIMIT), .bytes_left = limit, .err = err};
-    bool ok = read_value(&r, 0) && (!r.json.overflowed || too_long(&r));
-    *reply = (tb_resp_reply){r.is_error, tb_buf_str(&r.json)};
+    reader r = {.input = input,
+                .text = tb_buf_new(&scratch, TB_NO_LIMIT),
+                .limit = limit,
+                .bytes_left = limit,
+                .may_drop = input->useful_bytes && input->useful_bytes < limit,
+                .err = err};
+    r.json = tb_buf_new(arena, r.may_drop ? input->useful_bytes : limit);
+    bool ok = read_value(&r, 0) && (!r.json.overflowed || r.may_drop || too_long(&r));
+    if (r.json.overflowed)
+        *reply = (tb_resp_reply){.is_dropped = true, .text = TB_STR("")};
+    else
+        *reply = (tb_resp_reply){.is_error = r.is_error, .text = tb_buf_str(&r.json)};
     tb_arena_release(&scratch);
     return ok;
 }

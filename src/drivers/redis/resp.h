@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/reservation.h"
 
 typedef TB_VEC(tb_str) tb_resp_command;
 
@@ -18,11 +19,14 @@ typedef struct {
     tb_str (*redact)(void *context, tb_str message); /* optional: for an error within a collection, as from EXEC */
     void *context;
     tb_str unread;
+    size_t useful_bytes;         /* optional: a reply whose JSON is longer is read to its end, and not kept */
+    tb_reservation *reservation; /* optional */
 } tb_resp_input;
 
 typedef struct {
     bool is_error;
-    tb_str text; /* the server's message for an error, and otherwise JSON */
+    bool is_dropped; /* for its length; there is no text then */
+    tb_str text;     /* the server's message for an error, and otherwise JSON */
 } tb_resp_reply;
 
 /* Reads one reply. One that is malformed, too deep or longer than `limit` is a TB_ERR_TOOL. */

@@ -2,6 +2,7 @@
 #include "drivers/redis/session.h"
 #include "drivers/redis/source.h"
 #include "engine/refusal.h"
+#include "engine/reply_size.h"
 #include "param/decode.h"
 #include "tool/fill.h"
 
@@ -77,6 +78,8 @@ static bool build_commands(const tool_config *config, tb_call *call, tb_resp_com
 
 static tb_flow add_reply(const tb_tool *tool, tb_call *call, size_t index, tb_resp_reply reply, tb_error *err)
 {
+    if (reply.is_dropped)
+        return tb_result_cut_for_size(&call->result);
     tb_value item = tb_text_value(TB_JSON, reply.text);
     if (reply.is_error) {
         tb_str_skip(&reply.text, tool->type->variant);
