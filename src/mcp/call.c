@@ -58,13 +58,19 @@ static void ask_by_result(tb_exchange *exchange)
 
 static void ask_over_session(tb_exchange *exchange)
 {
+    if (!tb_exchange_await_client(exchange, TB_EXCHANGE_ASKING)) {
+        tb_answer_tool_error(exchange, TB_STR("the server is busy: too many writes wait for a person's answer, so this "
+                                              "one was not run; try again later"));
+        return;
+    }
     exchange->question_id = ++exchange->mcp->questions_asked;
-    tb_buf message = tb_buf_new(exchange->arena, TB_NO_LIMIT);
+    tb_arena scratch = {0};
+    tb_buf message = tb_buf_new(&scratch, TB_NO_LIMIT);
     tb_json_writef(&message, "{\"jsonrpc\":\"2.0\",\"id\":%lld,", (long long)exchange->question_id);
     write_question(&message, exchange->work);
     tb_buf_add_char(&message, '}');
-    tb_exchange_set_state(exchange, TB_EXCHANGE_ASKING);
     exchange->session->send(exchange->session->context, tb_buf_str(&message));
+    tb_arena_release(&scratch);
 }
 
 static void ask_person(tb_exchange *exchange)

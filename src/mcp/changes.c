@@ -24,6 +24,10 @@ void tb_on_listen(tb_exchange *exchange)
         tb_answer_error(exchange, 200, TB_RPC_INVALID_PARAMS, TB_STR("\"notifications\" must be an object"), NULL);
         return;
     }
+    if (!tb_exchange_await_client(exchange, TB_EXCHANGE_LISTENING)) {
+        tb_answer_error(exchange, 200, TB_RPC_INVALID_REQUEST, TB_STR("too many subscriptions are open"), NULL);
+        return;
+    }
     tb_buf message = tb_buf_new(exchange->arena, TB_NO_LIMIT);
     tb_json_writef(&message,
                    "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/subscriptions/acknowledged\","
@@ -36,7 +40,6 @@ void tb_on_listen(tb_exchange *exchange)
         }
     tb_buf_add_text(&message, "}}}");
     tb_let_go_of_view(exchange); /* or the stream would keep an old catalog's connections open */
-    tb_exchange_set_state(exchange, TB_EXCHANGE_LISTENING);
     exchange->request->emit(exchange->request, tb_buf_str(&message));
 }
 

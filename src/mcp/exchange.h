@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/list.h"
 #include "build_info.h"
 #include "mcp/mcp.h"
 #include "mcp/version.h"
@@ -46,6 +47,7 @@ struct tb_mcp {
 struct tb_mcp_session {
     tb_mcp *mcp;
     tb_mcp_session *previous, *next;
+    LIST_HEAD(, tb_exchange) pending;
     tb_str group;
     void (*send)(void *context, tb_str message);
     void *context;
@@ -74,7 +76,8 @@ struct tb_exchange {
     tb_str target; /* the name or URI that the method is about */
 
     tb_exchange_state state;
-    tb_exchange *previous, *next; /* among the pending */
+    tb_exchange *previous, *next;       /* among the pending */
+    LIST_ENTRY(tb_exchange) in_session; /* among those of its session */
     bool cancelled;
     void (*resume)(tb_exchange *exchange);
     void *work;
@@ -117,6 +120,7 @@ const char *tb_shown(tb_exchange *exchange, tb_str text);
 
 /* pending.c */
 void tb_exchange_set_state(tb_exchange *exchange, tb_exchange_state state);
+bool tb_exchange_await_client(tb_exchange *exchange, tb_exchange_state state); /* false if too many do */
 void tb_take_cancellation(tb_exchange *notification);
 void tb_take_response(tb_exchange *response, const tb_value *message);
 

@@ -39,6 +39,10 @@ struct tb_mcp_request {
      * the answer's body, if it has one, then ends. It must not call back in here. */
     void (*emit)(tb_mcp_request *request, tb_str message);
 
+    /* Optional. The request is about to wait for its client, or has stopped doing so. A transport that stops reading
+     * while many requests are open must not count these, or it would never read what ends their wait. False refuses. */
+    bool (*set_awaits_client)(tb_mcp_request *request, bool awaits);
+
     struct tb_exchange *exchange; /* private */
 };
 

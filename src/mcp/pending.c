@@ -3,6 +3,11 @@
 
 #include <stdlib.h>
 
+static bool awaits_client(const tb_exchange *exchange)
+{
+    return exchange->state == TB_EXCHANGE_ASKING || exchange->state == TB_EXCHANGE_LISTENING;
+}
+
 void tb_exchange_set_state(tb_exchange *exchange, tb_exchange_state state)
 {
     tb_mcp *mcp = exchange->mcp;
@@ -12,12 +17,27 @@ void tb_exchange_set_state(tb_exchange *exchange, tb_exchange_state state)
         if (mcp->pending)
             mcp->pending->previous = exchange;
         mcp->pending = exchange;
+        if (exchange->session)
+            LIST_INSERT_HEAD(&exchange->session->pending, exchange, in_session);
     } else if (exchange->state != TB_EXCHANGE_HANDLING && state == TB_EXCHANGE_HANDLING) {
         *(exchange->previous ? &exchange->previous->next : &mcp->pending) = exchange->next;
         if (exchange->next)
             exchange->next->previous = exchange->previous;
+        if (exchange->session)
+            LIST_REMOVE(exchange, in_session);
     }
+    if (awaits_client(exchange) && exchange->request->set_awaits_client)
+        exchange->request->set_awaits_client(exchange->request, false);
     exchange->state = state;
+}
+
+bool tb_exchange_await_client(tb_exchange *exchange, tb_exchange_state state)
+{
+    tb_mcp_request *request = exchange->request;
+    if (request->set_awaits_client && !request->set_awaits_client(request, true))
+        return false;
+    tb_exchange_set_state(exchange, state);
+    return true;
 }
 
 void tb_mcp_resume(tb_mcp_request *request)
@@ -71,10 +91,9 @@ void tb_take_cancellation(tb_exchange *notification)
 void tb_take_response(tb_exchange *response, const tb_value *message)
 {
     int64_t id = 0;
-    tb_exchange *asker = tb_as_int(response->id, &id) ? response->mcp->pending : NULL;
-    while (asker &&
-           (asker->session != response->session || asker->state != TB_EXCHANGE_ASKING || asker->question_id != id))
-        asker = asker->next;
+    tb_exchange *asker = tb_as_int(response->id, &id) ? LIST_FIRST(&response->session->pending) : NULL;
+    while (asker && (asker->state != TB_EXCHANGE_ASKING || asker->question_id != id))
+        asker = LIST_NEXT(asker, in_session);
     if (asker)
         tb_take_consent(asker, tb_get(message, "result"));
     tb_answer_nothing(response);
@@ -127,15 +146,10 @@ void tb_mcp_session_close(tb_mcp_session *session)
     *(session->previous ? &session->previous->next : &mcp->sessions) = session->next;
     if (session->next)
         session->next->previous = session->previous;
-    for (tb_exchange *exchange = mcp->pending; exchange;) {
-        tb_exchange *next = exchange->next;
-        if (exchange->session == session) {
-            bool answers_at_once = exchange->state != TB_EXCHANGE_WORKING;
-            exchange->session = NULL;
-            tb_mcp_cancel(exchange->request);
-            next = answers_at_once ? mcp->pending : next;
-        }
-        exchange = next;
+    for (tb_exchange *exchange; (exchange = LIST_FIRST(&session->pending));) {
+        LIST_REMOVE(exchange, in_session);
+        exchange->session = NULL;
+        tb_mcp_cancel(exchange->request);
     }
     free(session);
 }

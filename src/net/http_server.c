@@ -1,6 +1,7 @@
 #include "net/http_server.h"
 
 #include "base/clock.h"
+#include "base/json_size.h"
 #include "base/list.h"
 #include "base/number.h"
 #include "net/http_status.h"
@@ -15,7 +16,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { READ_SIZE = 64 << 10, SMALL_REQUEST = 128 << 10, MAX_STREAM_LAG = 16 << 20, USUAL_HEAD_SIZE = 255 };
+enum { READ_SIZE = 64 << 10, TLS_STATE_SIZE = 20 << 10, MAX_STREAM_LAG = 16 << 20, USUAL_HEAD_SIZE = 255 };
 
 /* A drain waits this long for a new connection's first request. A proxy tries another replica if it cannot connect,
  * but not once it has sent a POST. */
@@ -44,6 +45,7 @@ typedef struct connection {
     tb_outbox outbox;
     char *backlog; /* input that came while the connection was busy */
     size_t backlog_len;
+    size_t charge; /* for itself and its backlog */
     char peer[INET6_ADDRSTRLEN];
 } connection;
 
@@ -51,7 +53,8 @@ typedef struct exchange_state {
     tb_http_exchange shared;
     connection *connection; /* NULL once the client has left */
     tb_http_server *server;
-    size_t held; /* the bytes of its request so far, which count until it ends, even if the client has left */
+    size_t
+        charge; /* for its request and that one's parsed tree; it stands until the end, even if the client has left */
     tb_request_parser parser;
     bool handed_over;
 } exchange_state;
@@ -63,8 +66,9 @@ struct tb_http_server {
     tb_listener listener;
     struct event *sweep;
     LIST_HEAD(, connection) connections;
-    size_t held;       /* by all exchanges */
-    size_t references; /* the owner's, and one for each exchange */
+    tb_budget budget;
+    size_t unsent_bytes; /* in the memory of all outboxes */
+    size_t references;   /* the owner's, and one for each exchange */
     bool draining;
     time_t date_time;
     char date_line[64];
@@ -91,9 +95,11 @@ static void release_server(tb_http_server *server)
 
 static void free_exchange(exchange_state *x)
 {
-    x->server->held -= x->held;
-    release_server(x->server);
+    tb_http_server *server = x->server;
+    size_t charge = x->charge;
     tb_arena_release(&x->shared.arena);
+    tb_budget_refund(&server->budget, charge);
+    release_server(server);
 }
 
 static void close_connection(connection *c)
@@ -105,6 +111,7 @@ static void close_connection(connection *c)
     tb_outbox_clear(&c->outbox);
     LIST_REMOVE(c, link);
     free(c->backlog);
+    tb_budget_refund(&c->server->budget, c->charge);
     free(c);
     if (!x)
         return;
@@ -297,12 +304,11 @@ static exchange_state *new_exchange(connection *c)
     return x;
 }
 
-/* Small requests always pass, so that large ones cannot shut them out. */
-static bool hold(exchange_state *x, size_t bytes)
+/* Bodies are JSON. The tree is charged before the handler builds it, since it can be fifty times the text. */
+static bool charge_request(exchange_state *x, tb_parse_state state)
 {
-    x->held += bytes;
-    x->server->held += bytes;
-    return x->held <= SMALL_REQUEST || x->server->held <= x->server->options.max_held;
+    size_t tree = state == TB_PARSE_DONE ? tb_json_request_size(x->shared.request.body) : 0;
+    return tb_budget_charge(&x->server->budget, &x->charge, x->shared.arena.size + tree);
 }
 
 /* Takes up to one request off `input`. False if that needs more input. */
@@ -318,10 +324,9 @@ static bool take_request(connection *c, tb_str *input)
         c->exchange = new_exchange(c);
     }
     exchange_state *x = c->exchange;
-    size_t before = input->len;
     tb_parse_state state = tb_request_parse(&x->parser, input);
-    if (!hold(x, before - input->len)) {
-        refuse_request(x, 503, "the server is busy: it holds too many large requests; try again later");
+    if (!charge_request(x, state)) {
+        refuse_request(x, 503, "the server is busy: it holds too many requests; try again later");
         return true;
     }
     switch (state) {
@@ -343,6 +348,21 @@ static bool take_request(connection *c, tb_str *input)
     return true;
 }
 
+static bool charge_connection(connection *c, size_t backlog_len)
+{
+    size_t own = sizeof *c + (c->server->options.tls ? TLS_STATE_SIZE : 0);
+    return tb_budget_charge(&c->server->budget, &c->charge, own + backlog_len);
+}
+
+/* Input has been dropped, so the connection ends after the reply that is under way. The client sends the rest anew. */
+static void refuse_pipelined(connection *c)
+{
+    if (handler_has_exchange(c))
+        c->exchange->parser.keep_alive = false;
+    else
+        c->phase = c->exchange ? BROKEN : CLOSING;
+}
+
 static void take_input(connection *c, tb_str input)
 {
     while (takes_requests(c) && take_request(c, &input)) {
@@ -350,6 +370,10 @@ static void take_input(connection *c, tb_str input)
     bool more_may_follow = c->phase == IDLE || c->phase == RECEIVING || c->phase == SERVING;
     if (!input.len || !more_may_follow)
         return;
+    if (!charge_connection(c, c->backlog_len + input.len)) {
+        refuse_pipelined(c);
+        return;
+    }
     c->backlog = tb_must(realloc(c->backlog, c->backlog_len + input.len));
     memcpy(c->backlog + c->backlog_len, input.data, input.len);
     c->backlog_len += input.len;
@@ -361,6 +385,7 @@ static void take_backlog(connection *c)
     size_t len = c->backlog_len;
     c->backlog = NULL;
     c->backlog_len = 0;
+    charge_connection(c, 0);
     take_input(c, (tb_str){backlog, len});
     free(backlog);
 }
@@ -454,6 +479,12 @@ static void on_accepted(tb_listener *listener, int fd, const char *peer)
     tb_http_server *server = TB_OWNER_OF(listener, tb_http_server, listener);
     connection *c = tb_must(calloc(1, sizeof *c));
     c->server = server;
+    if (!charge_connection(c, 0)) {
+        tb_socket_close(fd);
+        free(c);
+        return;
+    }
+    c->outbox.all_copied = &server->unsent_bytes;
     c->channel = tb_channel_open(fd, server->options.tls);
     c->deadline = tb_now() + server->options.idle_time;
     c->first_request_due = tb_now() + FIRST_REQUEST_TIME;
@@ -478,6 +509,7 @@ tb_http_server *tb_http_server_start(struct event_base *loop, const tb_http_serv
 {
     tb_http_server *server = tb_alloc_owner(sizeof *server);
     server->options = *options;
+    server->budget = options->budget;
     server->loop = loop;
     server->references = 1;
     server->input = tb_alloc_raw(&server->arena, READ_SIZE);

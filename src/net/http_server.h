@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/spool.h"
+#include "net/budget.h"
 #include "net/channel.h"
 #include "net/request.h"
 
@@ -27,7 +28,7 @@ typedef struct {
     int port;
     tb_tls *tls; /* or NULL */
     size_t max_body;
-    size_t max_held;      /* the bytes of all unanswered requests; past it a large one gets 503 */
+    tb_budget budget;     /* its limits; past them a request gets 503, and a new connection is closed */
     int64_t request_time; /* nanoseconds to send one whole request */
     int64_t idle_time;    /* nanoseconds between requests, or without reading any of a reply */
     void (*handle)(void *context, tb_http_exchange *exchange);

@@ -1,10 +1,12 @@
 #include "net/outbox.h"
 
+#include "base/system.h"
 #include "os/file.h"
 
 #include <stdlib.h>
 
 enum { FILE_WEIGHT = 256 << 10, RUNS = 6, RUNS_BEFORE_FILE = 3 };
+enum { USUAL_COPIED_BYTES = 16 << 20, MAX_COPIED_BYTES = 48 << 20, WORTH_A_FILE = 16 << 10 };
 
 typedef struct tb_outbox_piece {
     struct tb_outbox_piece *next;
@@ -25,6 +27,7 @@ static piece *add_piece(tb_outbox *outbox, int fd, size_t size)
     *(outbox->first ? &outbox->last->next : &outbox->first) = added;
     outbox->last = added;
     outbox->weight += weight_of(added);
+    *outbox->all_copied += fd < 0 ? size : 0;
     return added;
 }
 
@@ -35,6 +38,8 @@ static void drop_first(tb_outbox *outbox)
     outbox->weight -= weight_of(dropped);
     if (dropped->fd >= 0)
         close(dropped->fd);
+    else
+        *outbox->all_copied -= dropped->size;
     free(dropped);
 }
 
@@ -46,15 +51,34 @@ static size_t total_size(const tb_str *runs, size_t count)
     return total;
 }
 
-static void add_runs(tb_outbox *outbox, const tb_str *runs, size_t count)
+static bool add_runs_as_file(tb_outbox *outbox, const tb_str *runs, size_t count)
+{
+    int fd = tb_file_open_temporary();
+    bool written = fd >= 0;
+    for (size_t i = 0; written && i < count; i++)
+        written = tb_write_all(fd, runs[i]);
+    if (written)
+        add_piece(outbox, fd, total_size(runs, count));
+    else if (fd >= 0)
+        close(fd);
+    return written;
+}
+
+static bool add_runs(tb_outbox *outbox, const tb_str *runs, size_t count)
 {
     size_t total = total_size(runs, count);
     if (!total)
-        return;
+        return true;
+    if (total >= WORTH_A_FILE && *outbox->all_copied + total > USUAL_COPIED_BYTES &&
+        add_runs_as_file(outbox, runs, count))
+        return true;
+    if (*outbox->all_copied > MAX_COPIED_BYTES)
+        return false;
     char *end = add_piece(outbox, -1, total)->text;
     for (size_t i = 0; i < count; i++)
         if (runs[i].len)
             end = mempcpy(end, runs[i].data, runs[i].len);
+    return true;
 }
 
 /* Takes what the socket accepts off the front of the runs. A mirror is that of the third. */
@@ -83,16 +107,15 @@ tb_send_outcome tb_outbox_send(tb_outbox *outbox, tb_channel *channel, tb_str pr
     if (!spool || !spool->spilled) {
         if (tb_outbox_is_empty(outbox) && !write_runs(channel, runs, RUNS, payload->mirror))
             return TB_SEND_PEER_GONE;
-        add_runs(outbox, runs, RUNS);
-        return TB_SEND_OK;
+        return add_runs(outbox, runs, RUNS) ? TB_SEND_OK : TB_SEND_PEER_GONE;
     }
     int fd = tb_file_duplicate(spool->fd);
     if (fd < 0)
         return TB_SEND_NO_DESCRIPTOR;
-    add_runs(outbox, runs, RUNS_BEFORE_FILE);
+    bool kept = add_runs(outbox, runs, RUNS_BEFORE_FILE);
     add_piece(outbox, fd, spool->spilled);
-    add_runs(outbox, runs + RUNS_BEFORE_FILE, RUNS - RUNS_BEFORE_FILE);
-    return tb_outbox_flush(outbox, channel) ? TB_SEND_OK : TB_SEND_PEER_GONE;
+    kept &= add_runs(outbox, runs + RUNS_BEFORE_FILE, RUNS - RUNS_BEFORE_FILE);
+    return kept && tb_outbox_flush(outbox, channel) ? TB_SEND_OK : TB_SEND_PEER_GONE;
 }
 
 bool tb_outbox_flush(tb_outbox *outbox, tb_channel *channel)

@@ -1,14 +1,38 @@
 #include "os/thread.h"
 
 #include "os/clock.h"
+#include "os/memory.h"
 
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum { STACK_SIZE = 8 << 20 };
 
 #define LONGEST_WAIT (3600 * TB_SECOND) /* of one call to the system, so that no sum of times overflows */
+
+typedef struct {
+    void *(*run)(void *);
+    void *argument;
+} thread_task;
+
+static atomic_size_t running_threads;
+
+static void *run_counted(void *context)
+{
+    thread_task task = *(thread_task *)context;
+    free(context);
+    task.run(task.argument);
+    running_threads--;
+    return NULL;
+}
+
+bool tb_thread_is_affordable(void)
+{
+    return running_threads * STACK_SIZE < tb_memory_mapping_limit() / 4;
+}
 
 static bool create_without_signals(const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
 {
@@ -27,13 +51,22 @@ static bool create_without_signals(const pthread_attr_t *attributes, void *(*run
 
 bool tb_thread_start(void *(*run)(void *), void *argument)
 {
+    thread_task *task = malloc(sizeof *task);
+    if (!task)
+        return false;
+    *task = (thread_task){run, argument};
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 #ifndef TB_OS_WINDOWS /* where a size given here is committed at once; the linker reserves as much for each thread */
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
 #endif
-    bool started = create_without_signals(&attributes, run, argument);
+    running_threads++;
+    bool started = create_without_signals(&attributes, run_counted, task);
+    if (!started) {
+        running_threads--;
+        free(task);
+    }
     pthread_attr_destroy(&attributes);
     return started;
 }

@@ -15,6 +15,10 @@
 /* A detached thread with an 8 MiB stack, which receives no signals. */
 bool tb_thread_start(void *(*run)(void *), void *argument);
 
+/* False once the stacks take a quarter of what `ulimit -v` or `ulimit -d` allows. Ask before starting a thread that
+ * would only add speed. */
+bool tb_thread_is_affordable(void);
+
 /* Asks that the calling thread, when woken, not take the core from the thread that woke it. */
 void tb_thread_defer_to_waker(void);
 

@@ -1,12 +1,14 @@
 /* Starts and ends the HTTP front end. */
 #include "base/log.h"
 #include "base/system.h"
+#include "os/memory.h"
 #include "server/authorization.h"
 #include "server/mcp_http.h"
 #include "server/origins.h"
 #include "server/routes.h"
 
-enum { MAX_CHALLENGE_SIZE = 1 << 20, MAX_PORT = 65535, MAX_HELD_BYTES = 128 << 20 };
+enum { MAX_CHALLENGE_SIZE = 1 << 20, MAX_PORT = 65535 };
+enum { LARGEST_TREE = 98 << 20, USUAL_MAX_REQUEST = 10 << 20, BASIC_SHARE_OF_MEMORY = 6 };
 #define REQUEST_TIME (30 * TB_SECOND)
 #define IDLE_TIME (120 * TB_SECOND)
 
@@ -35,6 +37,13 @@ static bool read_challenge_file(tb_site *site, tb_arena *arena, tb_error *err)
            tb_wrap(err, "--openai-apps-challenge-file");
 }
 
+/* The costliest request fits: its text, the texts in its tree, and a million values. That is 128 MiB by default. */
+static tb_budget budget_for(size_t max_request_bytes)
+{
+    return (tb_budget){.basic_limit = tb_memory_limit() / BASIC_SHARE_OF_MEMORY,
+                       .large_limit = LARGEST_TREE + 3 * TB_MAX(max_request_bytes, USUAL_MAX_REQUEST)};
+}
+
 static bool start_listening(tb_site *site, tb_arena *arena, tb_error *err)
 {
     const tb_server_options *options = site->server->options;
@@ -45,7 +54,7 @@ static bool start_listening(tb_site *site, tb_arena *arena, tb_error *err)
     tb_http_server_options http = {.address = options->address,
                                    .port = (int)options->port,
                                    .max_body = site->server->max_request_bytes,
-                                   .max_held = TB_MAX(MAX_HELD_BYTES, 4 * site->server->max_request_bytes),
+                                   .budget = budget_for(site->server->max_request_bytes),
                                    .request_time = REQUEST_TIME,
                                    .idle_time = IDLE_TIME,
                                    .handle = handle,

@@ -1,8 +1,12 @@
 /* MCP over standard input and output. Either may be a file, which the event loop cannot wait on, so a thread reads
- * and a thread writes. The reader pauses while too much is unanswered or unwritten. */
+ * and a thread writes. The reader pauses while too much is unanswered or unwritten. Requests that
+ * wait for the client, such as a write with its question open, are counted apart, since only more input ends them. */
+#include "base/json_size.h"
 #include "base/list.h"
 #include "base/system.h"
 #include "os/file.h"
+#include "os/memory.h"
+#include "os/process.h"
 #include "os/terminal.h"
 #include "server/core.h"
 #include "server/observe.h"
@@ -14,6 +18,10 @@ enum {
     CHUNK_SIZE = 64 << 10,
     MAX_LINES = TB_MAX_WAITING_JOBS, /* so that a file of calls never overflows a source's queue */
     MAX_WEIGHT = 32 << 20,
+    MAX_AWAITING = 2048,
+    MAX_AWAITING_WEIGHT = 160 << 20,
+    WORTH_A_FILE = 32 << 10,
+    WORTH_GIVING_BACK = 16 << 20,
     OUTPUT_CHECK_MICROSECONDS = 100000,
 };
 
@@ -25,7 +33,9 @@ typedef struct line {
     tb_buf text;
     tb_mcp_request request;
     tb_payload output;
-    size_t weight;
+    bool is_output; /* it has been queued for the writer */
+    size_t weight;  /* its text and tree, and its output */
+    tb_spool file;  /* the output of another line, which was moved out of memory */
     TAILQ_ENTRY(line) link;
 } line;
 
@@ -35,7 +45,10 @@ typedef struct stdio_front {
     tb_mcp_session *session; /* NULL once aborted */
     int64_t opened;
     struct event *output_check;
-    size_t open_lines; /* those that the loop has seen and not released */
+    size_t open_lines;                /* those that the loop has seen and not released */
+    size_t awaiting, awaiting_weight; /* of the lines that wait for the client */
+    size_t unwritten_bytes;           /* the memory of the lines in `unwritten` */
+    size_t released_bytes;            /* since memory was last given back */
     bool input_ended, output_closed;
     tb_letter end_of_input, end_of_output;
 
@@ -44,6 +57,36 @@ typedef struct stdio_front {
     size_t lines, weight;
     TAILQ_HEAD(, line) unwritten;
 } stdio_front;
+
+typedef struct {
+    int fd;
+    char bytes[CHUNK_SIZE];
+    size_t len;
+} output_buffer;
+
+static bool flush(output_buffer *buffer)
+{
+    tb_str held = {buffer->bytes, buffer->len};
+    buffer->len = 0;
+    return tb_write_all(buffer->fd, held);
+}
+
+static bool write_piece(void *context, tb_str piece)
+{
+    output_buffer *buffer = context;
+    if (piece.len > CHUNK_SIZE - buffer->len)
+        return flush(buffer) && tb_write_all(buffer->fd, piece);
+    if (piece.len)
+        memcpy(buffer->bytes + buffer->len, piece.data, piece.len);
+    buffer->len += piece.len;
+    return true;
+}
+
+static bool write_payload(output_buffer *buffer, const tb_payload *output)
+{
+    return write_piece(buffer, output->head) && write_piece(buffer, output->middle) &&
+           (!output->spool || tb_spool_read(output->spool, write_piece, buffer)) && write_piece(buffer, output->tail);
+}
 
 static line *new_line(stdio_front *front)
 {
@@ -62,6 +105,10 @@ static void stop_if_done(stdio_front *front)
 {
     if (front->open_lines)
         return;
+    if (front->released_bytes >= WORTH_GIVING_BACK) {
+        tb_memory_give_back();
+        front->released_bytes = 0;
+    }
     if (front->session)
         event_del(front->output_check);
     if (front->input_ended)
@@ -75,15 +122,32 @@ static void open_line(stdio_front *front)
         event_add(front->output_check, &(struct timeval){.tv_usec = OUTPUT_CHECK_MICROSECONDS});
 }
 
-static void release_line(tb_letter *letter)
+static void count_line(const line *l)
 {
-    line *l = TB_OWNER_OF(letter, line, letter);
+    stdio_front *front = l->front;
+    pthread_mutex_lock(&front->lock);
+    front->lines++;
+    front->weight += l->weight;
+    pthread_mutex_unlock(&front->lock);
+}
+
+static void uncount_line(const line *l)
+{
     stdio_front *front = l->front;
     pthread_mutex_lock(&front->lock);
     front->lines--;
     front->weight -= l->weight;
     pthread_cond_signal(&front->has_room);
     pthread_mutex_unlock(&front->lock);
+}
+
+static void release_line(tb_letter *letter)
+{
+    line *l = TB_OWNER_OF(letter, line, letter);
+    stdio_front *front = l->front;
+    uncount_line(l);
+    front->unwritten_bytes -= l->is_output ? l->arena.size : 0;
+    front->released_bytes += l->arena.size;
     tb_arena_release(&l->arena);
     front->server->unfinished--;
     front->open_lines--;
@@ -95,6 +159,8 @@ static void queue_output(line *l, tb_payload output, bool is_new)
     stdio_front *front = l->front;
     size_t weight = tb_payload_size(&output);
     l->output = output;
+    l->is_output = true;
+    front->unwritten_bytes += l->arena.size;
     l->weight += weight;
     pthread_mutex_lock(&front->lock);
     front->lines += is_new;
@@ -102,6 +168,33 @@ static void queue_output(line *l, tb_payload output, bool is_new)
     TAILQ_INSERT_TAIL(&front->unwritten, l, link);
     pthread_cond_signal(&front->has_output);
     pthread_mutex_unlock(&front->lock);
+}
+
+static bool write_to_file(line *l, const tb_payload *output)
+{
+    int fd = tb_file_open_temporary();
+    if (fd < 0)
+        return false;
+    tb_spool_adopt(&l->file, &l->arena, fd, tb_payload_size(output));
+    output_buffer buffer = {.fd = fd};
+    return write_payload(&buffer, output) && flush(&buffer);
+}
+
+/* Calls that were let in together go on to end while the client does not read, and their results would add up. True
+ * if a line with a file stands in the queue for this one. */
+static bool queue_as_file(const line *l, const tb_payload *output)
+{
+    stdio_front *front = l->front;
+    if (l->arena.size < WORTH_A_FILE || front->unwritten_bytes < MAX_WEIGHT)
+        return false;
+    line *stand_in = new_line(front);
+    if (!write_to_file(stand_in, output)) {
+        tb_arena_release(&stand_in->arena);
+        return false;
+    }
+    open_line(front);
+    queue_output(stand_in, (tb_payload){.spool = &stand_in->file}, true);
+    return true;
 }
 
 static void send_message(void *front, tb_str message)
@@ -119,10 +212,31 @@ static void emit(tb_mcp_request *request, tb_str message)
 static void answer(tb_mcp_request *request, const tb_mcp_reply *reply)
 {
     line *l = TB_OWNER_OF(request, line, request);
-    if (reply->status == 202)
+    if (reply->status == 202 || queue_as_file(l, &reply->body))
         release_line(&l->letter);
     else
         queue_output(l, reply->body, false);
+}
+
+static bool set_awaits_client(tb_mcp_request *request, bool awaits)
+{
+    line *l = TB_OWNER_OF(request, line, request);
+    stdio_front *front = l->front;
+    if (!awaits) {
+        front->awaiting--;
+        front->awaiting_weight -= l->weight;
+        count_line(l);
+        return true;
+    }
+    tb_buf_clear(&l->text, 0); /* it is parsed, and the wait may be long */
+    size_t weight = l->arena.size;
+    if (front->awaiting && (front->awaiting == MAX_AWAITING || front->awaiting_weight + weight > MAX_AWAITING_WEIGHT))
+        return false;
+    uncount_line(l);
+    l->weight = weight;
+    front->awaiting++;
+    front->awaiting_weight += weight;
+    return true;
 }
 
 static void resume(tb_letter *letter)
@@ -154,7 +268,8 @@ static void handle_line(tb_letter *letter)
                                   .session = front->session,
                                   .answer = answer,
                                   .wake = wake,
-                                  .emit = emit};
+                                  .emit = emit,
+                                  .set_awaits_client = set_awaits_client};
     tb_mcp_handle(front->server->mcp, &l->request);
 }
 
@@ -186,7 +301,7 @@ static void check_output(evutil_socket_t fd, short what, void *context)
 static void submit_line(line *l)
 {
     stdio_front *front = l->front;
-    l->weight = l->text.len;
+    l->weight = l->text.capacity + (l->text.overflowed ? 0 : tb_json_request_size(tb_buf_str(&l->text)));
     pthread_mutex_lock(&front->lock);
     while (front->lines >= MAX_LINES || front->weight >= MAX_WEIGHT)
         pthread_cond_wait(&front->has_room, &front->lock);
@@ -228,40 +343,15 @@ static void *read_lines(void *context)
     return NULL;
 }
 
-typedef struct {
-    char bytes[CHUNK_SIZE];
-    size_t len;
-} output_buffer;
-
-static bool flush(output_buffer *buffer)
-{
-    tb_str held = {buffer->bytes, buffer->len};
-    buffer->len = 0;
-    return tb_write_all(STDOUT_FILENO, held);
-}
-
-static bool write_piece(void *context, tb_str piece)
-{
-    output_buffer *buffer = context;
-    if (piece.len > CHUNK_SIZE - buffer->len)
-        return flush(buffer) && tb_write_all(STDOUT_FILENO, piece);
-    if (piece.len)
-        memcpy(buffer->bytes + buffer->len, piece.data, piece.len);
-    buffer->len += piece.len;
-    return true;
-}
-
 static bool write_line(output_buffer *buffer, const tb_payload *output)
 {
-    return write_piece(buffer, output->head) && write_piece(buffer, output->middle) &&
-           (!output->spool || tb_spool_read(output->spool, write_piece, buffer)) && write_piece(buffer, output->tail) &&
-           write_piece(buffer, TB_STR("\n"));
+    return write_payload(buffer, output) && write_piece(buffer, TB_STR("\n"));
 }
 
 static void *write_lines(void *context)
 {
     stdio_front *front = context;
-    output_buffer buffer = {.len = 0};
+    output_buffer buffer = {.fd = STDOUT_FILENO};
     for (bool open = true;;) {
         pthread_mutex_lock(&front->lock);
         while (TAILQ_EMPTY(&front->unwritten))
@@ -306,6 +396,7 @@ tb_front *tb_stdio_front_start(tb_server *server, tb_error *err)
                                 .has_output = PTHREAD_COND_INITIALIZER,
                                 .unwritten = TAILQ_HEAD_INITIALIZER(front.unwritten)};
     front.server = server;
+    tb_process_raise_descriptor_limit(); /* each large answer that waits has a file */
     if (!tb_thread_start(write_lines, &front) || !tb_thread_start(read_lines, &front)) {
         tb_error_set(err, TB_ERR_INTERNAL, "unable to start a thread for standard input and output");
         return NULL;
