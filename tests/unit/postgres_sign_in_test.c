@@ -35,24 +35,28 @@ TEST(scram_follows_its_specification_and_takes_no_other_signature)
 
 TEST(a_challenge_that_is_taken_is_whole_and_ours)
 {
-    const char *const *nonces = TB_WORDS("r=" FULL_NONCE, "r=" NONCE, "r=other", "m=x", "");
-    const char *const *salts = TB_WORDS(",s=c2FsdA==", ",s=", ",s=!", ",");
-    const char *const *counts = TB_WORDS(",i=4096", ",i=0", ",i=-1", ",i=1000001", ",i=99999999999999999999", ",x=y");
-    int taken = 0;
-    for (int round = 0; round < 5000; round++) {
-        tb_error err = {.arena = &test_arena};
+    static const char *const parts[][5] = {
+        /* The first of each row is right. */
+        {"r=" FULL_NONCE, "r=other", "m=x,r=" NONCE, "r=", ""},
+        {",s=c2FsdA==", ",s=!", ",t=c2FsdA==", ",", ""},
+        {",i=4096", ",i=0", ",i=1000001", ",i=99999999999999999999", ""},
+        {"", ",", ",x=y", "x", " "},
+    };
+    for (int round = 0; round < 2000; round++) {
+        tb_buf text = test_buf();
+        bool is_right = true;
+        for (size_t i = 0; i < TB_COUNT(parts); i++) {
+            size_t choice = random_below(2) ? 0 : random_below(TB_COUNT(parts[i]));
+            tb_buf_add_text(&text, parts[i][choice]);
+            is_right &= choice == 0;
+        }
         tb_pg_scram scram = new_scram();
         tb_pg_scram_challenge challenge;
-        tb_str text = tb_format(&test_arena, "%s%s%s", random_text(nonces, 1).data, random_text(salts, 2).data,
-                                random_text(counts, 2).data);
-        if (!tb_pg_scram_read_challenge(&scram, text, &challenge, &err))
-            continue;
-        taken++;
-        CHECK(tb_str_starts(text, "r=" NONCE) && tb_str_ends(text, ",i=4096"), "%s", text.data);
-        CHECK(challenge.iterations == 4096 && (!challenge.salt.len || tb_str_is(challenge.salt, "salt")), "%s",
-              text.data);
+        bool is_taken =
+            tb_pg_scram_read_challenge(&scram, tb_buf_str(&text), &challenge, &(tb_error){.arena = &test_arena});
+        CHECK(is_taken == is_right, "%s", text.data);
+        CHECK(!is_taken || (challenge.iterations == 4096 && tb_str_is(challenge.salt, "salt")), "%s", text.data);
     }
-    assert_true(taken > 10);
 }
 
 static const struct {
