@@ -95,7 +95,8 @@ def test_the_table_format_keeps_names_dates_and_counts(db):
     )
     rename = {"statement": "UPDATE tickets SET status = 'open' WHERE id <= ?", "parameters": NUMBER}
     client = db.serve({"resultFormat": "table"}, q={}, fixed=rename)
-    columns, row = ["id", "id", "born", "seen"], [1, 2, "1990-01-31", "2026-01-01T12:00:00"]
+    seen = "2026-01-01 12:00" if db.family == "sqlite" else "2026-01-01T12:00:00"
+    columns, row = ["id", "id", "born", "seen"], [1, 2, "1990-01-31", seen]
     for where, rows in (1, [row]), (0, []):
         sql = f"SELECT 1 id, 2 id, born, seen FROM t WHERE {where}"
         assert client.rows("q", {"sql": sql}) == [{"columns": columns, "rows": rows, "truncated": False}]

@@ -2,9 +2,11 @@
 
 #include "base/json.h"
 #include "base/number.h"
+#include "drivers/sqlite/heap.h"
 
 static int bind_text(sqlite3_stmt *statement, int slot, tb_str text)
 {
+    tb_sqlite_heap_note_value(tb_sqlite_current_heap(), (int64_t)text.len);
     return sqlite3_bind_text64(statement, slot, text.data ? text.data : "", text.len, SQLITE_STATIC, SQLITE_UTF8);
 }
 
@@ -51,17 +53,33 @@ bool tb_sqlite_bind(sqlite3_stmt *statement, tb_arena *scratch, const tb_value *
     return true;
 }
 
-tb_sqlite_column tb_sqlite_describe(sqlite3_stmt *statement, int index)
+tb_sqlite_column tb_sqlite_describe(sqlite3_stmt *statement, int index, bool as_stored)
 {
     tb_str type = tb_str_of(sqlite3_column_decltype(statement, index));
+    if (as_stored)
+        return (tb_sqlite_column){.keeps_text = type.len && !tb_str_is_nocase(type, "json")};
     bool holds_dates =
         tb_str_is_nocase(type, "date") || tb_str_is_nocase(type, "datetime") || tb_str_is_nocase(type, "timestamp");
     return (tb_sqlite_column){.holds_dates = holds_dates};
 }
 
+size_t tb_sqlite_row_size(sqlite3_stmt *statement)
+{
+    size_t size = 0;
+    for (int i = 0, count = sqlite3_column_count(statement); i < count; i++) {
+        sqlite3_value *cell = sqlite3_column_value(statement, i);
+        int type = sqlite3_value_type(cell);
+        if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+            size += (size_t)sqlite3_value_bytes(cell);
+    }
+    return size;
+}
+
 static tb_value read_text(tb_str text, tb_sqlite_column *column)
 {
     tb_value date;
+    if (column->keeps_text)
+        return tb_string(text);
     if (column->holds_dates && tb_sqlite_read_date(text, column->date, &date))
         return date;
     size_t first = 0;
@@ -82,10 +100,10 @@ tb_value tb_sqlite_cell(sqlite3_stmt *statement, int index, tb_sqlite_column *co
         return tb_float(sqlite3_value_double(cell));
     case SQLITE_TEXT:
         bytes = sqlite3_value_text(cell);
-        return read_text((tb_str){bytes, (size_t)sqlite3_value_bytes(cell)}, column);
+        return read_text((tb_str){bytes, bytes ? (size_t)sqlite3_value_bytes(cell) : 0}, column);
     case SQLITE_BLOB:
         bytes = sqlite3_value_blob(cell);
-        return tb_text_value(TB_BYTES, (tb_str){bytes, (size_t)sqlite3_value_bytes(cell)});
+        return tb_text_value(TB_BYTES, (tb_str){bytes, bytes ? (size_t)sqlite3_value_bytes(cell) : 0});
     default:
         return (tb_value){.type = TB_NULL};
     }

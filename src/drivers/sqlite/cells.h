@@ -11,10 +11,16 @@ bool tb_sqlite_bind(sqlite3_stmt *statement, tb_arena *scratch, const tb_value *
 
 typedef struct {
     bool holds_dates;
+    bool keeps_text;                /* JSON too stays a string */
     char date[TB_SQLITE_DATE_SIZE]; /* the current cell's text, rewritten */
 } tb_sqlite_column;
 
-tb_sqlite_column tb_sqlite_describe(sqlite3_stmt *statement, int index);
+/* With `as_stored`, a table's text comes out as a filter would have to spell it. */
+tb_sqlite_column tb_sqlite_describe(sqlite3_stmt *statement, int index, bool as_stored);
 
-/* The cell of the current row, which borrows from the statement and from `column`. */
+/* The bytes of text and blobs in the current row, without reading them. */
+size_t tb_sqlite_row_size(sqlite3_stmt *statement);
+
+/* The cell of the current row, which borrows from the statement and from `column`. It is empty if memory ran
+ * out, which the connection's heap then shows. */
 tb_value tb_sqlite_cell(sqlite3_stmt *statement, int index, tb_sqlite_column *column);

@@ -1,6 +1,8 @@
 /* One connection to a SQLite database, and the parts of the driver that work on it. */
 #pragma once
 
+#include "drivers/sqlite/heap.h"
+#include "drivers/sqlite/like.h"
 #include "engine/source.h"
 #include "engine/statement_cache.h"
 
@@ -11,6 +13,19 @@ typedef struct tb_sqlite {
     tb_statement_cache statements;
     const tb_policy *guard; /* set while a model's statement is prepared and run; the authorizer reads it */
     bool outlives_workers;
+    tb_sqlite_heap heap;
+    int busy_timeout;      /* in milliseconds, as last set */
+    bool may_lack_journal; /* a rollback may then leave any part of a write */
+
+    /* Of the current call. */
+    bool has_timeout;
+    bool is_for_model;
+    bool began_commit; /* of a transaction that wrote */
+
+    sqlite3 *originals; /* see originals.c */
+    tb_statement_cache original_calls;
+    bool replaced_like;
+    tb_like_rules like, glob;
 } tb_sqlite;
 
 typedef struct {
@@ -20,24 +35,35 @@ typedef struct {
     tb_names pragmas;
     bool is_private;            /* in memory or temporary: another connection would see another database */
     tb_sqlite *only_connection; /* of a private database, once it is open */
+    tb_sqlite_reserve hard_heap_limit;
 } tb_sqlite_config;
 
 /* connection.c */
-tb_sqlite *tb_sqlite_open(const tb_sqlite_config *config, bool read_only, const tb_stop *stop, tb_error *err);
+tb_sqlite *tb_sqlite_open(tb_sqlite_config *config, bool read_only, const tb_stop *stop, tb_error *err);
 void tb_sqlite_close(tb_sqlite *connection);
 
-/* Makes this thread's waits for a lock end when `stop` is set. NULL undoes that. */
-void tb_sqlite_watch(const tb_stop *stop);
+/* All work for a call stands between these. They bound its memory, and make it end when it is stopped. */
+void tb_sqlite_enter(tb_sqlite *connection, const tb_call *call);
+void tb_sqlite_leave(tb_sqlite *connection);
+
+/* From another thread, once the call is stopped. */
+void tb_sqlite_interrupt(tb_sqlite *connection);
+
+/* Whether it has a temporary or an attached database. */
+bool tb_sqlite_has_other_databases(const tb_sqlite *connection);
 
 /* Reports the connection's last error, and is false. */
 bool tb_sqlite_fail(const tb_sqlite *connection, tb_error *err);
 bool tb_sqlite_exec(tb_sqlite *connection, const char *sql, tb_error *err);
+void tb_sqlite_roll_back(tb_sqlite *connection); /* if a transaction is open */
 
-/* query.c. Runs all the statements of the text; the last one's rows are the result. */
+/* query.c. Runs all the statements of the text; the last one's rows are the result. Outside a transaction it makes one
+ * around the writes, which the caller rolls back after a failure. What it commits is TB_COMMIT_UNKNOWN until the
+ * caller has seen the whole call succeed. */
 bool tb_sqlite_run(tb_sqlite *connection, tb_call *call, const tb_query *query, tb_error *err);
+bool tb_sqlite_commit(tb_sqlite *connection, tb_call *call, tb_error *err);
 
 /* guard.c */
-int tb_sqlite_authorize(void *connection, int action, const char *first, const char *second, const char *schema,
-                        const char *view);
+bool tb_sqlite_is_permitted(const tb_policy *policy, int action, const char *first, const char *second);
 bool tb_sqlite_run_guarded(tb_sqlite *connection, tb_call *call, const tb_query *query, tb_error *err);
 bool tb_sqlite_verify(void *connection, tb_call *call, tb_error *err);

@@ -80,42 +80,50 @@ static void close_connection(void *connection)
         tb_sqlite_close(connection);
 }
 
-/* A cancel that comes late may hit the rollback itself. */
-static void roll_back(tb_sqlite *connection)
+/* With a replaced LIKE no index serves a prefix, so the connection goes unless something would be lost with it. */
+static bool is_usable(void *resource)
 {
-    while (sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL) == SQLITE_INTERRUPT)
-        continue;
+    const tb_sqlite *connection = resource;
+    return sqlite3_get_autocommit(connection->db) &&
+           (!connection->replaced_like || connection->outlives_workers || tb_sqlite_has_other_databases(connection));
 }
 
-static bool is_usable(void *connection)
+static bool run_query(void *resource, tb_call *call, const tb_query *query, tb_error *err)
 {
-    return sqlite3_get_autocommit(((tb_sqlite *)connection)->db);
-}
-
-static bool run_query(void *connection, tb_call *call, const tb_query *query, tb_error *err)
-{
+    tb_sqlite *connection = resource;
     bool is_judged = query->from_model ? tb_policy_is_guarded(call->policy)
                                        : call->policy->limits_rows_affected && !query->check_only;
-    tb_sqlite_watch(call->stop);
+    tb_sqlite_enter(connection, call);
+    connection->is_for_model = query->from_model;
     bool ok = (is_judged ? tb_sqlite_run_guarded : tb_sqlite_run)(connection, call, query, err);
-    tb_sqlite_watch(NULL);
-    if (is_usable(connection))
-        return ok;
-    roll_back(connection);
-    return ok && tb_fail_open_transaction(err);
+    if (ok && !sqlite3_get_autocommit(connection->db))
+        ok = tb_fail_open_transaction(err);
+    if (ok && call->result.commit == TB_COMMIT_UNKNOWN)
+        call->result.commit = TB_COMMITTED;
+    tb_sqlite_roll_back(connection);
+    tb_sqlite_leave(connection);
+    return ok;
 }
 
 static bool ping(void *connection, tb_call *call, tb_error *err)
 {
-    tb_sqlite_watch(call->stop);
+    tb_sqlite_enter(connection, call);
     bool ok = tb_sqlite_exec(connection, "PRAGMA schema_version", err);
-    tb_sqlite_watch(NULL);
+    tb_sqlite_leave(connection);
+    return ok;
+}
+
+static bool verify(void *connection, tb_call *call, tb_error *err)
+{
+    tb_sqlite_enter(connection, call);
+    bool ok = tb_sqlite_verify(connection, call, err);
+    tb_sqlite_leave(connection);
     return ok;
 }
 
 static void cancel(void *connection)
 {
-    sqlite3_interrupt(((tb_sqlite *)connection)->db);
+    tb_sqlite_interrupt(connection);
 }
 
 static const tb_engine engine = {
@@ -127,7 +135,7 @@ static const tb_engine engine = {
     .placeholders = TB_PLACEHOLDERS_SQLITE,
     .prepare = prepare,
     .connect = open_connection,
-    .verify = tb_sqlite_verify,
+    .verify = verify,
     .usable = is_usable,
     .ping = ping,
     .query = run_query,

@@ -23,7 +23,7 @@ static bool lists_function(const tb_policy *policy, const char *name)
 }
 
 /* Writes are left to sqlite3_stmt_readonly: virtual tables prepare some of their own even for a read. */
-static bool is_permitted(const tb_policy *policy, int action, const char *first, const char *second)
+bool tb_sqlite_is_permitted(const tb_policy *policy, int action, const char *first, const char *second)
 {
     switch (action) {
     case SQLITE_FUNCTION:
@@ -46,15 +46,6 @@ static bool is_permitted(const tb_policy *policy, int action, const char *first,
     }
 }
 
-int tb_sqlite_authorize(void *connection, int action, const char *first, const char *second, const char *schema,
-                        const char *view)
-{
-    (void)schema;
-    (void)view;
-    const tb_policy *policy = ((const tb_sqlite *)connection)->guard;
-    return !policy || is_permitted(policy, action, first, second) ? SQLITE_OK : SQLITE_DENY;
-}
-
 /* One column of all the rows of `sql`, joined with "; ". `arguments` is a list of texts that ends with NULL. */
 static bool read_column(tb_sqlite *connection, const char *sql, const char *const *arguments, int column, tb_buf *out,
                         tb_error *err)
@@ -75,7 +66,7 @@ static bool find_schemas(tb_sqlite *connection, tb_arena *arena, tb_statement *s
 {
     static const char find_schema[] = "SELECT d.name FROM pragma_table_list(?1) t JOIN pragma_database_list d "
                                       "ON d.name = t.schema ORDER BY d.name <> 'temp', d.seq LIMIT 1";
-    if (!sqlite3_db_filename(connection->db, "temp") && !sqlite3_db_name(connection->db, 2))
+    if (!tb_sqlite_has_other_databases(connection))
         return true;
     TB_EACH (table, statement->tables) {
         tb_buf schema = tb_buf_new(arena, TB_NO_LIMIT);
@@ -119,7 +110,7 @@ static bool run_counted(tb_sqlite *connection, tb_call *call, const tb_query *qu
         return false;
     if (call->result.rows_affected > call->policy->max_rows_affected)
         return tb_refuse_rows_affected(call->policy, call->result.rows_affected, err);
-    return tb_sqlite_exec(connection, "COMMIT", err);
+    return tb_sqlite_commit(connection, call, err);
 }
 
 static bool run_judged(tb_sqlite *connection, tb_call *call, const tb_query *query, const tb_statement *statement,

@@ -1,56 +1,133 @@
 #include "drivers/sqlite/cells.h"
 #include "drivers/sqlite/connection.h"
 #include "engine/refusal.h"
+#include "engine/reply_size.h"
 #include "sql/statement.h"
 
 #include <limits.h>
+
+enum { MAX_NAMES_SIZE = 1 << 20 };
 
 typedef struct {
     tb_sqlite *connection;
     tb_call *call;
     const tb_query *query;
     tb_error *err;
+    int64_t rows_affected;
+    bool owns_transaction; /* it began the one that is open, and the SQL does not know of it */
 } run;
 
-/* `step` is the outcome of the first step. Only after it are the columns known, since it may prepare anew. */
-static int send_rows(const run *run, sqlite3_stmt *statement, int step, tb_flow *flow)
+static tb_flow send_columns(const run *run, sqlite3_stmt *statement, tb_sqlite_column *columns, int count)
 {
-    tb_arena *arena = run->call->arena;
-    int count = sqlite3_column_count(statement);
-    tb_str *names = TB_NEW_ARRAY(arena, tb_str, count);
-    tb_value *cells = TB_NEW_ARRAY(arena, tb_value, count);
-    tb_sqlite_column *columns = TB_NEW_ARRAY(arena, tb_sqlite_column, count);
+    tb_str *names = TB_NEW_ARRAY(run->call->arena, tb_str, count);
+    size_t size = 0;
     for (int i = 0; i < count; i++) {
         names[i] = tb_str_of(sqlite3_column_name(statement, i));
-        columns[i] = tb_sqlite_describe(statement, i);
+        columns[i] = tb_sqlite_describe(statement, i, run->call->result.options.format == TB_FORMAT_TABLE);
+        size += names[i].len;
+    }
+    if (size > MAX_NAMES_SIZE) {
+        tb_error_set(run->err, TB_ERR_TOOL, "the names of the columns take more than %d bytes; shorten them with AS",
+                     MAX_NAMES_SIZE);
+        return TB_FAILED;
     }
     tb_result_columns(&run->call->result, names, (size_t)count);
-    for (; step == SQLITE_ROW; step = sqlite3_step(statement)) {
+    return TB_MORE;
+}
+
+/* `step` is the outcome of the first step. Only after it are the columns known, since it may prepare anew. */
+static tb_flow send_rows(const run *run, sqlite3_stmt *statement, int *step)
+{
+    tb_result *result = &run->call->result;
+    int count = sqlite3_column_count(statement);
+    tb_value *cells = TB_NEW_ARRAY(run->call->arena, tb_value, count);
+    tb_sqlite_column *columns = TB_NEW_ARRAY(run->call->arena, tb_sqlite_column, count);
+    size_t useful_bytes = tb_result_useful_bytes(result);
+    tb_flow flow = send_columns(run, statement, columns, count);
+    while (flow == TB_MORE && *step == SQLITE_ROW) {
+        if (useful_bytes != SIZE_MAX && tb_sqlite_row_size(statement) > useful_bytes)
+            return tb_result_cut_for_size(result);
         for (int i = 0; i < count; i++)
             cells[i] = tb_sqlite_cell(statement, i, &columns[i]);
-        *flow = tb_result_row(&run->call->result, cells, run->err);
-        if (*flow != TB_MORE)
-            break;
+        flow = tb_result_row(result, cells, run->err);
+        if (flow == TB_MORE)
+            *step = sqlite3_step(statement);
     }
-    return step;
+    return flow;
+}
+
+/* After anything that may have committed. Until the call has ended, that is only a part of its work. */
+static void note_commit(tb_sqlite *connection, tb_call *call)
+{
+    if (connection->began_commit && sqlite3_errcode(connection->db) != SQLITE_FULL)
+        call->result.commit = TB_COMMIT_UNKNOWN;
+    connection->began_commit = false;
+}
+
+bool tb_sqlite_commit(tb_sqlite *connection, tb_call *call, tb_error *err)
+{
+    bool ok = tb_sqlite_exec(connection, "COMMIT", err);
+    note_commit(connection, call);
+    return ok;
 }
 
 static bool step_through(const run *run, sqlite3_stmt *statement, bool is_last)
 {
-    tb_flow flow = TB_MORE;
+    tb_sqlite *connection = run->connection;
+    tb_result *result = &run->call->result;
+    bool only_reads = sqlite3_stmt_readonly(statement);
+    connection->heap.only_reads = only_reads && sqlite3_get_autocommit(connection->db);
     int step = sqlite3_step(statement);
-    if (is_last && (step == SQLITE_ROW || step == SQLITE_DONE))
-        step = send_rows(run, statement, step, &flow);
-    if (flow != TB_MORE && sqlite3_stmt_readonly(statement))
-        return flow == TB_ENOUGH;
-    if (flow == TB_FAILED)
-        sqlite3_interrupt(run->connection->db); /* a write whose call fails is rolled back */
-    while (step == SQLITE_ROW)
+    tb_flow flow = is_last && (step == SQLITE_ROW || step == SQLITE_DONE) ? send_rows(run, statement, &step) : TB_MORE;
+    while (step == SQLITE_ROW && (flow == TB_MORE || (flow == TB_ENOUGH && !only_reads)))
         step = sqlite3_step(statement);
-    return flow != TB_FAILED && (step == SQLITE_DONE || tb_sqlite_fail(run->connection, run->err));
+    if (flow == TB_FAILED && connection->heap.only_reads && result->commit == TB_COMMIT_UNKNOWN)
+        result->commit = TB_COMMITTED; /* the script's writes are all done */
+    connection->heap.only_reads = false;
+    if (flow == TB_FAILED)
+        return false;
+    if ((step != SQLITE_ROW && step != SQLITE_DONE) || connection->heap.exhausted)
+        return tb_sqlite_fail(connection, run->err);
+    /* Some functions give NULL where a stop cuts them short. */
+    if (sqlite3_column_count(statement) && tb_stopped(run->call->stop))
+        return tb_fail_stopped(run->err);
+    return true;
 }
 
-static bool run_write(const run *run, sqlite3_stmt *statement, bool is_last, int64_t *rows_affected)
+/* Whether the first statement of `sql` fails, or acts otherwise, inside a transaction that it does not know of. */
+static bool needs_autocommit(tb_str sql)
+{
+    tb_lexer lexer = {.dialect = &tb_sqlite_dialect, .sql = sql};
+    tb_token verb = tb_lexer_next(&lexer);
+    while (tb_token_is_symbol(&verb, ';'))
+        verb = tb_lexer_next(&lexer);
+    return tb_token_is_any(&verb, TB_WORDS("begin", "commit", "end", "rollback", "savepoint", "release", "pragma",
+                                           "vacuum", "attach", "detach"));
+}
+
+/* By itself each statement of a script would commit, and so would the rows before the conflict of an OR FAIL. */
+static bool begin_own_transaction(run *run, sqlite3_stmt *statement)
+{
+    tb_sqlite *connection = run->connection;
+    if (connection->may_lack_journal) {
+        run->call->result.commit = TB_COMMIT_UNKNOWN;
+        return true;
+    }
+    if (!sqlite3_get_autocommit(connection->db) || needs_autocommit(tb_str_of(sqlite3_sql(statement))))
+        return true;
+    run->owns_transaction = true;
+    return tb_sqlite_exec(connection, "BEGIN", run->err);
+}
+
+static bool end_own_transaction(run *run)
+{
+    if (!run->owns_transaction)
+        return true;
+    run->owns_transaction = false;
+    return tb_sqlite_commit(run->connection, run->call, run->err);
+}
+
+static bool run_write(run *run, sqlite3_stmt *statement, bool is_last)
 {
     sqlite3 *db = run->connection->db;
     if (tb_policy_is_read_only(run->call->policy))
@@ -58,25 +135,45 @@ static bool run_write(const run *run, sqlite3_stmt *statement, bool is_last, int
     if (!tb_confirm_write(run->call, run->query->sql, (tb_names){0}, (tb_str){0}, run->err))
         return false;
     int64_t before = sqlite3_total_changes64(db);
-    if (!step_through(run, statement, is_last))
+    if (!begin_own_transaction(run, statement) || !step_through(run, statement, is_last))
         return false;
     /* The direct count is stale after DDL, and zero for a view whose triggers do the work. */
     int64_t all = sqlite3_total_changes64(db) - before, direct = sqlite3_changes64(db);
-    *rows_affected = TB_MAX(*rows_affected, 0) + (all && direct ? direct : all);
+    run->rows_affected = TB_MAX(run->rows_affected, 0) + (all && direct ? direct : all);
     return true;
 }
 
-static bool run_statement(const run *run, sqlite3_stmt *statement, bool is_last, int64_t *rows_affected)
+static bool run_bound(run *run, sqlite3_stmt *statement, bool is_last)
+{
+    bool is_read = sqlite3_stmt_readonly(statement) || sqlite3_stmt_isexplain(statement);
+    bool ok = is_read ? step_through(run, statement, is_last) : run_write(run, statement, is_last);
+    sqlite3_reset(statement);
+    note_commit(run->connection, run->call);
+    return ok;
+}
+
+/* SQLite has undone a statement whose pattern it refused, so that can run again with a LIKE that takes any. */
+static bool prepare_for_long_pattern(const run *run, sqlite3_stmt *statement)
+{
+    tb_sqlite *connection = run->connection;
+    if (!tb_sqlite_pattern_was_refused(connection->db) || tb_stopped(run->call->stop) ||
+        (connection->may_lack_journal && !sqlite3_stmt_readonly(statement)))
+        return false;
+    connection->replaced_like = true;
+    return tb_sqlite_replace_like(connection->db, &connection->like, &connection->glob);
+}
+
+static bool run_statement(run *run, sqlite3_stmt *statement, bool is_last)
 {
     const tb_query *query = run->query;
     size_t count = query->params.count;
     const tb_value *values = query->check_only ? TB_NEW_ARRAY(run->call->arena, tb_value, count) : query->values;
     bool ok = tb_sqlite_bind(statement, run->call->arena, values, count, run->err);
-    if (ok && !query->check_only)
-        ok = sqlite3_stmt_readonly(statement) || sqlite3_stmt_isexplain(statement)
-                 ? step_through(run, statement, is_last)
-                 : run_write(run, statement, is_last, rows_affected);
-    sqlite3_reset(statement);
+    if (ok && !query->check_only) {
+        ok = run_bound(run, statement, is_last);
+        if (!ok && prepare_for_long_pattern(run, statement))
+            ok = run_bound(run, statement, is_last);
+    }
     sqlite3_clear_bindings(statement);
     return ok;
 }
@@ -85,9 +182,12 @@ static bool run_statement(const run *run, sqlite3_stmt *statement, bool is_last,
 static bool prepare_next(const run *run, tb_str *sql, bool lasting, sqlite3_stmt **statement)
 {
     const char *tail;
+    run->connection->heap.only_reads = true;
     /* With its NUL counted, SQLite does not copy the text. */
-    if (sqlite3_prepare_v3(run->connection->db, sql->data, (int)TB_MIN(sql->len + 1, INT_MAX),
-                           lasting ? SQLITE_PREPARE_PERSISTENT : 0, statement, &tail) != SQLITE_OK)
+    int code = sqlite3_prepare_v3(run->connection->db, sql->data, (int)TB_MIN(sql->len + 1, INT_MAX),
+                                  lasting ? SQLITE_PREPARE_PERSISTENT : 0, statement, &tail);
+    run->connection->heap.only_reads = false;
+    if (code != SQLITE_OK)
         return tb_sqlite_fail(run->connection, run->err);
     *sql = tb_str_from(*sql, (size_t)(tail - sql->data));
     return true;
@@ -101,13 +201,15 @@ static bool check_all_are_used(const run *run, sqlite3_stmt *statement)
            tb_fail(run->err, TB_ERR_TOOL, "the statement has placeholders for %zu of the %zu parameters", slots, count);
 }
 
-static bool run_text(const run *run, tb_str sql, bool cacheable, int64_t *rows_affected)
+static bool run_text(run *run, tb_str sql, bool cacheable)
 {
     bool ok = true;
     for (bool is_first = true, is_last = false; ok && !is_last; is_first = false) {
         sqlite3_stmt *statement;
         if (tb_stopped(run->call->stop))
             return tb_fail_stopped(run->err);
+        if (run->owns_transaction && needs_autocommit(sql) && !end_own_transaction(run))
+            return false;
         if (!prepare_next(run, &sql, cacheable, &statement))
             return false;
         if (!statement)
@@ -115,7 +217,7 @@ static bool run_text(const run *run, tb_str sql, bool cacheable, int64_t *rows_a
         is_last = tb_sql_is_empty(&tb_sqlite_dialect, sql);
         if (!is_last && run->connection->guard)
             ok = tb_refuse_statement(run->call->policy, "more than one statement", run->err);
-        ok = ok && run_statement(run, statement, is_last, rows_affected);
+        ok = ok && run_statement(run, statement, is_last);
         if (ok && is_first && is_last && run->query->check_only && !run->query->dry_run)
             ok = check_all_are_used(run, statement);
         /* What follows a write that did not run may need the table that it would have made. */
@@ -130,15 +232,13 @@ static bool run_text(const run *run, tb_str sql, bool cacheable, int64_t *rows_a
 
 bool tb_sqlite_run(tb_sqlite *connection, tb_call *call, const tb_query *query, tb_error *err)
 {
-    run run = {connection, call, query, err};
+    run run = {.connection = connection, .call = call, .query = query, .err = err, .rows_affected = -1};
     bool cacheable = query->reusable && !query->comment.len && !query->check_only && !connection->guard;
     sqlite3_stmt *cached = cacheable ? tb_statement_cache_get(&connection->statements, query->sql) : NULL;
     tb_str sql = query->sql;
     if (query->comment.len)
         sql = tb_format(call->arena, "%.*s%s", TB_STR_ARG(query->comment), sql.data);
-    int64_t rows_affected = -1;
-    bool ok =
-        cached ? run_statement(&run, cached, true, &rows_affected) : run_text(&run, sql, cacheable, &rows_affected);
-    call->result.rows_affected = rows_affected;
-    return ok;
+    bool ok = cached ? run_statement(&run, cached, true) : run_text(&run, sql, cacheable);
+    call->result.rows_affected = run.rows_affected;
+    return ok && end_own_transaction(&run);
 }
