@@ -317,6 +317,8 @@ static void finish_table(tb_result *result)
 {
     put(result, result->cut_by ? TB_STR("],\"truncated\":true") : TB_STR("],\"truncated\":false"));
     put_rows_affected(result);
+    if (result->omitted_sets)
+        put(result, tb_format(result->scratch.arena, ",\"omittedResultSets\":%lld", (long long)result->omitted_sets));
     put_notice(result);
     put_mark(result, '}');
     close_block(result);

@@ -216,6 +216,7 @@ def test_no_call_inherits_a_session_and_statements_stay_prepared(toolbox, mariad
     state = "SELECT @v v, @@sql_mode m, @@time_zone z, @@autocommit c, DATABASE() d, IS_FREE_LOCK('l') l, a FROM t"
     tools = [
         tool("state", "mysql-sql", statement=f"{state} WHERE ?", parameters=NUMBER),
+        tool("plain", "mysql-sql", statement="SELECT a FROM t WHERE ?", parameters=NUMBER),
         tool("prepared", "mysql-sql", statement="SHOW SESSION STATUS LIKE 'Com_stmt_prepare'"),
     ]
     client = toolbox.serve([mariadb.source(maxConnections=1), EXECUTE, *tools]).client()
@@ -233,7 +234,11 @@ def test_no_call_inherits_a_session_and_statements_stay_prepared(toolbox, mariad
         client.rows("q", {"sql": sql})
         wait_until(lambda: mariadb.sql("SELECT IS_FREE_LOCK('l')") == "1")
         assert client.rows("state") == client.rows("q", {"sql": state}) == before, sql
-    assert client.rows("prepared")[0]["Value"] == "1"
+    client.rows("plain")
+    prepared = client.rows("prepared")
+    client.rows("q", {"sql": "SET @v = 1"})
+    client.rows("plain")
+    assert client.rows("prepared") == prepared
 
 
 def test_a_listed_function_runs_and_still_cannot_write(toolbox, mariadb):

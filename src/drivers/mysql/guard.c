@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "drivers/mysql/execute.h"
+#include "drivers/mysql/outcome.h"
 #include "engine/refusal.h"
 #include "engine/source.h"
 
@@ -97,18 +98,27 @@ static bool check_reversible(const guarded *run)
     return true;
 }
 
-/* A kill may end only a SLEEP() or BENCHMARK(), and the write around it would commit. The caller rolls back. */
-static bool run_in_transaction(const guarded *run)
+/* A kill may end only a SLEEP() or BENCHMARK(), and the write around it would commit. */
+static bool may_commit(const guarded *run)
 {
-    tb_call *call = run->call;
-    if (!tb_mysql_exec(run->link, "START TRANSACTION", run->err) ||
-        !tb_mysql_execute(run->link, call, run->query, run->err))
-        return false;
+    const tb_call *call = run->call;
     if (tb_stopped(call->stop))
         return tb_fail_stopped(run->err);
     if (call->policy->limits_rows_affected && call->result.rows_affected > call->policy->max_rows_affected)
         return tb_refuse_rows_affected(call->policy, call->result.rows_affected, run->err);
-    return tb_mysql_exec(run->link, "COMMIT", run->err);
+    return true;
+}
+
+static bool run_in_transaction(const guarded *run)
+{
+    tb_result *result = &run->call->result;
+    if (!tb_mysql_exec(run->link, "START TRANSACTION", run->err))
+        return false;
+    if (!tb_mysql_execute(run->link, run->call, run->query, run->err) || !may_commit(run)) {
+        result->commit = tb_mysql_roll_back(run->link);
+        return false;
+    }
+    return tb_mysql_commit(run->link, result, run->err);
 }
 
 static bool run_write(const guarded *run)

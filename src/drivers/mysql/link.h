@@ -14,6 +14,7 @@ typedef struct {
     unsigned long id;
     int socket; /* a duplicate, since the library closes its own on any failure */
     atomic_bool broken;
+    bool is_spent; /* it works, but is not to be kept for another call */
     unsigned last_error;
     tb_statement_cache statements;
 
@@ -46,3 +47,6 @@ const char *tb_mysql_literal(tb_mysql_link *link, tb_arena *arena, tb_str text);
 
 /* rules.c. It asks the server only while `knows_rules` is false. */
 bool tb_mysql_learn_rules(tb_mysql_link *link, tb_error *err);
+
+/* What has been learnt, or else as much as is known without asking. That is not enough for a guard. */
+tb_sql_grammar tb_mysql_grammar(const tb_mysql_link *link);

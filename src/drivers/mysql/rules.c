@@ -11,6 +11,14 @@ static tb_sql_family family_of(const tb_mysql_link *link)
     return link->config->variant->is_mysql ? TB_FAMILY_MYSQL : TB_FAMILY_MYSQL_LIKE;
 }
 
+tb_sql_grammar tb_mysql_grammar(const tb_mysql_link *link)
+{
+    if (link->knows_rules)
+        return link->rules.grammar;
+    bool escapes = !(tb_mysql_status(link) & SERVER_STATUS_NO_BACKSLASH_ESCAPES);
+    return (tb_sql_grammar){.family = family_of(link), .dialect = tb_mysql_dialect(false, escapes)};
+}
+
 /* Only the server knows which names its version has built in. A stored function objects to this many arguments with
  * an error of its own, and does not run. */
 static bool plain_call_is_stored(tb_mysql_link *link, const char *name)

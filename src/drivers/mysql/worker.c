@@ -2,6 +2,8 @@
 
 #include "drivers/mysql/execute.h"
 #include "drivers/mysql/guard.h"
+#include "drivers/mysql/meter.h"
+#include "drivers/mysql/session.h"
 #include "engine/refusal.h"
 
 #include <pthread.h>
@@ -15,6 +17,8 @@ typedef struct {
 
 void *tb_mysql_worker_open(tb_source *source, const tb_stop *stop, tb_error *err)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, tb_mysql_meter_install);
     tb_mysql_link *link = tb_mysql_open(source->config, stop, err);
     if (!link)
         return NULL;
@@ -38,7 +42,8 @@ bool tb_mysql_worker_verify(void *connection, tb_call *call, tb_error *err)
 
 bool tb_mysql_worker_is_usable(void *connection)
 {
-    return tb_mysql_is_usable(((worker *)connection)->lasting);
+    tb_mysql_link *link = ((worker *)connection)->lasting;
+    return !link->is_spent && tb_mysql_is_usable(link);
 }
 
 bool tb_mysql_worker_ping(void *connection, tb_call *call, tb_error *err)
@@ -84,11 +89,12 @@ static void activate(worker *self, tb_mysql_link *link)
 }
 
 /* The server's errors do not say whether a transaction is open, so each is followed by a rollback. */
-static bool end_call(tb_mysql_link *link, bool ok, tb_error *err)
+static bool end_call(tb_mysql_link *link, const tb_call *call, bool ok, tb_error *err)
 {
     if (link->config->variant->lacks_sessions)
         return ok;
-    bool left_open = !link->broken && (tb_mysql_status(link) & SERVER_STATUS_IN_TRANS);
+    bool is_status_current = !link->broken || call->result.commit == TB_COMMIT_UNKNOWN;
+    bool left_open = is_status_current && (tb_mysql_status(link) & SERVER_STATUS_IN_TRANS);
     if (!link->broken && (left_open || link->last_error))
         link->broken |= !tb_mysql_exec(link, "ROLLBACK", &(tb_error){.arena = err->arena});
     link->broken |= !(tb_mysql_status(link) & SERVER_STATUS_AUTOCOMMIT);
@@ -104,18 +110,36 @@ static bool read_statement(tb_mysql_link *link, tb_call *call, const tb_query *q
     return true;
 }
 
+/* The operator's statements come again and again, so their session is reset rather than replaced. But a reset would
+ * keep a role or a database that SET or USE has chosen. */
+static void clean_up_after(tb_mysql_link *link, const tb_statement *statement, tb_str sql, tb_arena *arena)
+{
+    tb_token verb = tb_mysql_verb(sql);
+    bool only_shows = statement->kind == TB_STATEMENT_READ && tb_token_is_word(&verb, "show");
+    if (link->broken || only_shows || !tb_mysql_may_leave_state(link, statement))
+        return;
+    if (statement->kind == TB_STATEMENT_OTHER)
+        link->broken = true;
+    else
+        tb_mysql_reset_session(link, &(tb_error){.arena = arena});
+}
+
 static bool run_fixed(tb_mysql_link *link, tb_call *call, const tb_query *query, tb_error *err)
 {
-    tb_statement statement;
-    bool ok = !tb_policy_limits_writes(call->policy) ? tb_mysql_execute(link, call, query, err)
-                                                     : read_statement(link, call, query, &statement, err) &&
-                                                           tb_mysql_run_guarded(link, call, query, &statement, err);
-    if (link->knows_rules) { /* the operator may change how the session reads SQL */
-        tb_token verb = tb_mysql_verb(query->sql);
-        link->knows_rules = !link->config->multi_statements &&
-                            tb_token_is_any(&verb, TB_WORDS("select", "with", "insert", "update", "delete"));
-    }
-    return end_call(link, ok, err);
+    bool is_guarded = tb_policy_limits_writes(call->policy), has_session = !link->config->variant->lacks_sessions;
+    if (is_guarded && !tb_mysql_learn_rules(link, err))
+        return false;
+    if (has_session && tb_mysql_reads_history(link, query->sql) && !tb_mysql_reset_session(link, err))
+        return false;
+    tb_sql_grammar grammar = tb_mysql_grammar(link);
+    tb_statement statement = tb_statement_read(call->arena, &grammar, query->sql);
+    bool ok = is_guarded ? tb_mysql_run_guarded(link, call, query, &statement, err)
+                         : tb_mysql_execute(link, call, query, err);
+    ok = end_call(link, call, ok, err);
+    if (has_session)
+        clean_up_after(link, &statement, query->sql, call->arena);
+    link->knows_rules &= statement.kind != TB_STATEMENT_DEFINITION; /* it may have made a function */
+    return ok;
 }
 
 static bool run_for_model(tb_mysql_link *link, tb_call *call, const tb_query *query, const tb_statement *statement,
@@ -123,7 +147,7 @@ static bool run_for_model(tb_mysql_link *link, tb_call *call, const tb_query *qu
 {
     bool ok = tb_policy_is_guarded(call->policy) ? tb_mysql_run_guarded(link, call, query, statement, err)
                                                  : tb_mysql_execute(link, call, query, err);
-    return end_call(link, ok, err);
+    return end_call(link, call, ok, err);
 }
 
 /* The new session may read SQL otherwise than the lasting one, for which the arguments were escaped. */
@@ -145,12 +169,6 @@ static bool run_apart(worker *self, tb_call *call, const tb_query *query, tb_err
     return ok;
 }
 
-static bool may_leave_state(const tb_mysql_link *link, const tb_statement *statement)
-{
-    return statement->kind > TB_STATEMENT_WRITE || statement->obstacle || statement->uses_variables ||
-           statement->functions.count || link->unreadable;
-}
-
 bool tb_mysql_worker_query(void *connection, tb_call *call, const tb_query *query, tb_error *err)
 {
     worker *self = connection;
@@ -163,7 +181,7 @@ bool tb_mysql_worker_query(void *connection, tb_call *call, const tb_query *quer
         return run_fixed(link, call, query, err);
     if (!read_statement(link, call, query, &statement, err))
         return false;
-    if (!may_leave_state(link, &statement))
+    if (!tb_mysql_may_leave_state(link, &statement) && !tb_mysql_reads_history(link, query->sql))
         return run_for_model(link, call, query, &statement, err);
     /* A refusal needs no session of its own. */
     return (!tb_policy_is_guarded(call->policy) || tb_guard_statement(call->policy, &link->rules, &statement, err)) &&

@@ -1,6 +1,6 @@
 /* A worker's connection: the entries of tb_engine. It keeps one link for good. A model's statement that could
  * leave something in its session runs on a second link, which is closed afterwards, so no call inherits anything
- * and the first keeps its prepared statements. */
+ * and the first keeps its prepared statements. After such a statement of the operator's, the first is reset. */
 #pragma once
 
 #include "engine/source.h"

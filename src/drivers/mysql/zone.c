@@ -1,38 +1,69 @@
-/* Reads the first, 32-bit block of a TZif file (RFC 8536), which covers the years 1902 to 2037. */
+/* Reads a TZif file (RFC 8536): a table of changes in 32 bits, and from version 2 on another in 64 bits and a rule for
+ * the years after it. A "slim" file leaves the first table empty, and ends the second as soon as the rule holds. */
 #include "drivers/mysql/zone.h"
 
 #include "base/clock.h"
 #include "base/system.h"
+#include "drivers/mysql/zone_rule.h"
 
 #include <stdlib.h>
 
-enum { HEADER_SIZE = 44, CHANGE_COUNT_AT = 32, TYPE_COUNT_AT = 36, TYPE_SIZE = 6, MAX_FILE_SIZE = 1 << 16 };
+enum { HEADER_SIZE = 44, VERSION_AT = 4, COUNTS_AT = 20, TYPE_SIZE = 6, MAX_FILE_SIZE = 1 << 16 };
+
+/* The counts of a header, in its order. */
+enum { UNIVERSAL_MARKS, STANDARD_MARKS, LEAP_SECONDS, CHANGES, TYPES, NAME_BYTES, COUNT_KINDS };
 
 struct tb_zone {
-    size_t change_count;
+    size_t change_count, moment_size;
     const unsigned char *moments, *type_indexes, *types; /* NULL for the process's zone */
+    bool has_rule;
+    tb_zone_rule rule; /* from the last change on */
 };
 
-static uint32_t read_word(const unsigned char *bytes)
+static int64_t read_signed(const unsigned char *bytes, size_t size)
 {
-    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+    uint64_t number = bytes[0] & 0x80 ? UINT64_MAX : 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[i];
+    return (int64_t)number;
+}
+
+/* Takes a header and its tables off `file`. */
+static bool take_block(tb_str *file, size_t moment_size, tb_zone *zone)
+{
+    if (file->len < HEADER_SIZE || !tb_str_starts(*file, "TZif"))
+        return false;
+    const unsigned char *bytes = (const unsigned char *)file->data;
+    uint64_t counts[COUNT_KINDS];
+    for (size_t i = 0; i < COUNT_KINDS; i++)
+        counts[i] = (uint32_t)read_signed(bytes + COUNTS_AT + i * 4, 4);
+    uint64_t size = HEADER_SIZE + counts[CHANGES] * (moment_size + 1) + counts[TYPES] * TYPE_SIZE + counts[NAME_BYTES] +
+                    counts[LEAP_SECONDS] * (moment_size + 4) + counts[STANDARD_MARKS] + counts[UNIVERSAL_MARKS];
+    if (!counts[TYPES] || size > file->len)
+        return false;
+    *zone = (tb_zone){.change_count = counts[CHANGES], .moment_size = moment_size, .moments = bytes + HEADER_SIZE};
+    zone->type_indexes = zone->moments + zone->change_count * moment_size;
+    zone->types = zone->type_indexes + zone->change_count;
+    for (size_t i = 0; i < zone->change_count; i++)
+        if (zone->type_indexes[i] >= counts[TYPES])
+            return false;
+    *file = tb_str_from(*file, size);
+    return true;
 }
 
 const tb_zone *tb_zone_read(tb_arena *arena, tb_str file)
 {
-    if (file.len < HEADER_SIZE || !tb_str_starts(file, "TZif"))
-        return NULL;
-    const unsigned char *bytes = (const unsigned char *)file.data;
-    uint64_t changes = read_word(bytes + CHANGE_COUNT_AT), types = read_word(bytes + TYPE_COUNT_AT);
-    if (!types || HEADER_SIZE + changes * 5 + types * TYPE_SIZE > file.len)
-        return NULL;
     tb_zone *zone = TB_NEW(arena, tb_zone);
-    *zone =
-        (tb_zone){changes, bytes + HEADER_SIZE, bytes + HEADER_SIZE + changes * 4, bytes + HEADER_SIZE + changes * 5};
-    for (size_t i = 0; i < changes; i++)
-        if (zone->type_indexes[i] >= types)
-            return NULL;
-    return zone;
+    tb_str rest = file, rule;
+    if (!take_block(&rest, sizeof(int32_t), zone))
+        return NULL;
+    if (!file.data[VERSION_AT])
+        return zone;
+    if (!take_block(&rest, sizeof(int64_t), zone) || !tb_str_skip(&rest, "\n"))
+        return NULL;
+    tb_str_next(&rest, '\n', &rule);
+    zone->has_rule = rule.len > 0;
+    return rest.data && (!zone->has_rule || tb_zone_rule_read(rule, &zone->rule)) ? zone : NULL;
 }
 
 const tb_zone *tb_zone_load(tb_arena *arena, tb_str name, tb_error *err)
@@ -55,9 +86,11 @@ static long offset_at(const tb_zone *zone, int64_t moment)
     if (!zone->types)
         return tb_local_offset(moment);
     size_t passed = zone->change_count;
-    while (passed && (int32_t)read_word(zone->moments + (passed - 1) * 4) > moment)
+    while (passed && read_signed(zone->moments + (passed - 1) * zone->moment_size, zone->moment_size) > moment)
         passed--;
-    return (int32_t)read_word(zone->types + (size_t)(passed ? zone->type_indexes[passed - 1] : 0) * TYPE_SIZE);
+    if (passed == zone->change_count && zone->has_rule)
+        return tb_zone_rule_offset(&zone->rule, moment);
+    return (long)read_signed(zone->types + (size_t)(passed ? zone->type_indexes[passed - 1] : 0) * TYPE_SIZE, 4);
 }
 
 long tb_zone_offset(const tb_zone *zone, struct tm clock)

@@ -13,5 +13,5 @@ const tb_zone *tb_zone_load(tb_arena *arena, tb_str name, tb_error *err);
 /* From the bytes of such a file, which it borrows. NULL if they are not one. */
 const tb_zone *tb_zone_read(tb_arena *arena, tb_str file);
 
-/* Seconds east of UTC while the zone's clocks show `clock`. Past its table's end, the last offset holds. */
+/* Seconds east of UTC while the zone's clocks show `clock`. */
 long tb_zone_offset(const tb_zone *zone, struct tm clock);

@@ -1,0 +1,48 @@
+#include "drivers/mysql/session.h"
+
+bool tb_mysql_may_leave_state(const tb_mysql_link *link, const tb_statement *statement)
+{
+    return statement->kind > TB_STATEMENT_WRITE || statement->obstacle || statement->uses_variables ||
+           statement->functions.count || link->unreadable;
+}
+
+static bool asks_about_history(const tb_token *first, const tb_token *second, const tb_token *third)
+{
+    if (tb_token_is_symbol(second, '('))
+        return tb_token_is_word(first, "lastval") ||
+               (tb_token_is_symbol(third, ')') &&
+                tb_token_is_any(first, TB_WORDS("last_insert_id", "found_rows", "row_count")));
+    if (tb_token_is_word(first, "show"))
+        return tb_token_is_any(second, TB_WORDS("warnings", "errors", "count"));
+    return tb_token_is_word(first, "previous") && tb_token_is_word(second, "value");
+}
+
+bool tb_mysql_reads_history(const tb_mysql_link *link, tb_str sql)
+{
+    tb_sql_grammar grammar = tb_mysql_grammar(link);
+    tb_lexer lexer = {.dialect = &grammar.dialect, .sql = sql};
+    tb_token first = tb_lexer_next(&lexer), second = tb_lexer_next(&lexer);
+    while (first.kind != TB_TOKEN_END) {
+        tb_token third = tb_lexer_next(&lexer);
+        if (asks_about_history(&first, &second, &third))
+            return true;
+        first = second;
+        second = third;
+    }
+    return false;
+}
+
+bool tb_mysql_reset_session(tb_mysql_link *link, tb_error *err)
+{
+    const tb_mysql_config *config = link->config;
+    tb_statement_cache_clear(&link->statements);
+    bool ok = mysql_reset_connection(link->mysql) == 0 || tb_mysql_fail(link, NULL, err);
+    if (ok && !config->charset && !config->collation)
+        ok = tb_mysql_exec(link, "SET NAMES utf8mb4 COLLATE utf8mb4_general_ci", err); /* what the login asks for */
+    for (size_t i = 0; ok && i < config->preparations.count; i++)
+        ok = tb_mysql_exec(link, config->preparations.items[i], err);
+    if (ok && config->variant->preference)
+        mysql_query(link->mysql, config->variant->preference);
+    link->broken |= !ok;
+    return ok;
+}
