@@ -10,6 +10,13 @@ typedef struct {
     int64_t nanoseconds; /* 0: unset */
 } tb_duration;
 
+#define TB_NEVER INT64_MAX /* a deadline that does not come, and a duration that does not end */
+
+static inline int64_t tb_time_after(int64_t time, tb_duration duration) /* TB_NEVER if it is unset */
+{
+    return duration.nanoseconds ? time + TB_MIN(duration.nanoseconds, TB_NEVER - time) : TB_NEVER;
+}
+
 /* Go's form, without a sign: 200ms, 1.5s, 1h30m. */
 bool tb_parse_duration(tb_str text, tb_duration *out);
 const char *tb_duration_text(tb_arena *arena, tb_duration duration);

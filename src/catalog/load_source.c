@@ -23,11 +23,24 @@ static bool has_unset_variable(const tb_node *node)
     return found;
 }
 
+/* Sources with the same account draw on one limit of connections. */
+static tb_str account_of(tb_arena *arena, const tb_node *fields)
+{
+    tb_buf account = tb_buf_new(arena, TB_NO_LIMIT);
+    for (const char *const *key = TB_WORDS("host", "port", "address", "instance", "user", "username"); *key; key++) {
+        const tb_node *value = tb_node_get(fields, *key);
+        if (value)
+            tb_buf_add(&account, tb_node_fingerprint(arena, value));
+    }
+    return tb_buf_str(&account);
+}
+
 static bool decode_source(tb_loader *loader, const tb_decoder *outer, const tb_node *fields, tb_source *source)
 {
     tb_decoder decoder = *outer;
     decoder.arena = &source->arena;
     source->fingerprint = tb_node_fingerprint(&source->arena, fields);
+    source->account = account_of(&source->arena, fields);
     source->has_unknown_fields = has_unset_variable(fields);
     const tb_part parts[] = {
         {source->engine->fields, source->config},

@@ -43,10 +43,12 @@ typedef struct tb_engine {
     bool cut_is_silent;              /* a cut is reported beside the result, not among its items */
 
     /* Optional. At load, without I/O: rules that span fields, and state that the connections share, made in the
-     * source's arena. It may change `max_connections`, `policy.timeout` and `caller_token_header`. */
+     * source's arena. It may change `max_connections`, `pool_options`, `policy.timeout` and
+     * `caller_token_header`. */
     bool (*prepare)(tb_source *source, tb_error *err);
 
-    /* NULL on failure. It returns soon after `stop` is set, or else has a timeout of its own. */
+    /* NULL on failure. It returns soon after `stop` is set, or else has a timeout of its own.
+     * The error is a TB_ERR_FULL if the server says that it has too many connections. */
     void *(*connect)(tb_source *source, const tb_stop *stop, tb_error *err);
 
     /* Optional. Start-up checks and warnings, with no result: for the source (`tool_name` is NULL) until they have

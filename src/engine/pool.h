@@ -1,46 +1,38 @@
 /* A source's bounded queue and its workers, which start on demand and hold one connection each.
- * Any thread may submit and cancel. */
+ * Any thread may submit and cancel. "engine/pool_state.h" says how it works. */
 #pragma once
 
+#include "engine/job.h"
 #include "engine/source.h"
 
 enum { TB_MAX_WAITING_JOBS = 1024 };
 
 typedef struct tb_pool tb_pool;
-typedef struct tb_job tb_job;
-
-struct tb_job {
-    bool (*run)(tb_job *job, void *connection, tb_error *err); /* on a worker */
-    void (*done)(tb_job *job); /* once, on any thread, even the canceller's; the pool's last touch of the job */
-    tb_duration timeout;       /* counts from the start of its run, connecting included */
-
-    tb_error error; /* the submitter gives it an arena */
-    bool ok;
-    bool was_stopped; /* the error is the pool's own: it was cancelled, or timed out */
-    tb_stop stop;
-
-    /* private */
-    tb_job *previous, *next;
-    struct tb_worker *worker;
-    bool waiting;
-};
 
 typedef struct {
-    size_t workers, connections, busy, waiting;
+    size_t connections, idle, busy, waiting;
     bool failing; /* the last try to connect failed */
 } tb_pool_stats;
 
-/* False, with job->error set and no `done`, if the queue is full or no worker can start. */
+/* False, with job->error set and no `done`, if the queue is full, no worker can start, or the job was cancelled
+ * beforehand. */
 bool tb_pool_submit(tb_pool *pool, tb_job *job);
+
+/* Blocks instead of using `done`, and returns job->ok. */
+bool tb_pool_run(tb_pool *pool, tb_job *job);
 
 /* Does not block. The job's memory has to be valid; one that is done is left alone. */
 void tb_pool_cancel(tb_pool *pool, tb_job *job);
+
+/* How long the job may wait: its own `queue_timeout`, or else the source's, or else its `timeout`, or else a minute. */
+tb_duration tb_pool_queue_timeout(const tb_pool *pool, const tb_job *job);
 
 tb_pool_stats tb_pool_measure(tb_pool *pool);
 
 /* For blocking work that needs no connection, such as reading a file. It lives as long as the process. */
 tb_pool *tb_chores(void);
 
-/* For "engine/source.c". A closed pool finishes its jobs, closes its connections, and then calls `closed`. */
+/* For "engine/source.c", which closes a pool after its last job. The pool closes its connections, and then calls
+ * `closed`. */
 tb_pool *tb_pool_new(tb_source *source);
 void tb_pool_close(tb_pool *pool, void (*closed)(tb_source *source));

@@ -4,18 +4,29 @@
 #include "engine/pool.h"
 #include "net/hooks.h"
 
-#include <semaphore.h>
-
 enum { DEFAULT_CONNECTIONS = 8, MOST_CONNECTIONS = 1024, DEFAULT_RESULT_BYTES = 64 << 20 };
+
+enum { OWN_CALLER = 1 }; /* the server's own work has a turn among the callers */
+
+#define NOT_GIVEN ((tb_duration){-1}) /* since 0 turns a limit off */
+#define DEFAULT_IDLE_TIME (300 * TB_SECOND)
+#define DEFAULT_LIFETIME (3600 * TB_SECOND)
 
 struct tb_source_config {
     tb_optional_int max_connections;
+    tb_duration idle_time, lifetime, queue_timeout;
     tb_optional_bool sql_commenter;
 };
 
 const tb_field tb_source_fields[] = {
     TB_FIELD(tb_source_config, max_connections, "maxConnections",
              .doc = "The most connections, and so the most calls at once; 8 by default."),
+    TB_FIELD(tb_source_config, idle_time, "maxConnectionIdleTime",
+             .doc = "A connection that no call has used for so long is closed; 5m by default, 0 for never."),
+    TB_FIELD(tb_source_config, lifetime, "maxConnectionLifetime",
+             .doc = "A connection of this age is closed between calls; 1h by default, 0 for never."),
+    TB_FIELD(tb_source_config, queue_timeout, "queueTimeout",
+             .doc = "How long a call may wait for a connection; queryTimeout or else 1m by default."),
     TB_FIELD(tb_source_config, sql_commenter, "sqlCommenter", .doc = "Overrides --sql-commenter for this source."),
     {0},
 };
@@ -29,10 +40,20 @@ tb_source *tb_source_new(const char *name, const tb_engine *engine)
     source->engine = engine;
     source->config = tb_alloc(&source->arena, engine->config_size);
     source->common = TB_NEW(&source->arena, tb_source_config);
+    source->common->idle_time = source->common->lifetime = NOT_GIVEN;
     source->policy_config = tb_policy_config_new(&source->arena);
     source->hooks = TB_NEW(&source->arena, tb_hooks);
     source->references = 1;
     return source;
+}
+
+static void apply_pool_fields(tb_pool_options *options, const tb_source_config *fields)
+{
+    if (fields->idle_time.nanoseconds != NOT_GIVEN.nanoseconds)
+        options->idle_time = fields->idle_time;
+    if (fields->lifetime.nanoseconds != NOT_GIVEN.nanoseconds)
+        options->lifetime = fields->lifetime;
+    options->queue_timeout = fields->queue_timeout;
 }
 
 bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb_error *err)
@@ -44,6 +65,7 @@ bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb
         source->max_connections = common->max_connections.value;
     if (source->max_connections < 1 || source->max_connections > MOST_CONNECTIONS)
         return tb_fail(err, TB_ERR_CONFIG, "\"maxConnections\" must be from 1 to %d", MOST_CONNECTIONS);
+    source->pool_options = (tb_pool_options){.idle_time = {DEFAULT_IDLE_TIME}, .lifetime = {DEFAULT_LIFETIME}};
     source->sql_commenter = common->sql_commenter.given ? common->sql_commenter.value : defaults->sql_commenter;
     source->must_exist = defaults->must_exist;
     source->max_result_bytes = defaults->max_result_bytes ? defaults->max_result_bytes : DEFAULT_RESULT_BYTES;
@@ -53,6 +75,7 @@ bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb
     if (!tb_policy_set_for_source(&source->policy, source->policy_config, engine->enforces, err) ||
         (engine->prepare && !engine->prepare(source, err) && !source->has_unknown_fields))
         return false;
+    apply_pool_fields(&source->pool_options, common);
     source->pool = tb_pool_new(source);
     return true;
 }
@@ -69,13 +92,17 @@ void tb_source_begin_call(tb_source *source, tb_call *call, tb_arena *arena)
     tb_result_init(&call->result, arena, (tb_result_options){.ceiling = source->max_result_bytes});
 }
 
-static bool verify(tb_source *source, void *connection, tb_stop *stop, tb_error *err)
+/* Runs the engine's `verify` or `ping`, if it has that one. */
+static bool run_hook(tb_source *source, bool (*hook)(void *, tb_call *, tb_error *), void *connection, tb_stop *stop,
+                     tb_error *err)
 {
+    if (!hook)
+        return true;
     tb_arena scratch = {0};
     tb_call call;
     tb_source_begin_call(source, &call, &scratch);
     call.stop = stop;
-    bool ok = source->engine->verify(connection, &call, err);
+    bool ok = hook(connection, &call, err);
     tb_arena_release(&scratch);
     return ok;
 }
@@ -86,14 +113,13 @@ void *tb_source_open(tb_source *source, tb_stop *stop, tb_error *err)
     void *connection = NULL;
     if (!engine->library || tb_library_load(engine->library, err))
         connection = engine->connect(source, stop, err);
-    if (connection && (source->verified || !engine->verify || verify(source, connection, stop, err))) {
+    if (connection && (source->verified || run_hook(source, engine->verify, connection, stop, err))) {
         source->verified = true;
         return connection;
     }
     if (connection)
         engine->close(connection);
     tb_error_prefix(err, "unable to connect to source \"%s\"", source->name);
-    err->kind = TB_ERR_TOOL;
     return NULL;
 }
 
@@ -102,43 +128,31 @@ typedef struct {
     tb_call *call;
     tb_source_work *work;
     const void *context;
-    sem_t finished;
-} errand;
+} awaited_job;
 
-static bool run_errand(tb_job *job, void *connection, tb_error *err)
+static bool run_awaited_job(tb_job *job, void *connection, tb_error *err)
 {
-    errand *self = TB_OWNER_OF(job, errand, job);
+    awaited_job *self = TB_OWNER_OF(job, awaited_job, job);
     return !self->work || self->work(connection, self->call, self->context, err);
 }
 
-static void finish_errand(tb_job *job)
+static bool submit_and_wait(awaited_job *self, tb_error *err)
 {
-    sem_post(&TB_OWNER_OF(job, errand, job)->finished);
-}
-
-static bool run_within(tb_call *call, tb_duration timeout, tb_source_work *work, const void *context, tb_error *err)
-{
-    errand self = {
-        .job = {.run = run_errand, .done = finish_errand, .timeout = timeout, .error = {.arena = err->arena}},
-        .call = call,
-        .work = work,
-        .context = context,
-    };
-    call->stop = &self.job.stop;
-    sem_init(&self.finished, 0, 0);
-    if (tb_pool_submit(call->source->pool, &self.job))
-        while (sem_wait(&self.finished) != 0) {
-        }
-    sem_destroy(&self.finished);
-    call->stop = NULL;
-    if (!self.job.ok)
-        *err = self.job.error;
-    return self.job.ok;
+    tb_job *job = &self->job;
+    job->run = run_awaited_job;
+    job->caller = OWN_CALLER;
+    job->error.arena = err->arena;
+    self->call->stop = &job->stop;
+    if (!tb_pool_run(self->call->source->pool, job))
+        *err = job->error;
+    self->call->stop = NULL;
+    return job->ok;
 }
 
 bool tb_source_run(tb_call *call, tb_source_work *work, const void *context, tb_error *err)
 {
-    return run_within(call, (tb_duration){0}, work, context, err);
+    awaited_job self = {.job.queue_timeout = {TB_NEVER}, .call = call, .work = work, .context = context};
+    return submit_and_wait(&self, err);
 }
 
 bool tb_source_connect(tb_source *source, tb_error *err)
@@ -146,20 +160,31 @@ bool tb_source_connect(tb_source *source, tb_error *err)
     return source->verified || tb_source_run(&(tb_call){.source = source}, NULL, NULL, err);
 }
 
+bool tb_source_ping_connection(tb_source *source, void *connection, tb_stop *stop, tb_error *err)
+{
+    return run_hook(source, source->engine->ping, connection, stop, err);
+}
+
 static bool ping(void *connection, tb_call *call, const void *context, tb_error *err)
 {
     (void)context;
-    return !call->source->engine->ping || call->source->engine->ping(connection, call, err);
+    return tb_source_ping_connection(call->source, connection, call->stop, err);
 }
 
 bool tb_source_ping(tb_source *source, tb_duration timeout, tb_error *err)
 {
-    tb_arena scratch = {0};
-    tb_call call;
-    tb_source_begin_call(source, &call, &scratch);
-    bool ok = run_within(&call, timeout, ping, NULL, err);
-    tb_arena_release(&scratch);
-    return ok;
+    tb_pool_stats pool = tb_pool_measure(source->pool);
+    if (pool.busy && !pool.idle)
+        return true;
+    /* A call may yet take the last connection first. That has to show before the caller's own time is up. */
+    tb_duration queue_timeout = {timeout.nanoseconds / 8 * 7};
+    awaited_job self = {
+        .job = {.timeout = timeout, .queue_timeout = queue_timeout},
+        .call = &(tb_call){.source = source},
+        .work = ping,
+    };
+    bool answered = submit_and_wait(&self, err);
+    return answered || self.job.was_busy;
 }
 
 tb_source *tb_source_retain(tb_source *source)

@@ -11,6 +11,13 @@ typedef struct {
     bool must_exist;         /* a database that connecting would create is a fault instead */
 } tb_source_defaults;
 
+/* A driver's `prepare` may change the defaults, and the source's own fields then override them. */
+typedef struct {
+    tb_duration idle_time, lifetime; /* of a connection; unset for no limit */
+    size_t min_connections;          /* so many stay open, however long they are idle */
+    tb_duration queue_timeout;       /* unset: see tb_pool_queue_timeout */
+} tb_pool_options;
+
 typedef struct tb_source_config tb_source_config;
 
 struct tb_source {
@@ -18,6 +25,7 @@ struct tb_source {
     const char *name;
     const tb_engine *engine;
     tb_str fingerprint; /* the loader's: equal for equal definitions */
+    tb_str account;     /* the same, for the server and the user alone; empty if it has no server */
 
     /* Decoded with engine->fields, tb_source_fields and tb_policy_fields. */
     void *config;
@@ -27,6 +35,7 @@ struct tb_source {
 
     tb_policy policy;
     int64_t max_connections;
+    tb_pool_options pool_options;
     bool sql_commenter, must_exist;
     size_t max_result_bytes;
     const char *caller_token_header; /* set: every call needs "Bearer TOKEN" in this header */
@@ -38,7 +47,7 @@ struct tb_source {
     atomic_bool verified;
 };
 
-extern const tb_field tb_source_fields[]; /* maxConnections, sqlCommenter */
+extern const tb_field tb_source_fields[]; /* those of the pool, and sqlCommenter */
 
 /* Loading is: tb_source_new, decoding into the source's arena, tb_source_prepare. */
 tb_source *tb_source_new(const char *name, const tb_engine *engine);
@@ -49,18 +58,19 @@ bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb
 void tb_source_wish_connections(tb_source *source, int64_t count);
 
 /* These block. The first connects and verifies, if that has not happened; otherwise the first call does it.
- * The second makes a round trip. `timeout` may be unset. */
+ * The second makes a round trip, unless all connections are at work, which is as good. */
 bool tb_source_connect(tb_source *source, tb_error *err);
 bool tb_source_ping(tb_source *source, tb_duration timeout, tb_error *err);
 
 /* For work that is no tool call: begin a call, which has no arguments and whose result goes nowhere, and then block
- * while a worker runs `work` on its connection. */
+ * while a worker runs `work` on its connection. It waits for one as long as calls hold them all. */
 typedef bool tb_source_work(void *connection, tb_call *call, const void *context, tb_error *err);
 void tb_source_begin_call(tb_source *source, tb_call *call, tb_arena *arena);
 bool tb_source_run(tb_call *call, tb_source_work *work, const void *context, tb_error *err);
 
-/* For the pool: a new connection, verified if none has been yet. */
+/* For the pool: a new connection, verified if none has been yet, and a round trip on one. */
 void *tb_source_open(tb_source *source, tb_stop *stop, tb_error *err);
+bool tb_source_ping_connection(tb_source *source, void *connection, tb_stop *stop, tb_error *err);
 
 /* Any thread. The last release does not block: the workers close their connections and then free the source. */
 tb_source *tb_source_retain(tb_source *source);

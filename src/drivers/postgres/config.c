@@ -92,6 +92,25 @@ static bool read_pool_size(tb_source *source, tb_error *err)
     return true;
 }
 
+static bool read_duration(const tb_pg_config *config, const char *key, tb_duration *duration, tb_error *err)
+{
+    tb_str text = tb_pairs_get(config->query_params, key);
+    if (text.data && !tb_parse_duration(text, duration))
+        return tb_fail(err, TB_ERR_CONFIG, "\"queryParams\": \"%s\" must be a duration such as 30s or 1h30m", key);
+    return true;
+}
+
+/* The keys of upstream's pool, pgxpool. */
+static bool read_pool_options(const tb_pg_config *config, tb_pool_options *options, tb_error *err)
+{
+    int64_t min_connections = 0;
+    if (!read_count(config, "pool_min_conns", &min_connections, err))
+        return false;
+    options->min_connections = (size_t)min_connections;
+    return read_duration(config, "pool_max_conn_idle_time", &options->idle_time, err) &&
+           read_duration(config, "pool_max_conn_lifetime", &options->lifetime, err);
+}
+
 bool tb_postgres_prepare(tb_source *source, tb_error *err)
 {
     tb_pg_config *config = source->config;
@@ -102,7 +121,7 @@ bool tb_postgres_prepare(tb_source *source, tb_error *err)
     int mode = tb_words_index(exec_modes, tb_pairs_get(config->query_params, "default_query_exec_mode"));
     if (mode >= 0 && config->exec_mode == TB_PG_CACHE_STATEMENT)
         config->exec_mode = (tb_pg_exec_mode)mode;
-    return true;
+    return read_pool_options(config, &source->pool_options, err);
 }
 
 bool tb_cockroachdb_prepare(tb_source *source, tb_error *err)

@@ -96,6 +96,8 @@ static bool log_in(tb_redis_session *session, tb_arena *arena, tb_error *err)
         session->in_cluster = config->follows_cluster && tb_str_contains(reply.text, "\"mode\":\"cluster\"");
         return true;
     }
+    if (reply.is_error && tb_str_starts(reply.text, "ERR max number of clients")) /* it has no code of its own */
+        return tb_fail(err, TB_ERR_FULL, "%.*s", TB_STR_ARG(reply.text));
     session->in_cluster = config->follows_cluster;
     const char *const *auth = user ? TB_WORDS("AUTH", user, secret) : TB_WORDS("AUTH", secret);
     return reply.is_error && ask(session, arena, has_login ? auth : TB_WORDS("PING"), &reply, err);
@@ -175,6 +177,14 @@ tb_redis_session *tb_redis_session_open(tb_source *source, const tb_stop *stop, 
     return NULL;
 }
 
+bool tb_redis_session_is_connected(const tb_redis_session *session)
+{
+    TB_EACH (link, session->links)
+        if (*link && tb_link_is_quiet(*link))
+            return true;
+    return false;
+}
+
 static void drop_links(tb_redis_session *session)
 {
     TB_EACH (link, session->links)
@@ -250,8 +260,12 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
         route(session, commands, count);
     bool asking = false;
     for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-        if (!(redirects ? connect_node : connect_any)(session, err) ||
-            (asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err)) ||
+        if (!(redirects ? connect_node : connect_any)(session, err)) {
+            if (err->kind == TB_ERR_FULL) /* only the pool can wait for that */
+                err->kind = TB_ERR_TOOL;
+            return false;
+        }
+        if ((asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err)) ||
             !exchange(session, arena, commands[0], session->source->max_result_bytes, reply, err))
             return false;
         if (!reply->is_error || !session->in_cluster || !follow(session, arena, reply->text, &asking)) {

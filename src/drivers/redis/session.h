@@ -1,5 +1,5 @@
 /* One worker's connections to a Redis or Valkey source: one for each node that it has needed. They are opened
- * again on demand, so a session outlives a server's restart and a cluster's failover. */
+ * again on demand, so a session outlives a cluster's failover. One that has lost them all is the pool's to replace. */
 #pragma once
 
 #include "drivers/redis/resp.h"
@@ -9,6 +9,7 @@ typedef struct tb_redis_session tb_redis_session;
 
 tb_redis_session *tb_redis_session_open(tb_source *source, const tb_stop *stop, tb_error *err);
 void tb_redis_session_close(tb_redis_session *session);
+bool tb_redis_session_is_connected(const tb_redis_session *session); /* to any node; does not block */
 
 /* Runs the first of `commands` on the node that owns its key; one without a key goes where the next key belongs.
  * It is never sent again after a server may have run it. A failed command is a reply, not a failure. */

@@ -71,6 +71,11 @@ static void close_session(void *session)
     tb_redis_session_close(session);
 }
 
+static bool is_usable(void *session)
+{
+    return tb_redis_session_is_connected(session);
+}
+
 static bool ping(void *session, tb_call *call, tb_error *err)
 {
     tb_resp_command command = {&TB_STR("PING"), 1, 1};
@@ -82,7 +87,7 @@ static bool ping(void *session, tb_call *call, tb_error *err)
 #define ENGINE(name, own_fields, prepare_own) \
     { \
         .type = (name), .fields = (own_fields), .config_size = sizeof(tb_redis_source), .prepare = (prepare_own), \
-        .connect = open_session, .ping = ping, .close = close_session \
+        .connect = open_session, .usable = is_usable, .ping = ping, .close = close_session \
     }
 
 const tb_engine tb_redis_engine = ENGINE("redis", redis_fields, prepare_redis);
