@@ -1,5 +1,6 @@
 # Each tests/unit/X_test.c becomes unit/X_test, and each tests/fuzz/X_fuzz.c becomes fuzz/X_fuzz.
 # The targets unit_programs and fuzz_programs build all of a kind.
+# A tests/e2e/X_program.c, which an end-to-end test runs, becomes e2e/X_program along with the unit tests.
 
 function(toolbox_test_programs kind suffix)
     add_custom_target(${kind}_programs)
@@ -15,6 +16,8 @@ endfunction()
 
 if(TOOLBOX_TESTS)
     toolbox_test_programs(unit _test cmocka)
+    toolbox_test_programs(e2e _program)
+    add_dependencies(unit_programs e2e_programs)
     # Its own copy of src/os comes before the one in toolbox_core.
     file(GLOB os_sources CONFIGURE_DEPENDS src/os/*.c)
     target_sources(os_generic_test PRIVATE ${os_sources})
