@@ -1,6 +1,11 @@
 #include "drivers/postgres/rows.h"
 
 #include "base/number.h"
+#include "engine/engine.h"
+#include "engine/reply_size.h"
+
+/* A row is in memory as it came, as an array's copy and its JSON, and in its final form. */
+enum { COPIES_OF_A_ROW = 5 };
 
 enum { TABLE_AND_COLUMN_SIZE = 6, SIZE_MODIFIER_AND_FORMAT_SIZE = 8 };
 
@@ -24,12 +29,25 @@ static void take_columns(tb_pg_rows *rows, tb_pg_message *message)
         tb_result_columns(rows->result, names, count);
 }
 
-static bool take_row(tb_pg_rows *rows, tb_pg_message *message, tb_error *err)
+/* TB_MORE if the row is here now. */
+static tb_flow receive_long_row(tb_pg_wire *wire, tb_result *result, tb_pg_message *message, tb_error *err)
 {
-    rows->received++;
-    message->malformed = !rows->cells || tb_pg_take_int(message, 2) != rows->column_count;
-    if (rows->enough || message->malformed)
-        return true;
+    if (message->size > tb_result_useful_bytes(result))
+        return tb_result_cut_for_size(result);
+    if (message->size > wire->message_limit) {
+        tb_error_set(err, TB_ERR_TOOL, TB_QUERY_FAILED TB_PG_ROW_TOO_LARGE);
+        return TB_FAILED;
+    }
+    if (!tb_reserve(&result->reservation, COPIES_OF_A_ROW * message->size, err))
+        return TB_FAILED;
+    return tb_pg_receive_whole(wire, message, err) ? TB_MORE : TB_FAILED;
+}
+
+static tb_flow convert_row(tb_pg_rows *rows, tb_pg_message *message, tb_error *err)
+{
+    message->malformed = tb_pg_take_int(message, 2) != rows->column_count;
+    if (message->malformed)
+        return TB_MORE;
     tb_arena scratch = {0};
     for (size_t i = 0; i < rows->column_count; i++) {
         size_t len;
@@ -41,6 +59,18 @@ static bool take_row(tb_pg_rows *rows, tb_pg_message *message, tb_error *err)
     }
     tb_flow flow = tb_result_row(rows->result, rows->cells, err);
     tb_arena_release(&scratch);
+    return flow;
+}
+
+static bool take_row(tb_pg_wire *wire, tb_pg_rows *rows, tb_pg_message *message, tb_error *err)
+{
+    rows->received++;
+    message->malformed = !rows->cells;
+    if (rows->enough || message->malformed)
+        return true;
+    tb_flow flow = message->is_head ? receive_long_row(wire, rows->result, message, err) : TB_MORE;
+    if (flow == TB_MORE)
+        flow = convert_row(rows, message, err);
     rows->enough = flow != TB_MORE;
     rows->refused = flow == TB_FAILED;
     return !rows->refused;
@@ -68,8 +98,8 @@ static bool read_rows(tb_pg_session *session, tb_pg_rows *rows, size_t most_byte
     for (tb_pg_message message; tb_pg_next(session, &message, err);) {
         switch (message.type) {
         case TB_PG_ROW:
-            bytes += (size_t)(message.end - message.next);
-            if (!take_row(rows, &message, err))
+            bytes += message.size;
+            if (!take_row(&session->wire, rows, &message, err))
                 return false;
             if (bytes > most_bytes)
                 return true;

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_KEPT_SQL = 64 * 1024 };
+enum { MAX_KEPT_SQL = 64 * 1024, MAX_ANSWER_SIZE = 512 * 1024 };
 
 void tb_pg_forget(tb_pg_prepared *statement)
 {
@@ -207,6 +207,8 @@ void tb_pg_note_setting(tb_pg_session *session, tb_str name, tb_str value)
 static bool fail_with_server_error(tb_pg_session *session, tb_pg_message *message, tb_error *err)
 {
     tb_str fields['Z' - 'A' + 1] = {0};
+    if (message->is_head)
+        message->end[-1] = '\0';
     for (uint32_t key; (key = tb_pg_take_int(message, 1));) {
         tb_str text = tb_pg_take_text(message);
         if (key >= 'A' && key <= 'Z')
@@ -240,6 +242,9 @@ bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err)
         return tb_pg_break(&session->wire, "COPY FROM STDIN has no input here; use INSERT", err);
     case 'H':
         return tb_pg_break(&session->wire, "COPY TO STDOUT has no output here; use SELECT", err);
+    case TB_PG_COLUMNS:
+    case TB_PG_SLOTS:
+        return tb_pg_receive_whole(&session->wire, message, err);
     case '1':
         session->parses_answered++;
         return true;
@@ -263,6 +268,18 @@ bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err)
     }
 }
 
+static bool add_first_cell(tb_pg_session *session, tb_pg_message *row, tb_arena *arena, tb_names *cells, tb_error *err)
+{
+    if (row->size <= MAX_ANSWER_SIZE && !tb_pg_receive_whole(&session->wire, row, err))
+        return false;
+    if (tb_pg_take_int(row, 2)) {
+        size_t len;
+        const char *text = tb_pg_take_cell(row, &len);
+        TB_PUSH(arena, cells, text ? tb_str_copy(arena, (tb_str){text, len}).data : "");
+    }
+    return true;
+}
+
 bool tb_pg_await(tb_pg_session *session, char type, tb_arena *arena, tb_names *cells, tb_error *err)
 {
     for (tb_pg_message message; tb_pg_next(session, &message, err);) {
@@ -270,11 +287,8 @@ bool tb_pg_await(tb_pg_session *session, char type, tb_arena *arena, tb_names *c
             return true;
         if (message.type == TB_PG_READY)
             return tb_pg_fail_malformed(session, err);
-        if (message.type == TB_PG_ROW && cells && tb_pg_take_int(&message, 2)) {
-            size_t len;
-            const char *text = tb_pg_take_cell(&message, &len);
-            TB_PUSH(arena, cells, text ? tb_str_copy(arena, (tb_str){text, len}).data : "");
-        }
+        if (message.type == TB_PG_ROW && cells && !add_first_cell(session, &message, arena, cells, err))
+            return false;
     }
     return false;
 }

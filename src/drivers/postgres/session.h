@@ -89,7 +89,8 @@ static inline bool tb_pg_failed_with(const tb_pg_session *session, const char *c
     return strncmp(session->error_code, code, strlen(code)) == 0;
 }
 
-/* Reads up to a message of that type. If `cells` is given, each row adds its first cell, with "" for NULL. */
+/* Reads up to a message of that type. If `cells` is given, each row adds its first cell, with "" for NULL
+ * and for one of more than half a megabyte. */
 bool tb_pg_await(tb_pg_session *session, char type, tb_arena *arena, tb_names *cells, tb_error *err);
 bool tb_pg_skip_statements(tb_pg_session *session, size_t count, tb_error *err);
 

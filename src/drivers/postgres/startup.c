@@ -103,7 +103,7 @@ bool tb_pg_start_up(tb_pg_session *session, tb_pg_sign_in *sign_in, tb_pg_greeti
     queue_startup(&session->wire, &sign_in->options->texts, sign_in->credentials.user);
     for (int count = 0; count < MAX_GREETING_MESSAGES; count++) {
         tb_pg_message message;
-        if (!tb_pg_receive(&session->wire, &message, err))
+        if (!tb_pg_receive(&session->wire, &message, err) || !tb_pg_receive_whole(&session->wire, &message, err))
             return fail_to_receive(&session->wire, err);
         bool is_in = sign_in->state == TB_PG_SIGNED_IN; /* nothing else counts before that */
         if (message.type == ERROR_REPORT) {

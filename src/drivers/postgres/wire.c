@@ -6,6 +6,8 @@
 
 enum { HEADER_SIZE = 5, READ_SIZE = 16 * 1024, KEPT_CAPACITY = 64 * 1024 };
 
+enum { HEAD_SIZE = 32 * 1024, LARGEST_MESSAGE = 1 << 30 /* that a server can make */ };
+
 /* A socket's buffer takes this much at once on every system. */
 enum { SMALL_REQUEST_SIZE = 4096 };
 
@@ -185,25 +187,61 @@ static bool fail_as_lost(tb_pg_wire *wire, tb_error *err)
         wire, is_overdue(wire) ? "timed out waiting for the database" : "the connection to the database was lost", err);
 }
 
+static void consume(tb_pg_bytes *in, size_t size)
+{
+    in->start += size;
+    if (in->start == in->end)
+        in->start = in->end = 0;
+}
+
+static bool drop_unread(tb_pg_wire *wire)
+{
+    while (wire->unread) {
+        if (!fill(wire, 1))
+            return false;
+        size_t dropped = TB_MIN(wire->unread, wire->in.end - wire->in.start);
+        consume(&wire->in, dropped);
+        wire->unread -= dropped;
+    }
+    return true;
+}
+
+/* A head stays in the buffer, so that the whole can follow it there. */
+static bool take_message(tb_pg_wire *wire, size_t size, size_t wanted, tb_pg_message *message, tb_error *err)
+{
+    if (!fill(wire, wanted))
+        return fail_as_lost(wire, err);
+    char *start = wire->in.data + wire->in.start;
+    *message = (tb_pg_message){
+        .type = start[0], .next = start + HEADER_SIZE, .end = start + wanted, .size = size, .is_head = wanted < size};
+    wire->unread = message->is_head ? size : 0;
+    if (!message->is_head)
+        consume(&wire->in, size);
+    return true;
+}
+
 bool tb_pg_receive(tb_pg_wire *wire, tb_pg_message *message, tb_error *err)
 {
     tb_pg_bytes *in = &wire->in;
-    if (wire->broken || (wire->out.end && !flush(wire)) || !fill(wire, HEADER_SIZE))
+    if (wire->broken || (wire->out.end && !flush(wire)) || !drop_unread(wire) || !fill(wire, HEADER_SIZE))
         return fail_as_lost(wire, err);
     tb_pg_message header = {.next = in->data + in->start + 1, .end = in->data + in->end};
     size_t size = 1 + (size_t)tb_pg_take_int(&header, 4);
     if (size < HEADER_SIZE)
         return tb_pg_break(wire, "the database sent a malformed message", err);
-    if (size > wire->message_limit)
-        return tb_pg_break(wire, "a row is larger than --max-result-bytes allows", err);
-    if (!fill(wire, size))
-        return fail_as_lost(wire, err);
-    char *start = in->data + in->start;
-    *message = (tb_pg_message){.type = start[0], .next = start + HEADER_SIZE, .end = start + size};
-    in->start += size;
-    if (in->start == in->end)
-        in->start = in->end = 0;
-    return true;
+    if (size > LARGEST_MESSAGE)
+        return tb_pg_break(wire, TB_PG_ROW_TOO_LARGE, err);
+    return take_message(wire, size, TB_MIN(size, HEAD_SIZE), message, err);
+}
+
+bool tb_pg_receive_whole(tb_pg_wire *wire, tb_pg_message *message, tb_error *err)
+{
+    if (!message->is_head)
+        return true;
+    if (message->size > wire->message_limit)
+        return tb_pg_break(wire, TB_PG_ROW_TOO_LARGE, err);
+    make_room(&wire->in, message->size + READ_SIZE); /* at once, since doubling could take twice as much */
+    return take_message(wire, message->size, message->size, message, err);
 }
 
 tb_str tb_pg_take_text(tb_pg_message *message)

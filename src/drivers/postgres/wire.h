@@ -3,6 +3,8 @@
 
 #include "net/link.h"
 
+#define TB_PG_ROW_TOO_LARGE "a row is larger than --max-result-bytes allows"
+
 typedef struct {
     char *data;
     size_t start, end, capacity;
@@ -18,6 +20,7 @@ typedef struct {
     /* While a connection is set up nobody can cancel it, so this ends a wait. It is all zeros afterwards. */
     tb_deadline deadline;
 
+    size_t unread;    /* the size of the last message, if only its head was received */
     size_t length_at; /* where the message being written has its length */
 } tb_pg_wire;
 
@@ -26,6 +29,8 @@ typedef struct {
 typedef struct {
     char type;
     char *next, *end;
+    size_t size;  /* of all of it */
+    bool is_head; /* it is long, and these are only its first bytes */
     bool malformed;
 } tb_pg_message;
 
@@ -50,8 +55,11 @@ void tb_pg_put_text(tb_pg_wire *wire, tb_str text); /* and a NUL */
 void tb_pg_put_int(tb_pg_wire *wire, uint32_t value, size_t size);
 void tb_pg_end(tb_pg_wire *wire);
 
-/* Blocks. A failure breaks the wire. */
+/* Both block, and a failure breaks the wire. SQL can make a row, an error or a notice of a gigabyte. So of a long
+ * message the first gives the head, and its rest is dropped unless the second asks for the whole. */
 bool tb_pg_receive(tb_pg_wire *wire, tb_pg_message *message, tb_error *err);
+bool tb_pg_receive_whole(tb_pg_wire *wire, tb_pg_message *message, tb_error *err);
+
 bool tb_pg_break(tb_pg_wire *wire, const char *reason, tb_error *err);
 
 static inline char *tb_pg_take(tb_pg_message *message, size_t size)
