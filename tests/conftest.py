@@ -29,7 +29,8 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("build", marker.args, indirect=True)
     if marker := metafunc.definition.get_closest_marker("pooled"):
         quick = {"direct", *marker.args}
-        routes = [pytest.param(route, marks=() if route in quick else pytest.mark.slow) for route in ROUTES]
+        routes = [route for route in ROUTES if route != marker.kwargs.get("but")]
+        routes = [pytest.param(route, marks=() if route in quick else pytest.mark.slow) for route in routes]
         metafunc.parametrize("route", routes, indirect=True)
 
 

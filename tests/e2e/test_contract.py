@@ -319,7 +319,7 @@ def test_upstream_gives_the_same(toolbox, upstream, engine):
 
 LIBRARIES = {
     "sqlite": None,  # small enough to be linked
-    "postgres": "libpq",
+    "postgres": None,
     "mysql": "libmariadb",
     "clickhouse": "libcurl",
     "http": "libcurl",

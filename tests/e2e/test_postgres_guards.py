@@ -329,7 +329,8 @@ def test_listed_tables_can_be_read_written_and_defined(guarded, postgres):
 
 
 def test_a_bare_name_follows_the_search_path_as_it_is_now(guarded, postgres):
-    console = guarded(allowedTables=LISTED, queryParams={"search_path": "hr, support, public"})
+    postgres.sql(f"ALTER DATABASE {postgres.name} SET search_path = hr, support, public")
+    console = guarded(allowedTables=LISTED)
     assert console.value("SELECT count(*) FROM tickets") == 3
     postgres.sql("CREATE TABLE hr.tickets AS TABLE keys")
     assert "not in the allowed list" in console.error("TABLE tickets")

@@ -10,7 +10,7 @@ import pytest
 from support import tool
 from support.postgres import Console
 
-pytestmark = pytest.mark.pooled
+pytestmark = pytest.mark.pooled(but="pgbouncer-latin1")  # which cannot hold all the text here
 
 TYPES = """
 CREATE TYPE mood AS ENUM ('ok', 'sad');
