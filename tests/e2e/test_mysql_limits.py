@@ -34,6 +34,7 @@ def test_further_sets_of_rows_are_reported(toolbox, mariadb):
     client = toolbox.serve([mariadb.source(), EXECUTE, fixed("sets", "CALL sets(?)"), table]).client()
     for result in client.call("q", {"sql": "CALL sets(1)"}), client.call("sets"):
         assert [item["text"] for item in result["content"]] == ['{"n":1}']
+        assert result["_meta"]["toolbox/omittedResultSets"] == 2
     assert "toolbox/omittedResultSets" not in client.call("sets", {"n": 0}).get("_meta", {})
     assert client.rows("table")[0]["omittedResultSets"] == 2
 
