@@ -524,8 +524,8 @@ bool tb_pg_analyze(tb_arena *arena, tb_str sql, tb_pg_statement *statement, tb_e
     statement->parsed = tree != NULL;
     if (!tree) {
         statement->what = "SQL that does not parse";
-        statement->syntax_error =
-            tb_format(arena, "the SQL does not parse as PostgreSQL " PG_MAJORVERSION ": %s", fault.message.data).data;
+        tb_wrap(&fault, "%s as PostgreSQL " PG_MAJORVERSION " is not allowed", statement->what);
+        statement->syntax_error = fault.message.data;
     } else if (tb_pg_count(statements) > 1) {
         statement->what = "more than one statement";
     } else if (tb_pg_count(statements) == 1) {
