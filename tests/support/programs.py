@@ -5,6 +5,7 @@ import getpass
 import os
 import platform
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -16,7 +17,7 @@ from typing import Any, NoReturn, Self
 
 import pytest
 
-from support.system import PATIENCE, TOOLS, wait_until
+from support.system import PATIENCE, ROOT, TOOLS, wait_until
 
 
 def unavailable(reason: str) -> NoReturn:
@@ -33,37 +34,50 @@ def find_program(name: str) -> str:
     return found or unavailable(f"{name} is not installed")
 
 
-def _installed(kind: str, packages: tuple[str, ...], install: Callable[[Path], object]) -> Path:
-    prefix = TOOLS / kind / re.sub(r"[^\w.]+", "-", "-".join(packages))
+def _folder_name(*words: str) -> str:
+    return re.sub(r"[^\w.]+", "-", "-".join(words))
+
+
+def _installed(kind: str, packages: tuple[str, ...], install: Callable[[Path], object], pins: str = "") -> Path:
+    prefix = TOOLS / kind / _folder_name(*packages)
+    marker = prefix / "installed"
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with (prefix.parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "installed").exists():
+        if not marker.exists() or marker.read_text() != pins:
             shutil.rmtree(prefix, ignore_errors=True)
             install(prefix)
-            (prefix / "installed").touch()
+            marker.write_text(pins)
     return prefix / "bin"
+
+
+def _lock_file(kind: str, packages: tuple[str, ...]) -> Path:
+    path = ROOT / "scripts/locks" / f"{_folder_name(kind, *packages)}.txt"
+    assert path.exists(), f"these packages have no lock yet: run scripts/lock {kind} {shlex.join(packages)}"
+    return path
 
 
 def conda_bin(*packages: str) -> Path:
     """The bin folder of an environment with these conda-forge packages, which is installed on first use."""
+    pins = _lock_file("conda", packages)
 
     def install(prefix: Path) -> None:
         command = [find_program("micromamba"), "create", "-qy", "-p", str(prefix), "-c", "conda-forge"]
-        subprocess.run([*command, *packages], check=True)
+        subprocess.run([*command, "--file", pins], check=True)
 
-    return _installed("conda", packages, install)
+    return _installed("conda", packages, install, pins.read_text())
 
 
 def pip_bin(*packages: str) -> Path:
     """The same for PyPI packages whose dependencies clash with those of the tests."""
+    pins = _lock_file("pip", packages)
 
     def install(prefix: Path) -> None:
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", prefix], check=True)
         pip = [sys.executable, "-m", "pip", "--python", prefix / "bin/python", "--disable-pip-version-check"]
-        subprocess.run([*pip, "install", "--quiet", "--no-compile", *packages], check=True)
+        subprocess.run([*pip, "install", "--quiet", "--no-compile", "--no-deps", "--requirement", pins], check=True)
 
-    return _installed("pip", packages, install)
+    return _installed("pip", packages, install, pins.read_text())
 
 
 def _debian_mirror() -> str:
