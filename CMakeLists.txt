@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-# This is the version of upstream that the server reports. The packages' own is in pyproject.toml.
+# This is the version of upstream that the server reports. The packages' own is in packaging/product.py.
 project(toolbox VERSION 1.12.0 LANGUAGES C)
 
 set(CMAKE_C_STANDARD 11)

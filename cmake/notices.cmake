@@ -28,3 +28,9 @@ if(TOOLBOX_TARGET)
     endif()
 endif()
 file(WRITE ${PROJECT_BINARY_DIR}/THIRD-PARTY-NOTICES "${notices}")
+
+# For packaging/formats.py, which offers this source beside the binaries.
+if(mariadb IN_LIST bundled)
+    toolbox_fetch(mariadb connector_source)
+    file(WRITE ${PROJECT_BINARY_DIR}/connector-source.txt "${bundled_mariadb_VERSION}\n${connector_source}\n")
+endif()
