@@ -3,6 +3,7 @@
 
 #include "auth/service.h"
 #include "base/map.h"
+#include "limits/counters.h"
 #include "sql/template.h"
 #include "tool/tool.h"
 
@@ -61,6 +62,8 @@ typedef struct tb_catalog {
     tb_resources ui_resources; /* and UI templates: no group lists them */
     tb_map embedding_models;   /* by name */
     tb_auth_services auth_services;
+    tb_map caller_rules; /* by the name of each tool that has some */
+    tb_state state;
 } tb_catalog;
 
 static inline const tb_group *tb_catalog_group(const tb_catalog *catalog, tb_str name)

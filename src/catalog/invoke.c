@@ -3,7 +3,9 @@
 #include "auth/identity.h"
 #include "build_info.h"
 #include "catalog/invoke_arguments.h"
+#include "catalog/invoke_caller.h"
 #include "catalog/invoke_hiding.h"
+#include "limits/admission.h"
 #include "os/thread.h"
 #include "tool/embedding.h"
 
@@ -188,17 +190,33 @@ static void finish(tb_job *job)
     invocation->done(invocation);
 }
 
+static void leave_admission(tb_job *job)
+{
+    tb_admission_leave(TB_OWNER_OF(job, tb_invocation, job)->admission);
+}
+
+static bool submit(tb_invocation *invocation)
+{
+    tb_identify_caller(invocation);
+    if (!invocation->call.caller_rules)
+        return tb_pool_submit(invocation->pool, &invocation->job);
+    invocation->job.done = leave_admission;
+    invocation->admission = tb_admission_new(&invocation->call, invocation->pool, &invocation->job, finish);
+    tb_admission_enter(invocation->admission);
+    return true;
+}
+
 bool tb_invoke(tb_invocation *invocation)
 {
     const tb_tool *tool = invocation->tool;
     tb_job *job = &invocation->job;
     *job = (tb_job){.run = run, .done = finish, .timeout = tool->policy.timeout, .error.arena = invocation->arena};
     invocation->started = tb_now();
-    invocation->pool = tool->source ? tool->source->pool : tb_chores();
+    invocation->pool = tool->source ? tool->source->pool : tb_background_pool();
     begin_call(invocation);
     if (tb_check_secure_placement(invocation, &job->error) && authorize(invocation, &job->error) &&
         take_caller_token(&invocation->call, &job->error) && tb_gather_arguments(invocation, &job->error) &&
-        tb_pool_submit(invocation->pool, job))
+        submit(invocation))
         return true;
     tell_observers(invocation);
     return false;
@@ -207,6 +225,8 @@ bool tb_invoke(tb_invocation *invocation)
 void tb_invoke_cancel(tb_invocation *invocation)
 {
     tb_pool_cancel(invocation->pool, &invocation->job);
+    if (invocation->admission)
+        tb_admission_notice_cancel(invocation->admission);
 }
 
 static void wake_waiter(tb_invocation *invocation)

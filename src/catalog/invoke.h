@@ -23,7 +23,7 @@ struct tb_invocation {
     bool confirmed;
     bool as_table; /* whatever the tool's resultFormat */
     tb_result_wrap wrap;
-    void (*done)(tb_invocation *invocation); /* on any thread */
+    void (*done)(tb_invocation *invocation); /* on any thread, perhaps before tb_invoke returns */
 
     /* The outcome: call.result, or job.error, whose message holds no secure value and is fit for the caller.
      * After a TB_ERR_CONFIRM it is the question; on a yes, set `confirmed` and invoke again. */
@@ -35,6 +35,7 @@ struct tb_invocation {
     /* private */
     struct tb_argument *gathered;
     tb_pool *pool;
+    struct tb_admission *admission; /* if it has `callerLimits` */
     void *waiter;
 };
 

@@ -116,6 +116,7 @@ static void load_definitions(tb_loader *loader, tb_definitions definitions)
         }
     }
     tb_loader_finish_groups(loader);
+    tb_loader_finish_limits(loader);
 }
 
 static bool start(tb_loader *loader, const tb_declared *declared, tb_error *err)

@@ -20,6 +20,7 @@ typedef struct {
     tb_connect_mode connect;
     bool check_statements; /* with TB_CONNECT_NOW: each tool is tried on its database, and not run */
     tb_source_defaults defaults;
+    const char *state_source; /* the name of the source that holds what replicas share, or NULL */
 } tb_load_options;
 
 /* Blocks while it connects, and logs the warnings. Sources that `previous`, which may be NULL, defines alike are

@@ -35,17 +35,20 @@ static tb_str account_of(tb_arena *arena, const tb_node *fields)
     return tb_buf_str(&account);
 }
 
-static bool decode_source(tb_loader *loader, const tb_decoder *outer, const tb_node *fields, tb_source *source)
+static bool decode_source(tb_loader *loader, const tb_decoder *outer, const tb_node *fields, tb_source *source,
+                          const tb_caller_limits **limits)
 {
     tb_decoder decoder = *outer;
     decoder.arena = &source->arena;
-    source->fingerprint = tb_node_fingerprint(&source->arena, fields);
+    source->fingerprint =
+        tb_node_fingerprint(&source->arena, tb_node_without(&loader->scratch, fields, "callerLimits"));
     source->account = account_of(&source->arena, fields);
     source->has_unknown_fields = has_unset_variable(fields);
     const tb_part parts[] = {
         {source->engine->fields, source->config},
         {tb_source_fields, source->common},
         {tb_policy_fields, source->policy_config},
+        {tb_caller_limits_fields, (void *)limits},
     };
     return tb_decode_parts(&decoder, tb_node_without(&loader->scratch, fields, "type"), parts, TB_COUNT(parts));
 }
@@ -57,7 +60,9 @@ void *tb_load_source(tb_loader *loader, tb_decoder *decoder, const tb_declared *
     if (!engine)
         return NULL;
     tb_source *fresh = tb_source_new(declared->name, engine), *source = NULL;
-    if (decode_source(loader, decoder, declared->definition.fields, fresh)) {
+    const tb_caller_limits *limits = NULL;
+    if (decode_source(loader, decoder, declared->definition.fields, fresh, &limits)) {
+        tb_load_source_limits(loader, decoder, declared, fresh, limits);
         tb_error err = {.arena = &loader->scratch};
         source = running_twin(loader->previous, fresh);
         if (!source &&
@@ -77,6 +82,7 @@ tb_layouts tb_source_layouts(tb_arena *arena)
     TB_EACH (engine, engines)
         TB_PUSH(
             arena, &layouts,
-            (tb_layout){.type = (*engine)->type, .tables = {(*engine)->fields, tb_source_fields, tb_policy_fields}});
+            (tb_layout){.type = (*engine)->type,
+                        .tables = {(*engine)->fields, tb_source_fields, tb_policy_fields, tb_caller_limits_fields}});
     return layouts;
 }

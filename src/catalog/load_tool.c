@@ -152,7 +152,8 @@ static void review(tb_loader *loader, tb_decoder *decoder, const tb_node *fields
                   "nothing checks \"scopesRequired\", since no auth service has \"mcpEnabled\"");
 }
 
-static bool decode_tool(tb_loader *loader, tb_decoder *decoder, const tb_node *fields, tb_tool *tool)
+static bool decode_tool(tb_loader *loader, tb_decoder *decoder, const tb_node *fields, tb_tool *tool,
+                        const tb_caller_limits **limits)
 {
     common_config common = {0};
     const tb_part parts[] = {
@@ -160,6 +161,7 @@ static bool decode_tool(tb_loader *loader, tb_decoder *decoder, const tb_node *f
         {common_fields, &common},
         {tool->type->fields, tool->config},
         {tb_policy_fields, tool->policy_config},
+        {tb_caller_limits_fields, (void *)limits},
     };
     bool decoded = tb_decode_parts(decoder, fields, parts, TB_COUNT(parts));
     apply_common(tool, &common);
@@ -192,10 +194,12 @@ void *tb_load_tool(tb_loader *loader, tb_decoder *decoder, const tb_declared *de
     tool->policy_config = tb_policy_config_new(arena);
     const tb_node *fields = with_defaults(&loader->scratch, declared->definition.fields, &form);
     tb_error err = {.arena = &loader->scratch};
-    if (!decode_tool(loader, decoder, fields, tool) ||
+    const tb_caller_limits *limits = NULL;
+    if (!decode_tool(loader, decoder, fields, tool, &limits) ||
         !(tb_tool_prepare(tool, arena, &err) || tb_loader_reject(decoder, declared, &err)))
         return NULL;
     review(loader, decoder, fields, tool);
+    tb_load_tool_limits(loader, decoder, fields, tool, limits);
     if (tool->policy.write_mode == TB_WRITES_CONFIRM && tool->source)
         tool->fingerprint = fingerprint_of(loader, arena, fields, tool);
     return tool->absent ? NULL : tool;
@@ -207,9 +211,10 @@ tb_layouts tb_tool_layouts(tb_arena *arena)
     tb_layouts layouts = {0};
     TB_EACH (form, forms) {
         const tb_field *source = form->type->source_types ? source_field : NULL;
-        tb_layout layout = {.type = form->name,
-                            .tables = {source, common_fields, form->type->fields, tb_policy_fields},
-                            .defaults = defaults_of(arena, form)};
+        tb_layout layout = {
+            .type = form->name,
+            .tables = {source, common_fields, form->type->fields, tb_policy_fields, tb_caller_limits_fields},
+            .defaults = defaults_of(arena, form)};
         TB_PUSH(arena, &layouts, layout);
     }
     return layouts;

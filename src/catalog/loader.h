@@ -36,6 +36,7 @@ typedef struct {
     tb_map malformed; /* names whose kind is in doubt; what refers to one adds no fault of its own */
     tb_tool_forms tool_forms;
     tb_map resources_by_uri;
+    tb_map source_limits; /* by the source's name */
 } tb_loader;
 
 /* False if a file could not be read to its end, so that names may be missing. */
@@ -50,6 +51,13 @@ void *tb_load_tool(tb_loader *loader, tb_decoder *decoder, const tb_declared *de
 void *tb_load_prompt(tb_loader *loader, tb_decoder *decoder, const tb_declared *declared);
 void *tb_load_group(tb_loader *loader, tb_decoder *decoder, const tb_declared *declared);
 void tb_loader_finish_groups(tb_loader *loader);
+
+/* `callerLimits`, which are NULL where the field is absent. Each reports what is wrong with them. */
+void tb_load_source_limits(tb_loader *loader, tb_decoder *decoder, const tb_declared *declared, const tb_source *source,
+                           const tb_caller_limits *limits);
+void tb_load_tool_limits(tb_loader *loader, tb_decoder *decoder, const tb_node *fields, const tb_tool *tool,
+                         const tb_caller_limits *own);
+void tb_loader_finish_limits(tb_loader *loader);
 
 /* The declaration that `name` refers to. If there is none, that is reported. */
 const tb_declared *tb_loader_find(tb_loader *loader, tb_decoder *decoder, tb_kind kind, const tb_node *name);
@@ -72,7 +80,7 @@ const tb_engine *tb_loader_engine(tb_loader *loader, tb_decoder *decoder, const 
 bool tb_loader_tool_form(tb_loader *loader, tb_decoder *decoder, const tb_node *type, tb_tool_form *form);
 
 /* One way to write a kind: the tables of one of its types. The schema is made of these. */
-enum { TB_MAX_TABLES = 4 };
+enum { TB_MAX_TABLES = 5 };
 typedef struct {
     const char *type;                      /* NULL if the tables say it all */
     const tb_field *tables[TB_MAX_TABLES]; /* any may be NULL */

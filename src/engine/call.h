@@ -18,6 +18,11 @@ typedef struct tb_call {
     tb_stop *stop;       /* set on a cancel or a timeout; the error that follows is replaced by the right one */
     tb_result result;
 
+    /* The value that `callerLimits` count by, or else the token's subject; absent if there is neither. It may be a
+     * secure value, so it goes into no message. */
+    tb_str caller;
+    const struct tb_caller_rules *caller_rules; /* NULL if neither the tool nor its source has `callerLimits` */
+
     /* What a person and the audit log are shown. None of it holds a secure or token-filled value. */
     tb_value shown_arguments;  /* an object of the ordinary ones, before escaping; filled only if a person is asked */
     tb_names private_names;    /* of the other parameters */

@@ -34,7 +34,7 @@ static void make_background_pool(void)
     background_pool = new_pool(NULL, MAX_BACKGROUND_WORKERS, (tb_pool_options){.idle_time = {BACKGROUND_IDLE_TIME}});
 }
 
-tb_pool *tb_chores(void)
+tb_pool *tb_background_pool(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_background_pool);

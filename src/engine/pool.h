@@ -30,7 +30,7 @@ tb_duration tb_pool_queue_timeout(const tb_pool *pool, const tb_job *job);
 tb_pool_stats tb_pool_measure(tb_pool *pool);
 
 /* For blocking work that needs no connection, such as reading a file. It lives as long as the process. */
-tb_pool *tb_chores(void);
+tb_pool *tb_background_pool(void);
 
 /* For "engine/source.c", which closes a pool after its last job. The pool closes its connections, and then calls
  * `closed`. */

@@ -1,6 +1,7 @@
 /* A worker's thread: it opens a connection, runs jobs on it, closes it, and ends. */
 #include "base/system.h"
 #include "engine/pool_state.h"
+#include "os/memory.h"
 
 #include <stdlib.h>
 
@@ -209,14 +210,17 @@ static tb_worker_state serve_job(tb_worker *worker, bool is_new)
     return next;
 }
 
-static void leave(tb_worker *worker)
+static void leave(tb_worker *worker, bool has_been_idle)
 {
     tb_pool *pool = worker->pool;
     pthread_mutex_lock(&pool->lock);
     while (worker->cancelling)
         tb_cond_wait(&pool->cancel_ended, &pool->lock);
+    bool gives_back = has_been_idle && !pool->closed;
     pthread_mutex_unlock(&pool->lock);
     close_connection(worker);
+    if (gives_back) /* not after each of a busy pool's connections, since it takes milliseconds */
+        tb_memory_give_back();
 
     pthread_mutex_lock(&pool->lock);
     pool->counts[worker->state]--;
@@ -246,7 +250,7 @@ static void *work(void *argument)
             break;
         state = serve_job(worker, is_new);
     }
-    leave(worker);
+    leave(worker, state == TB_WORKER_IDLE);
     return NULL;
 }
 

@@ -101,6 +101,6 @@ void tb_on_resources_read(tb_exchange *exchange)
     tb_exchange_set_state(exchange, TB_EXCHANGE_WORKING);
     if (!resource->on_disk)
         self->job.ok = read_resource(&self->job, NULL, &self->job.error);
-    if (!resource->on_disk || !tb_pool_submit(tb_chores(), &self->job))
+    if (!resource->on_disk || !tb_pool_submit(tb_background_pool(), &self->job))
         answer_reading(exchange);
 }
