@@ -123,7 +123,7 @@ bool tb_relay_admit(tb_relay *relay, int client, tb_deadline deadline, tb_error 
 {
     if (relay->listener < 0)
         return true;
-    struct sockaddr_in wanted;
+    struct sockaddr_in wanted = {0};
     if (!own_address(client, &wanted))
         return tb_fail(err, TB_ERR_TOOL, "unable to relay the connection: %s", tb_errno_text(errno));
     relay->local = accept_only(relay->listener, &wanted, deadline, err);
