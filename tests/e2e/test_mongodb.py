@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import socket
 
 import pytest
 
@@ -206,6 +207,10 @@ def test_a_replica_set_with_tls_and_a_password_outlasts_a_restart(toolbox, tmp_p
                 *NINE,
             ]
 
+        with socket.create_server((HOST, 0)) as silent:
+            seeded = config(options=f"&tlsCAFile={roots}&connectTimeoutMS=2000")
+            seeded[0]["uri"] = seeded[0]["uri"].replace("@", f"@{HOST}:{silent.getsockname()[1]},")
+            assert toolbox.invoke("find", {"kind": "none"}, config=seeded) == []
         assert "self-signed certificate" in toolbox.run("validate", "--connect", config=config(options="")).stderr
         assert "Authentication failed" in toolbox.run("validate", "--connect", config=config("wrong")).stderr
         client = toolbox.serve(config()).client()
