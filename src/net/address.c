@@ -9,6 +9,9 @@ enum { SILENT_SLOTS = 32 };
 
 #define SILENCE_MEMORY (30 * TB_SECOND)
 
+/* An attempt that is stopped sooner than this says nothing about the server. */
+#define LEAST_SILENCE (200 * TB_MILLISECOND)
+
 typedef TB_VEC(tb_address) address_list;
 
 bool tb_is_numeric_address(const char *name)
@@ -139,15 +142,14 @@ static void try_address(search *self, const tb_address *address, size_t remainin
     else if (deadline.at)
         deadline = tb_deadline_within(deadline, (deadline.at - tb_now()) / (int64_t)remaining);
     tb_error err = {.arena = &self->arena};
+    int64_t start = tb_now();
     self->outcome = failover->attempt(failover->context, address, deadline, &err);
     if (self->outcome == TB_ATTEMPT_SUCCEEDED) {
         note_silence(address, false);
         return;
     }
     self->met_full_server |= err.kind == TB_ERR_FULL;
-    /* A caller that hung up says nothing about the server. */
-    bool was_cancelled = deadline.stop && deadline.stop->reason == TB_CANCELLED;
-    if (!was_cancelled)
+    if (!tb_stopped(deadline.stop) || tb_now() - start >= LEAST_SILENCE)
         note_silence(address, tb_deadline_passed(deadline));
     add_reason(self, address->host, tb_address_text(&self->arena, address), err.message);
 }

@@ -210,7 +210,7 @@ def test_a_replica_set_with_tls_and_a_password_outlasts_a_restart(toolbox, tmp_p
         with socket.create_server((HOST, 0)) as silent:
             seeded = config(options=f"&tlsCAFile={roots}&connectTimeoutMS=2000")
             seeded[0]["uri"] = seeded[0]["uri"].replace("@", f"@{HOST}:{silent.getsockname()[1]},")
-            assert toolbox.invoke("find", {"kind": "none"}, config=seeded) == []
+            assert toolbox.run("validate", "--connect", config=seeded).returncode == 0
         assert "self-signed certificate" in toolbox.run("validate", "--connect", config=config(options="")).stderr
         assert "Authentication failed" in toolbox.run("validate", "--connect", config=config("wrong")).stderr
         client = toolbox.serve(config()).client()
