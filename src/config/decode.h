@@ -51,6 +51,7 @@ struct tb_field {
     const char *fallback;      /* as it would be written in the file */
     const tb_shape *shape;
     const char *doc; /* one sentence */
+    const void *use; /* for the table's owner, which may keep what it does with the field in the same row */
 };
 
 typedef struct {

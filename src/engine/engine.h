@@ -13,11 +13,12 @@ typedef struct {
     tb_str sql;     /* ends in a NUL, and holds no other */
     tb_str comment; /* SQL Commenter's, with its trailing space, to send before `sql`; differs on each call */
     tb_params params;
-    const tb_value *values; /* one for each of `params` */
-    bool from_model;        /* a model can influence the text: guards judge it, and it may leave state behind */
-    bool reusable;          /* worth keeping prepared: the same text comes again */
-    bool dry_run;           /* apply the guards, answer with the plan, run nothing */
-    bool check_only;        /* prepare it and compare the number of placeholders; no values, run nothing */
+    const tb_value *values;  /* one for each of `params` */
+    bool from_model;         /* a model can influence the text: guards judge it, and it may leave state behind */
+    bool reusable;           /* worth keeping prepared: the same text comes again */
+    bool dry_run;            /* apply the guards, answer with the plan, run nothing */
+    bool check_only;         /* prepare it and compare the number of placeholders; no values, run nothing */
+    atomic_bool *known_read; /* of a fixed text, for the pipeline to note that it only reads; may be NULL */
 } tb_query;
 
 /* How a statement refers to its parameters. */
@@ -41,9 +42,10 @@ typedef struct tb_engine {
     int64_t default_max_connections; /* 0: 8 */
     bool takes_vectors_as_text;      /* "[0.1, 0.2]" rather than an array */
     bool cut_is_silent;              /* a cut is reported beside the result, not among its items */
+    bool bills_bytes;                /* its driver keeps to `bytesBilledPerDay`, with limits/budget.h */
 
     /* Optional. At load, without I/O: rules that span fields, and state that the connections share, made in the
-     * source's arena. It may change `max_connections`, `pool_options`, `policy.timeout` and
+     * source's arena. It may change `max_connections`, `pool_options`, `default_timeout` and
      * `caller_token_header`. */
     bool (*prepare)(tb_source *source, tb_error *err);
 
@@ -61,8 +63,12 @@ typedef struct tb_engine {
     /* Optional. A round trip, for readiness. */
     bool (*ping)(void *connection, tb_call *call, tb_error *err);
 
-    /* SQL engines only: runs one query under call->policy, into call->result. */
+    /* SQL engines only: runs one query, into call->result. One with guards has verbs, and TB_SQL_ENGINE sets both. */
     bool (*query)(void *connection, tb_call *call, const tb_query *query, tb_error *err);
+    const struct tb_sql_verbs *sql;
+
+    /* Redis only, for --state-source: runs one command, and gives its reply as JSON in call->arena. */
+    bool (*command)(void *connection, tb_call *call, const tb_str *words, size_t count, tb_str *json, tb_error *err);
 
     /* Optional. How `escape` has to quote on this connection. */
     tb_quoting (*quoting)(void *connection);

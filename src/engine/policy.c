@@ -5,51 +5,323 @@
 static const char *const write_modes[] = {"allowed", "confirm", "protected", "blocked", NULL};
 static const char *const formats[] = {"rows", "table", NULL};
 
-/* An empty list allows no table, so it has to be told from none. */
-typedef struct {
-    bool given;
-    tb_names names;
-} table_list;
-
-static bool read_table_list(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)
-{
-    table_list *list = member;
-    list->given = true;
-    return tb_names_field.read(decoder, field, node, &list->names);
-}
-
-static const tb_field_type table_list_field = {.read = read_table_list,
-                                               .json_schema = "{\"type\":\"array\",\"items\":{\"type\":\"string\"}}"};
-
 struct tb_policy_config {
     tb_optional_bool read_only;
     const char *write_mode, *format;
-    table_list allowed_tables;
-    tb_names allowed_functions;
+    tb_names allowed_tables, allowed_functions, hidden_columns;
     tb_duration timeout;
     tb_optional_int max_rows, max_bytes, max_rows_affected;
     tb_params session_params;
+    tb_sql_map row_filters, masked_columns;
+    double max_plan_cost;
 };
+
+/* One source's or tool's fields on their way into a policy. */
+typedef struct {
+    tb_policy *policy;
+    const tb_policy *source; /* NULL if these are a source's own */
+    const tb_policy_config *config;
+    unsigned enforces;
+    const tb_entry_reader *reader;
+    const char *key; /* of the current field */
+    tb_error *err;
+} narrowing;
+
+/* Applies the field if it is given. It fails if the engine cannot enforce it, or a tool would widen its source. */
+typedef struct {
+    bool (*narrow)(const narrowing *step);
+} guard_field;
+
+static bool require_for(const narrowing *step, unsigned ability, const char *what)
+{
+    return (step->enforces & ability) ||
+           tb_fail(step->err, TB_ERR_CONFIG, "this type of source cannot enforce %s", what);
+}
+
+static const char *quoted_key(const narrowing *step)
+{
+    return tb_format(step->err->arena, "\"%s\"", step->key).data;
+}
+
+static bool require(const narrowing *step, unsigned ability)
+{
+    return require_for(step, ability, quoted_key(step));
+}
+
+static bool fail_widens(const narrowing *step, const char *what)
+{
+    return tb_fail(step->err, TB_ERR_CONFIG, "a tool can only narrow its source, and %s widens it", what);
+}
+
+static bool is_given(const char *word)
+{
+    return word && *word;
+}
+
+static bool check_write_mode(const narrowing *step)
+{
+    static const struct {
+        unsigned needs;
+        const char *what;
+    } modes[] = {
+        [TB_WRITES_CONFIRM] = {TB_ENFORCES_CONFIRM, "\"writeMode\" confirm"},
+        [TB_WRITES_PROTECTED] = {TB_ENFORCES_PROTECTED, "\"writeMode\" protected, which is BigQuery's"},
+        [TB_WRITES_BLOCKED] = {TB_ENFORCES_BLOCKED, "\"readOnly\" or \"writeMode\" blocked"},
+    };
+    tb_write_mode mode = step->policy->write_mode;
+    if (mode != TB_WRITES_ALLOWED && !require_for(step, modes[mode].needs, modes[mode].what))
+        return false;
+    if (step->source && mode < step->source->write_mode)
+        return fail_widens(step, "\"writeMode\" or \"readOnly\"");
+    if (step->source && mode == TB_WRITES_PROTECTED && step->source->write_mode != TB_WRITES_PROTECTED)
+        return tb_fail(step->err, TB_ERR_CONFIG,
+                       "\"writeMode\" protected belongs on the source, which holds the session");
+    return true;
+}
+
+/* With readOnly, which says the same in other words. */
+static bool narrow_write_mode(const narrowing *step)
+{
+    tb_policy *policy = step->policy;
+    const char *mode = step->config->write_mode;
+    tb_optional_bool read_only = step->config->read_only;
+    policy->states.write_mode = is_given(mode) || read_only.given;
+    if (is_given(mode))
+        policy->write_mode = (tb_write_mode)tb_words_index(write_modes, tb_str_of(mode));
+    else if (read_only.given && read_only.value != tb_policy_is_read_only(policy))
+        policy->write_mode = read_only.value ? TB_WRITES_BLOCKED : TB_WRITES_ALLOWED;
+    if (read_only.given && read_only.value != tb_policy_is_read_only(policy))
+        return tb_fail(step->err, TB_ERR_CONFIG,
+                       "conflicting source configuration: \"readOnly\" is %s but \"writeMode\" is %s",
+                       read_only.value ? "true" : "false", mode);
+    return check_write_mode(step);
+}
+
+/* Only the database knows where a bare name leads, so here an entry counts as listed just as it is written, or
+ * under its schema's star. */
+static bool is_listed(const tb_allow_list *list, tb_sql_name name)
+{
+    tb_table_identity as_written = {.name = name, .found_bare = !name.schema.data};
+    TB_EACH (listed, list->names)
+        if (tb_sql_entry_matches(*listed, &as_written))
+            return true;
+    return false;
+}
+
+static bool read_entry(const narrowing *step, const char *entry, bool of_functions, tb_sql_name *name)
+{
+    const tb_entry_reader *reader = step->reader;
+    tb_str extension = tb_str_of(entry);
+    if (!reader->syntax) /* the driver reads its entries itself */
+        return tb_sql_read_plain_name(reader->arena, NULL, tb_str_of(entry), name) || true;
+    if (of_functions && tb_str_skip(&extension, TB_EXTENSION_MARK)) {
+        *name = (tb_sql_name){.schema = TB_STR(TB_EXTENSION_MARK), .name = extension};
+        return true;
+    }
+    return reader->syntax->read_name(reader->arena, reader->config, tb_str_of(entry), name) ||
+           tb_fail(step->err, TB_ERR_CONFIG, "\"%s\": \"%s\" is not %s", step->key, entry,
+                   of_functions ? "name, schema.name, schema.* or extension:name" : "table, schema.table or schema.*");
+}
+
+/* `outer` is NULL if nothing limits the entries. */
+static bool narrow_list(const narrowing *step, tb_names entries, tb_allow_list *list, const tb_allow_list *outer)
+{
+    bool of_functions = list == &step->policy->allowed_functions;
+    *list = (tb_allow_list){.given = true, .entries = entries};
+    step->policy->states.checked_guards = true;
+    TB_EACH (entry, entries) {
+        tb_sql_name name;
+        if (!read_entry(step, *entry, of_functions, &name))
+            return false;
+        if (outer && !is_listed(outer, name))
+            return tb_fail(step->err, TB_ERR_CONFIG,
+                           "a tool can only narrow its source, and \"%s\" widens it: the source does not list \"%s\"",
+                           step->key, *entry);
+        TB_PUSH(step->reader->arena, &list->names, name);
+    }
+    return true;
+}
+
+static bool narrow_tables(const narrowing *step)
+{
+    if (!step->config->allowed_tables.items)
+        return true;
+    const tb_allow_list *outer =
+        step->source && step->source->allowed_tables.given ? &step->source->allowed_tables : NULL;
+    return require(step, TB_ENFORCES_TABLES) &&
+           narrow_list(step, step->config->allowed_tables, &step->policy->allowed_tables, outer);
+}
+
+static bool narrow_functions(const narrowing *step)
+{
+    const tb_policy *source = step->source;
+    if (!step->config->allowed_functions.count)
+        return true;
+    bool is_limited = source && (tb_policy_is_guarded(source) || source->allowed_functions.given);
+    return require(step, TB_ENFORCES_FUNCTIONS) &&
+           narrow_list(step, step->config->allowed_functions, &step->policy->allowed_functions,
+                       is_limited ? &source->allowed_functions : NULL);
+}
+
+/* For a limit of which 0 is none. */
+static bool lower_limit(const narrowing *step, int64_t *limit, int64_t wanted)
+{
+    if (step->source && *limit && (!wanted || wanted > *limit))
+        return fail_widens(step, quoted_key(step));
+    *limit = wanted;
+    return true;
+}
+
+static bool narrow_timeout(const narrowing *step)
+{
+    int64_t wanted = step->config->timeout.nanoseconds;
+    return !wanted || lower_limit(step, &step->policy->timeout.nanoseconds, wanted);
+}
+
+static bool narrow_rows(const narrowing *step)
+{
+    int64_t wanted = step->config->max_rows.value;
+    step->policy->states.max_rows = wanted != 0;
+    return !wanted || lower_limit(step, &step->policy->max_rows, TB_MAX(wanted, 0));
+}
+
+static bool narrow_bytes(const narrowing *step)
+{
+    int64_t wanted = step->config->max_bytes.value;
+    return !wanted || lower_limit(step, &step->policy->max_bytes, wanted);
+}
+
+static bool narrow_rows_affected(const narrowing *step)
+{
+    tb_policy *policy = step->policy;
+    tb_optional_int wanted = step->config->max_rows_affected;
+    if (!wanted.given)
+        return true;
+    if (policy->limits_rows_affected && wanted.value > policy->max_rows_affected)
+        return fail_widens(step, quoted_key(step));
+    policy->limits_rows_affected = policy->states.rows_affected = true;
+    policy->max_rows_affected = wanted.value;
+    return require(step, TB_ENFORCES_ROWS_AFFECTED);
+}
+
+static bool narrow_plan_cost(const narrowing *step)
+{
+    tb_policy *policy = step->policy;
+    double wanted = step->config->max_plan_cost;
+    if (wanted == 0)
+        return true;
+    if (wanted < 0)
+        return tb_fail(step->err, TB_ERR_CONFIG, "\"maxPlanCost\" must not be negative");
+    if (policy->max_plan_cost > 0 && wanted > policy->max_plan_cost)
+        return fail_widens(step, quoted_key(step));
+    policy->max_plan_cost = wanted;
+    policy->states.checked_guards = true;
+    return require_for(step, TB_ENFORCES_PLAN_COST, "\"maxPlanCost\", since its plans have no cost");
+}
+
+static bool set_format(const narrowing *step)
+{
+    if (!is_given(step->config->format))
+        return true;
+    step->policy->format = (tb_result_format)tb_words_index(formats, tb_str_of(step->config->format));
+    return step->policy->format != TB_FORMAT_TABLE ||
+           require_for(step, TB_ENFORCES_TABLE_FORMAT, "\"resultFormat\" table");
+}
+
+static bool replaces_session_param(tb_params inherited, const tb_param *param)
+{
+    TB_EACH (other, inherited)
+        if (strcmp(other->name, param->name) == 0 ||
+            (param->setting && tb_str_is_nocase(tb_str_of(other->setting), param->setting)))
+            return true;
+    return false;
+}
+
+static bool add_session_params(const narrowing *step)
+{
+    tb_policy *policy = step->policy;
+    tb_params inherited = policy->session_params, all = {0};
+    if (!step->config->session_params.count)
+        return true;
+    if (!require(step, TB_ENFORCES_SETTINGS | TB_ENFORCES_TABLE_RULES))
+        return false;
+    TB_EACH (param, inherited)
+        TB_PUSH(step->reader->arena, &all, *param);
+    TB_EACH (param, step->config->session_params) {
+        if (param->setting && !require_for(step, TB_ENFORCES_SETTINGS, "a \"setting\" in \"sessionParameters\""))
+            return false;
+        if (replaces_session_param(inherited, param))
+            return tb_fail(step->err, TB_ERR_CONFIG, "a tool cannot replace the \"sessionParameters\" of its source");
+        TB_PUSH(step->reader->arena, &all, *param);
+    }
+    policy->session_params = all;
+    policy->states.checked_guards = true;
+    return true;
+}
+
+static bool begin_table_rules(const narrowing *step)
+{
+    step->policy->states.table_rules = step->policy->states.checked_guards = true;
+    return require(step, TB_ENFORCES_TABLE_RULES);
+}
+
+static bool add_row_filters(const narrowing *step)
+{
+    const tb_sql_map *filters = &step->config->row_filters;
+    return !filters->given || (begin_table_rules(step) &&
+                               tb_add_row_filters(&step->policy->rules, step->reader, filters->pairs, step->err));
+}
+
+static bool add_hidden_columns(const narrowing *step)
+{
+    tb_names entries = step->config->hidden_columns;
+    return !entries.count ||
+           (begin_table_rules(step) && tb_add_hidden_columns(&step->policy->rules, step->reader, entries, step->err));
+}
+
+static bool add_masked_columns(const narrowing *step)
+{
+    tb_pairs masks = step->config->masked_columns.pairs;
+    return !masks.count ||
+           (begin_table_rules(step) && tb_add_masked_columns(&step->policy->rules, step->reader, masks, step->err));
+}
+
+#define NARROWS(function) \
+    .use = &(const guard_field) \
+    { \
+        function \
+    }
+#define GUARD(member, key, function, ...) TB_FIELD(tb_policy_config, member, key, NARROWS(function), __VA_ARGS__)
+#define GUARD_AS(member, key, type, function, ...) \
+    TB_FIELD_AS(tb_policy_config, member, key, type, NARROWS(function), __VA_ARGS__)
 
 const tb_field tb_policy_fields[] = {
     TB_FIELD(tb_policy_config, read_only, "readOnly", .doc = "Allows reads only; it has to agree with writeMode."),
-    TB_FIELD(tb_policy_config, write_mode, "writeMode", .one_of = write_modes,
-             .doc = "Whether writes run, need a person's consent, stay in a BigQuery session, or are refused."),
-    TB_FIELD_AS(tb_policy_config, allowed_tables, "allowedTables", &table_list_field,
-                .doc = "The tables and views that a model's SQL may name: table, schema.table or schema.*."),
-    TB_FIELD(tb_policy_config, allowed_functions, "allowedFunctions",
-             .doc = "Functions that guarded SQL may call beyond the safe built-in ones."),
-    TB_FIELD(tb_policy_config, timeout, "queryTimeout", .doc = "How long a call may run, such as 30s."),
-    TB_FIELD(tb_policy_config, max_rows, "maxQueryResultRows",
-             .doc = "A result is cut after this many rows; a negative number means no limit."),
-    TB_FIELD(tb_policy_config, max_bytes, "maxResultBytes", .not_negative = true,
-             .doc = "A result is cut at the last row within this many bytes."),
-    TB_FIELD(tb_policy_config, max_rows_affected, "maxRowsAffected", .not_negative = true,
-             .doc = "A write that changes more rows is rolled back."),
-    TB_FIELD(tb_policy_config, format, "resultFormat", .one_of = formats,
-             .doc = "One object for each row, or one compact table."),
-    TB_FIELD_AS(tb_policy_config, session_params, "sessionParameters", &tb_session_params_field,
-                .doc = "On a PostgreSQL tool: values that become settings for the length of one call."),
+    GUARD(write_mode, "writeMode", narrow_write_mode, .one_of = write_modes,
+          .doc = "Whether writes run, need a person's consent, stay in a BigQuery session, or are refused."),
+    GUARD(allowed_tables, "allowedTables", narrow_tables,
+          .doc = "The tables and views that a model's SQL may name: table, schema.table or schema.*."),
+    GUARD(allowed_functions, "allowedFunctions", narrow_functions,
+          .doc = "Functions that guarded SQL may call beyond the safe built-in ones."),
+    GUARD(timeout, "queryTimeout", narrow_timeout, .doc = "How long a call may run, such as 30s."),
+    GUARD(max_rows, "maxQueryResultRows", narrow_rows,
+          .doc = "A result is cut after this many rows; a negative number means no limit."),
+    GUARD(max_bytes, "maxResultBytes", narrow_bytes, .not_negative = true,
+          .doc = "A result is cut at the last row within this many bytes."),
+    GUARD(max_rows_affected, "maxRowsAffected", narrow_rows_affected, .not_negative = true,
+          .doc = "A write that changes more rows is rolled back."),
+    GUARD(max_plan_cost, "maxPlanCost", narrow_plan_cost,
+          .doc = "A model's statement whose planned cost is higher is refused."),
+    GUARD(format, "resultFormat", set_format, .one_of = formats,
+          .doc = "One object for each row, or one compact table."),
+    GUARD_AS(session_params, "sessionParameters", &tb_session_params_field, add_session_params,
+             .doc = "Values that the model cannot set, for rowFilters, masks, or PostgreSQL's settings."),
+    GUARD_AS(row_filters, "rowFilters", &tb_sql_map_field, add_row_filters,
+             .doc = "For each table that a model's SQL may read, the condition on its rows, or true."),
+    GUARD(hidden_columns, "hiddenColumns", add_hidden_columns,
+          .doc = "Columns that do not exist for a model's SQL: table.column, schema.table.column or *.column."),
+    GUARD_AS(masked_columns, "maskedColumns", &tb_sql_map_field, add_masked_columns,
+             .doc = "For such a column, the expression that a model's SQL sees in its place, or null."),
     {0},
 };
 
@@ -58,145 +330,87 @@ tb_policy_config *tb_policy_config_new(tb_arena *arena)
     return TB_NEW(arena, tb_policy_config);
 }
 
-static bool is_given(const char *word)
-{
-    return word && *word;
-}
-
-static bool check_enforced(const tb_policy_config *config, tb_write_mode mode, unsigned enforces, tb_error *err)
-{
-    const struct {
-        bool is_used;
-        unsigned needs;
-        const char *what;
-    } guards[] = {
-        {mode == TB_WRITES_BLOCKED, TB_ENFORCES_BLOCKED, "\"readOnly\" or \"writeMode\" blocked"},
-        {mode == TB_WRITES_CONFIRM, TB_ENFORCES_CONFIRM, "\"writeMode\" confirm"},
-        {mode == TB_WRITES_PROTECTED, TB_ENFORCES_PROTECTED, "\"writeMode\" protected, which is BigQuery's"},
-        {config->allowed_tables.given, TB_ENFORCES_TABLES, "\"allowedTables\""},
-        {config->allowed_functions.count > 0, TB_ENFORCES_TABLES, "\"allowedFunctions\""},
-        {config->max_rows_affected.given, TB_ENFORCES_ROWS_AFFECTED, "\"maxRowsAffected\""},
-        {config->session_params.count > 0, TB_ENFORCES_SESSION_PARAMS, "\"sessionParameters\""},
-        {tb_str_is(tb_str_of(config->format), "table"), TB_ENFORCES_TABLE_FORMAT, "\"resultFormat\" table"},
-    };
-    for (size_t i = 0; i < TB_COUNT(guards); i++)
-        if (guards[i].is_used && !(enforces & guards[i].needs))
-            return tb_fail(err, TB_ERR_CONFIG, "this type of source cannot enforce %s", guards[i].what);
-    return true;
-}
-
-static bool set_write_mode(tb_policy *policy, const tb_policy_config *config, tb_error *err)
-{
-    tb_optional_bool read_only = config->read_only;
-    if (is_given(config->write_mode))
-        policy->write_mode = (tb_write_mode)tb_words_index(write_modes, tb_str_of(config->write_mode));
-    else if (read_only.given && read_only.value != tb_policy_is_read_only(policy))
-        policy->write_mode = read_only.value ? TB_WRITES_BLOCKED : TB_WRITES_ALLOWED;
-    if (read_only.given && read_only.value != tb_policy_is_read_only(policy))
-        return tb_fail(err, TB_ERR_CONFIG,
-                       "conflicting source configuration: \"readOnly\" is %s but \"writeMode\" is %s",
-                       read_only.value ? "true" : "false", config->write_mode);
-    return true;
-}
-
-static bool apply(tb_policy *policy, const tb_policy_config *config, unsigned enforces, tb_error *err)
-{
-    if (!set_write_mode(policy, config, err) || !check_enforced(config, policy->write_mode, enforces, err))
-        return false;
-    if (config->allowed_tables.given) {
-        policy->limits_tables = true;
-        policy->allowed_tables = config->allowed_tables.names;
-    }
-    if (config->allowed_functions.count)
-        policy->allowed_functions = config->allowed_functions;
-    if (config->max_rows_affected.given) {
-        policy->limits_rows_affected = true;
-        policy->max_rows_affected = config->max_rows_affected.value;
-    }
-    if (config->timeout.nanoseconds)
-        policy->timeout = config->timeout;
-    if (config->max_rows.value)
-        policy->max_rows = TB_MAX(config->max_rows.value, 0);
-    if (config->max_bytes.value)
-        policy->max_bytes = config->max_bytes.value;
-    if (is_given(config->format))
-        policy->format = (tb_result_format)tb_words_index(formats, tb_str_of(config->format));
-    if (config->session_params.count)
-        policy->session_params = config->session_params;
-    return true;
-}
-
-bool tb_policy_set_for_source(tb_policy *policy, const tb_policy_config *config, unsigned enforces, tb_error *err)
-{
-    return apply(policy, config, enforces, err);
-}
-
-static bool is_wider(int64_t limit, int64_t source_limit)
-{
-    return source_limit && (!limit || limit > source_limit);
-}
-
-/* Only the database knows where a bare name leads, so here an entry counts as listed just as it is written, or
- * under its schema's star. */
-static const char *first_unlisted(tb_names entries, tb_names list)
-{
-    TB_EACH (entry, entries) {
-        bool is_listed = false;
-        TB_EACH (listed, list) {
-            size_t len = strlen(*listed);
-            is_listed |= strcmp(*listed, *entry) == 0 ||
-                         (tb_str_ends(tb_str_of(*listed), ".*") && strncmp(*listed, *entry, len - 1) == 0);
-        }
-        if (!is_listed)
-            return *entry;
-    }
-    return NULL;
-}
-
-static const char *widened_field(const tb_policy *tool, const tb_policy *source)
-{
-    if (tool->write_mode < source->write_mode)
-        return "\"writeMode\" or \"readOnly\"";
-    if (source->limits_rows_affected && tool->max_rows_affected > source->max_rows_affected)
-        return "\"maxRowsAffected\"";
-    if (is_wider(tool->timeout.nanoseconds, source->timeout.nanoseconds))
-        return "\"queryTimeout\"";
-    if (is_wider(tool->max_rows, source->max_rows))
-        return "\"maxQueryResultRows\"";
-    return is_wider(tool->max_bytes, source->max_bytes) ? "\"maxResultBytes\"" : NULL;
-}
-
-static bool fail_widens(const char *field, const char *entry, tb_error *err)
+static bool fail_needs_blocked(tb_error *err)
 {
     return tb_fail(err, TB_ERR_CONFIG,
-                   "a tool can only narrow its source, and \"%s\" widens it: the source does not list \"%s\"", field,
-                   entry);
+                   "with \"rowFilters\", \"hiddenColumns\" or \"maskedColumns\" a model's SQL is one read, so "
+                   "\"writeMode\" can only be blocked; give writes a tool with a fixed statement");
 }
 
-bool tb_policy_set_for_tool(tb_policy *policy, const tb_policy_config *config, unsigned enforces, tb_error *err)
+static bool states_other_than_blocked(const tb_policy *policy)
+{
+    return policy->states.write_mode && policy->write_mode != TB_WRITES_BLOCKED;
+}
+
+static bool narrow_all(narrowing step)
+{
+    memset(&step.policy->states, 0, sizeof step.policy->states);
+    for (const tb_field *field = tb_policy_fields; field->key; field++) {
+        const guard_field *guard = field->use;
+        step.key = field->key;
+        if (guard && !guard->narrow(&step))
+            return false;
+    }
+    if (step.policy->states.table_rules && states_other_than_blocked(step.policy))
+        return fail_needs_blocked(step.err);
+    return true;
+}
+
+bool tb_policy_set_for_source(tb_policy *policy, const tb_policy_config *config, unsigned enforces,
+                              const tb_entry_reader *reader, tb_error *err)
+{
+    return narrow_all(
+        (narrowing){.policy = policy, .config = config, .enforces = enforces, .reader = reader, .err = err});
+}
+
+bool tb_policy_set_for_tool(tb_policy *policy, const tb_policy_config *config, unsigned enforces,
+                            const tb_entry_reader *reader, tb_error *err)
 {
     const tb_policy source = *policy;
-    if (!apply(policy, config, enforces, err))
+    if (!narrow_all((narrowing){
+            .policy = policy, .source = &source, .config = config, .enforces = enforces, .reader = reader, .err = err}))
         return false;
-    policy->owns_rows_affected = config->max_rows_affected.given;
-    const char *field = widened_field(policy, &source);
-    if (field)
-        return tb_fail(err, TB_ERR_CONFIG, "a tool can only narrow its source, and %s widens it", field);
-    if (policy->write_mode == TB_WRITES_PROTECTED && source.write_mode != TB_WRITES_PROTECTED)
-        return tb_fail(err, TB_ERR_CONFIG, "\"writeMode\" protected belongs on the source, which holds the session");
-    if (source.session_params.count && config->session_params.count)
-        return tb_fail(err, TB_ERR_CONFIG, "a tool cannot replace the \"sessionParameters\" of its source");
-
-    const char *table = source.limits_tables ? first_unlisted(policy->allowed_tables, source.allowed_tables) : NULL;
-    if (table)
-        return fail_widens("allowedTables", table, err);
-    bool limits_functions = tb_policy_is_guarded(&source) || source.allowed_functions.count;
-    const char *function =
-        limits_functions ? first_unlisted(policy->allowed_functions, source.allowed_functions) : NULL;
-    return !function || fail_widens("allowedFunctions", function, err);
+    policy->states.checked_guards |= tb_policy_is_guarded(policy) && !tb_policy_is_guarded(&source);
+    return true;
 }
 
 void tb_policy_fit_fixed_statement(tb_policy *policy)
 {
-    policy->limits_rows_affected = policy->owns_rows_affected;
+    policy->limits_rows_affected = policy->states.rows_affected;
+}
+
+const char *tb_policy_unknown_param(const tb_policy *policy, const tb_rule_sql *sql)
+{
+    TB_EACH (name, sql->params)
+        if (!tb_params_find(policy->session_params, tb_str_of(*name)))
+            return *name;
+    return NULL;
+}
+
+static bool check_params(const tb_policy *policy, const char *field, const char *entry, const tb_rule_sql *sql,
+                         tb_error *err)
+{
+    const char *unknown = tb_policy_unknown_param(policy, sql);
+    return !unknown ||
+           tb_fail(err, TB_ERR_CONFIG, "\"%s\" has \"%s\", which uses :%s, but \"sessionParameters\" lacks \"%s\"",
+                   field, entry, unknown, unknown);
+}
+
+bool tb_policy_fit_model_statement(tb_policy *policy, tb_error *err)
+{
+    const tb_table_rules *rules = &policy->rules;
+    if (!tb_has_table_rules(rules))
+        return true;
+    if (states_other_than_blocked(policy))
+        return fail_needs_blocked(err);
+    policy->write_mode = TB_WRITES_BLOCKED;
+    const tb_row_filters *layers[] = {&rules->filters, &rules->further_filters};
+    for (size_t i = 0; i < TB_COUNT(layers); i++)
+        TB_EACH (filter, layers[i]->list)
+            if (!check_params(policy, "rowFilters", filter->entry, &filter->condition, err))
+                return false;
+    TB_EACH (rule, rules->columns)
+        if (!check_params(policy, rule->field, rule->entry, &rule->mask, err))
+            return false;
+    return true;
 }

@@ -1,9 +1,9 @@
-/* The guards and limits that stand on a source or on a tool. Pools enforce the timeout and results the caps;
- * the rest is a driver's to enforce, with the refusals of "engine/refusal.h". */
+/* The guards and limits that can be set on a source or on a tool. Pools enforce the timeout, results the caps, and
+ * "policy/pipeline.h" the rest. No driver reads them. */
 #pragma once
 
 #include "base/clock.h"
-#include "config/decode.h"
+#include "engine/table_rules.h"
 #include "param/param.h"
 
 /* Each is narrower than the one before. */
@@ -16,24 +16,41 @@ enum {
     TB_ENFORCES_BLOCKED = 1 << 0,
     TB_ENFORCES_CONFIRM = 1 << 1,
     TB_ENFORCES_PROTECTED = 1 << 2,
-    TB_ENFORCES_TABLES = 1 << 3, /* allowedTables and allowedFunctions */
-    TB_ENFORCES_ROWS_AFFECTED = 1 << 4,
-    TB_ENFORCES_SESSION_PARAMS = 1 << 5,
-    TB_ENFORCES_TABLE_FORMAT = 1 << 6, /* its results have columns */
+    TB_ENFORCES_TABLES = 1 << 3,
+    TB_ENFORCES_FUNCTIONS = 1 << 4,
+    TB_ENFORCES_ROWS_AFFECTED = 1 << 5,
+    TB_ENFORCES_SETTINGS = 1 << 6,    /* a session parameter's `setting` */
+    TB_ENFORCES_TABLE_RULES = 1 << 7, /* rowFilters, hiddenColumns and maskedColumns */
+    TB_ENFORCES_PLAN_COST = 1 << 8,
+    TB_ENFORCES_TABLE_FORMAT = 1 << 9, /* its results have columns */
 };
+
+/* Opens an entry of allowedFunctions that names an extension, and is the `schema` of that entry's name. */
+#define TB_EXTENSION_MARK "extension:"
+
+typedef struct {
+    bool given;       /* an empty list then admits nothing */
+    tb_names entries; /* as written */
+    tb_sql_names names;
+} tb_allow_list;
 
 typedef struct {
     tb_write_mode write_mode;
-    bool limits_tables;         /* an empty list then allows no table */
-    tb_names allowed_tables;    /* as written: table, schema.table or schema.* */
-    tb_names allowed_functions; /* as written: name or schema.name */
+    tb_allow_list allowed_tables, allowed_functions;
     bool limits_rows_affected;
-    bool owns_rows_affected; /* the tool states that limit itself */
     int64_t max_rows_affected;
-    tb_params session_params; /* each has a `setting`; a call's values come from tb_call_argument */
+    tb_params session_params; /* a call's values come from tb_call_argument */
+    tb_table_rules rules;
+    double max_plan_cost; /* 0: none */
     tb_duration timeout;
     int64_t max_rows, max_bytes; /* 0: no cap */
     tb_result_format format;
+
+    /* What the source or tool states itself, rather than inherits. */
+    struct {
+        bool write_mode, rows_affected, max_rows, table_rules;
+        bool checked_guards; /* any that the start has to check against the database */
+    } states;
 } tb_policy;
 
 static inline bool tb_policy_limits_writes(const tb_policy *policy)
@@ -44,7 +61,8 @@ static inline bool tb_policy_limits_writes(const tb_policy *policy)
 /* Whether text that a model can influence has to be judged before it runs. */
 static inline bool tb_policy_is_guarded(const tb_policy *policy)
 {
-    return tb_policy_limits_writes(policy) || policy->limits_tables || policy->session_params.count > 0;
+    return tb_policy_limits_writes(policy) || policy->allowed_tables.given || policy->session_params.count > 0 ||
+           tb_has_table_rules(&policy->rules) || policy->max_plan_cost > 0;
 }
 
 static inline bool tb_policy_is_read_only(const tb_policy *policy)
@@ -57,10 +75,19 @@ typedef struct tb_policy_config tb_policy_config;
 extern const tb_field tb_policy_fields[];
 tb_policy_config *tb_policy_config_new(tb_arena *arena);
 
-/* `policy` comes in holding the defaults, or for a tool its source's policy, which it may only narrow. */
-bool tb_policy_set_for_source(tb_policy *policy, const tb_policy_config *config, unsigned enforces, tb_error *err);
-bool tb_policy_set_for_tool(tb_policy *policy, const tb_policy_config *config, unsigned enforces, tb_error *err);
+/* `policy` comes in holding the defaults, or for a tool its source's policy, which it may only narrow.
+ * The reader has no syntax unless the engine is one with SQL verbs. */
+bool tb_policy_set_for_source(tb_policy *policy, const tb_policy_config *config, unsigned enforces,
+                              const tb_entry_reader *reader, tb_error *err);
+bool tb_policy_set_for_tool(tb_policy *policy, const tb_policy_config *config, unsigned enforces,
+                            const tb_entry_reader *reader, tb_error *err);
 
 /* For a tool whose statement no model can influence. A source's maxRowsAffected is meant for a model's SQL and is
- * dropped, while one that the tool states stays. A driver enforces whatever limit it finds. */
+ * dropped, while one that the tool states stays. */
 void tb_policy_fit_fixed_statement(tb_policy *policy);
+
+/* For a tool whose statement a model can influence. Under table rules that is one read, and each :name is declared. */
+bool tb_policy_fit_model_statement(tb_policy *policy, tb_error *err);
+
+/* The first :name in that SQL which is no session parameter, or NULL. */
+const char *tb_policy_unknown_param(const tb_policy *policy, const tb_rule_sql *sql);

@@ -31,12 +31,48 @@ bool tb_refuse_statement(const tb_policy *policy, const char *what, tb_error *er
     return false;
 }
 
-bool tb_refuse_table(const tb_policy *policy, tb_str table, tb_error *err)
+static bool refuse_unlisted(tb_str table, const char *explanation, tb_error *err)
 {
     tb_str shown = tb_utf8_clip(table, MAX_SHOWN_NAME);
     tb_error_set(err, TB_ERR_REFUSED,
                  "query accesses table '%.*s', which is not in the allowed list: ", TB_STR_ARG(shown));
-    tb_error_append(err, list_text(err->arena, policy->allowed_tables));
+    tb_error_append(err, explanation);
+    return false;
+}
+
+bool tb_refuse_table(const tb_policy *policy, tb_str table, tb_error *err)
+{
+    return refuse_unlisted(table, list_text(err->arena, policy->allowed_tables.entries), err);
+}
+
+bool tb_refuse_unfiltered_table(const tb_policy *policy, tb_str table, tb_error *err)
+{
+    return refuse_unlisted(table, list_text(err->arena, tb_row_filter_entries(err->arena, &policy->rules.filters)),
+                           err);
+}
+
+bool tb_refuse_indirect_table(tb_str table, tb_error *err)
+{
+    return refuse_unlisted(table, "here a view or a system catalogue has to be listed by its own name", err);
+}
+
+bool tb_refuse_unfit_table(tb_str table, tb_error *err)
+{
+    return refuse_unlisted(table, "the rules that limit its rows or columns do not fit it", err);
+}
+
+/* A plan's cost follows from the rows of all tenants, so under table rules it is not told. */
+bool tb_refuse_cost(const tb_policy *policy, double cost, tb_error *err)
+{
+    bool tells = cost >= 0 && !tb_has_table_rules(&policy->rules);
+    tb_error_set(err, TB_ERR_REFUSED, "a statement whose planned cost");
+    tb_error_append(err, tells ? tb_format(err->arena, ", %.0f,", cost).data : "");
+    tb_error_append(err,
+                    tb_format(err->arena,
+                              " is over maxPlanCost, %.15g, is not allowed; filter by an indexed column, give each "
+                              "join a condition, or read fewer tables",
+                              policy->max_plan_cost)
+                        .data);
     return false;
 }
 
@@ -46,8 +82,9 @@ bool tb_refuse_function(const tb_policy *policy, tb_str function, tb_error *err)
     tb_error_set(err, TB_ERR_REFUSED,
                  "function '%.*s' is not allowed; use built-in functions that stay within the statement",
                  TB_STR_ARG(shown));
-    if (policy->allowed_functions.count)
-        tb_error_append(err, tb_format(err->arena, ", or %s", list_text(err->arena, policy->allowed_functions)).data);
+    if (policy->allowed_functions.given)
+        tb_error_append(
+            err, tb_format(err->arena, ", or %s", list_text(err->arena, policy->allowed_functions.entries)).data);
     return false;
 }
 

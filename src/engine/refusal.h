@@ -9,6 +9,12 @@ bool tb_refuse_write(const char *what, tb_error *err);
 bool tb_refuse_statement(const tb_policy *policy, const char *what, tb_error *err);
 bool tb_refuse_table(const tb_policy *policy, tb_str table, tb_error *err);
 bool tb_refuse_function(const tb_policy *policy, tb_str function, tb_error *err);
+bool tb_refuse_cost(const tb_policy *policy, double cost, tb_error *err);
+
+/* Under table rules: a table without a filter, a view that is not listed by its name, and rules that do not fit. */
+bool tb_refuse_unfiltered_table(const tb_policy *policy, tb_str table, tb_error *err);
+bool tb_refuse_indirect_table(tb_str table, tb_error *err);
+bool tb_refuse_unfit_table(tb_str table, tb_error *err);
 
 /* Under maxRowsAffected. */
 bool tb_refuse_rows_affected(const tb_policy *policy, int64_t rows, tb_error *err); /* the caller rolls back */

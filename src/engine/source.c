@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "engine/pool.h"
+#include "engine/sql_verbs.h"
 #include "net/hooks.h"
 
 enum { DEFAULT_CONNECTIONS = 8, MOST_CONNECTIONS = 1024, DEFAULT_RESULT_BYTES = 64 << 20 };
@@ -72,12 +73,23 @@ bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb
     source->policy.max_rows = engine->default_max_rows;
     if (engine->enforces & TB_ENFORCES_TABLE_FORMAT)
         source->policy.format = defaults->result_format;
-    if (!tb_policy_set_for_source(&source->policy, source->policy_config, engine->enforces, err) ||
-        (engine->prepare && !engine->prepare(source, err) && !source->has_unknown_fields))
+    tb_entry_reader reader = tb_source_entry_reader(source, &source->arena);
+    if (!tb_policy_set_for_source(&source->policy, source->policy_config, engine->enforces, &reader, err))
         return false;
+    source->is_read_only = tb_policy_is_read_only(&source->policy);
+    if (engine->prepare && !engine->prepare(source, err) && !source->has_unknown_fields)
+        return false;
+    if (!source->policy.timeout.nanoseconds)
+        source->policy.timeout = source->default_timeout;
     apply_pool_fields(&source->pool_options, common);
     source->pool = tb_pool_new(source);
     return true;
+}
+
+tb_entry_reader tb_source_entry_reader(const tb_source *source, tb_arena *arena)
+{
+    const tb_sql_verbs *verbs = source->engine->sql;
+    return (tb_entry_reader){.arena = arena, .syntax = verbs ? verbs->syntax : NULL, .config = source->config};
 }
 
 void tb_source_wish_connections(tb_source *source, int64_t count)

@@ -33,7 +33,9 @@ struct tb_source {
     tb_policy_config *policy_config;
     bool has_unknown_fields; /* variables are unset, so it can be described but never connected */
 
-    tb_policy policy;
+    tb_policy policy;            /* not for drivers, which have the next two */
+    bool is_read_only;           /* no call may write, so a connection can be made unable to */
+    tb_duration default_timeout; /* of a call, where queryTimeout sets none */
     int64_t max_connections;
     tb_pool_options pool_options;
     bool sql_commenter, must_exist;
@@ -44,7 +46,7 @@ struct tb_source {
 
     /* private */
     atomic_int references;
-    atomic_bool verified;
+    atomic_bool verified, warned_of_rights;
 };
 
 extern const tb_field tb_source_fields[]; /* those of the pool, and sqlCommenter */
@@ -56,6 +58,9 @@ bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb
 /* For a `prepare` whose driver has an option for the size of its pool. That replaces the default, but passes neither
  * `maxConnections` nor that field's limit. */
 void tb_source_wish_connections(tb_source *source, int64_t count);
+
+/* For the entries of its lists and of its tools' lists. */
+tb_entry_reader tb_source_entry_reader(const tb_source *source, tb_arena *arena);
 
 /* These block. The first connects and verifies, if that has not happened; otherwise the first call does it.
  * The second makes a round trip, unless all connections are at work, which is as good. */

@@ -258,8 +258,8 @@ static const tb_field param_fields[] = {PARAM_FIELDS(true), {0}};
 static const tb_field argument_fields[] = {PARAM_FIELDS(false), {0}};
 static const tb_field session_fields[] = {
     PARAM_FIELDS(true),
-    TB_FIELD(declaration, param.setting, "setting", .required = true,
-             .doc = "The database setting that holds the value during a call."),
+    TB_FIELD(declaration, param.setting, "setting",
+             .doc = "On PostgreSQL, a setting that holds the value during a call."),
     {0},
 };
 

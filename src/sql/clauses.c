@@ -125,16 +125,22 @@ static bool describes_table(const tb_sql_reader *reader, tb_sql_name function)
 static void read_table(tb_sql_reader *reader, const tb_sql_scope *scope)
 {
     tb_sql_name table;
+    const char *start = tb_sql_peek(reader, 0)->text.data;
     if (!tb_sql_take_name(reader, &table) || (!table.schema.data && names_cte(reader, scope, table.name)))
         return;
+    tb_str last = tb_sql_peek(reader, -1)->text;
+    tb_str span = {start, (size_t)(last.data - start) + last.len};
     if (tb_sql_on_sqlite(reader) && tb_sql_is_symbol(reader, 0, '(')) {
         if (tb_sqlite_table_function_is_safe(table.name))
             return;
-        if (describes_table(reader, table))
+        if (describes_table(reader, table)) {
             table.name = tb_sql_name_at(reader, 1);
+            span = (tb_str){0};
+        }
     }
-    table.written = scope->tables_are_written;
-    tb_sql_add_table(reader, table);
+    tb_table_reference *reference = tb_sql_add_table(reader, table);
+    reference->span = span;
+    reference->written = scope->tables_are_written;
 }
 
 static bool skip_mysql_non_table(tb_sql_reader *reader, tb_sql_scope *scope)
@@ -163,7 +169,7 @@ static void read_table_position(tb_sql_reader *reader, tb_sql_scope *scope)
 
 static void add_function(tb_sql_reader *reader, tb_str schema, tb_str name)
 {
-    TB_PUSH(reader->arena, &reader->out->functions, (tb_sql_name){.schema = schema, .name = name});
+    TB_PUSH(reader->arena, &reader->out->functions, (tb_function_reference){.name = {schema, name}});
 }
 
 static bool may_reach_namesake(const tb_sql_reader *reader, tb_str name)

@@ -67,26 +67,33 @@ const tb_sql_dialect tb_clickhouse_dialect = {
     .wide_names = true,
 };
 
+const tb_sql_dialect tb_mysql_default_dialect = {
+    .string_quotes = "'\"",
+    .name_quotes = "`",
+    .escaping_quotes = "'\"",
+    .line_ends = "\n",
+    .variable_marks = "?@",
+    .string_prefixes = binary_prefixes,
+    .doubled_quotes = true,
+    .hash_comments = true,
+    .spaced_dashes = true,
+    .executable_comments = true,
+    .wide_names = true,
+    .digit_names = true,
+    .digit_fields = true,
+    .dotted_variables = true,
+    .backslash_null = true,
+};
+
 tb_sql_dialect tb_mysql_dialect(bool ansi_quotes, bool backslash_escapes)
 {
-    const char *string_quotes = ansi_quotes ? "'" : "'\"";
-    return (tb_sql_dialect){
-        .string_quotes = string_quotes,
-        .name_quotes = ansi_quotes ? "`\"" : "`",
-        .escaping_quotes = backslash_escapes ? string_quotes : "",
-        .line_ends = "\n",
-        .variable_marks = "?@",
-        .string_prefixes = binary_prefixes,
-        .doubled_quotes = true,
-        .hash_comments = true,
-        .spaced_dashes = true,
-        .executable_comments = true,
-        .wide_names = true,
-        .digit_names = true,
-        .digit_fields = true,
-        .dotted_variables = true,
-        .backslash_null = true,
-    };
+    tb_sql_dialect dialect = tb_mysql_default_dialect;
+    if (ansi_quotes) {
+        dialect.string_quotes = "'";
+        dialect.name_quotes = "`\"";
+    }
+    dialect.escaping_quotes = backslash_escapes ? dialect.string_quotes : "";
+    return dialect;
 }
 
 /* The functions named *_end take the offset at which a thing starts, and give the one after it. */

@@ -32,6 +32,7 @@ typedef struct {
 } tb_sql_dialect;
 
 extern const tb_sql_dialect tb_googlesql_dialect, tb_sqlite_dialect, tb_postgres_dialect, tb_clickhouse_dialect;
+extern const tb_sql_dialect tb_mysql_default_dialect;
 
 /* As the session's sql_mode has ANSI_QUOTES and lacks NO_BACKSLASH_ESCAPES. */
 tb_sql_dialect tb_mysql_dialect(bool ansi_quotes, bool backslash_escapes);

@@ -84,7 +84,13 @@ bool tb_sql_take_name(tb_sql_reader *reader, tb_sql_name *name)
     return true;
 }
 
-void tb_sql_add_table(tb_sql_reader *reader, tb_sql_name table)
+tb_table_reference *tb_sql_add_table(tb_sql_reader *reader, tb_sql_name table)
 {
-    TB_PUSH(reader->arena, &reader->out->tables, table);
+    tb_table_references *tables = &reader->out->tables;
+    if (tables->count == TB_MAX_STATEMENT_TABLES) {
+        tb_sql_obstruct(reader, tb_format(reader->arena, "naming more than %d tables", TB_MAX_STATEMENT_TABLES).data);
+        tables->count--;
+    }
+    TB_PUSH(reader->arena, tables, (tb_table_reference){.name = table});
+    return &tables->items[tables->count - 1];
 }

@@ -11,6 +11,7 @@ typedef struct {
     size_t at;
     tb_statement *out;
     tb_str defined_schema; /* of the table that a definition is about */
+    bool hides_tables;     /* it acts on tables that it does not name, as DROP INDEX may */
 } tb_sql_reader;
 
 /* Offsets count from the cursor. Beyond either end stands TB_TOKEN_END. */
@@ -27,7 +28,7 @@ bool tb_sql_take_symbol(tb_sql_reader *reader, char symbol);
 
 /* `name` or `schema.name`. If there is none, that is the statement's obstacle. */
 bool tb_sql_take_name(tb_sql_reader *reader, tb_sql_name *name);
-void tb_sql_add_table(tb_sql_reader *reader, tb_sql_name table);
+tb_table_reference *tb_sql_add_table(tb_sql_reader *reader, tb_sql_name table); /* valid until the next */
 void tb_sql_obstruct(tb_sql_reader *reader, const char *obstacle);
 void tb_sql_classify(tb_sql_reader *reader, tb_statement_kind kind, const char *what);
 

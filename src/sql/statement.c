@@ -110,9 +110,8 @@ static bool take_table(tb_sql_reader *reader, bool written)
     tb_sql_name table;
     if (!tb_sql_take_name(reader, &table))
         return false;
-    table.written = written;
     reader->defined_schema = table.schema;
-    tb_sql_add_table(reader, table);
+    tb_sql_add_table(reader, table)->written = written;
     return true;
 }
 
@@ -202,9 +201,9 @@ static void read_index(tb_sql_reader *reader)
     if (tb_sql_take(reader, " using type "))
         tb_sql_take(reader, " btree hash rtree ");
     if (!tb_sql_take(reader, " on "))
-        reader->out->hides_tables = true;
+        reader->hides_tables = true;
     else if (take_table(reader, true) && index.schema.data)
-        reader->out->tables.items[reader->out->tables.count - 1].schema = index.schema;
+        reader->out->tables.items[reader->out->tables.count - 1].name.schema = index.schema;
 }
 
 static void read_table_definition(tb_sql_reader *reader)
@@ -235,7 +234,7 @@ static void read_definition(tb_sql_reader *reader, tb_sql_scope *scope)
     } else if (tb_sql_take(reader, " index ")) {
         read_index(reader);
     } else if (tb_sql_take(reader, drops ? " database schema trigger " : " database schema ")) {
-        reader->out->hides_tables = true;
+        reader->hides_tables = true;
     } else {
         const char *what =
             tb_format(reader->arena, "%s on other than a lasting table, view, index or database", reader->out->what)
@@ -257,7 +256,7 @@ static void read_maintenance(tb_sql_reader *reader, tb_sql_scope *scope)
     scope->is_definition = false;
     tb_sql_take(reader, " local no_write_to_binlog ");
     if (tb_sql_on_sqlite(reader))
-        reader->out->hides_tables = true;
+        reader->hides_tables = true;
     else if (tb_sql_take(reader, " table tables "))
         take_tables(reader);
     else
@@ -290,7 +289,7 @@ static void read_shown_table(tb_sql_reader *reader)
 {
     tb_sql_name schema;
     if (take_table(reader, false) && tb_sql_take(reader, " from in ") && tb_sql_take_name(reader, &schema))
-        reader->out->tables.items[reader->out->tables.count - 1].schema = schema.name;
+        reader->out->tables.items[reader->out->tables.count - 1].name.schema = schema.name;
 }
 
 /* SHOW reads the table that it describes, or else the catalogue that holds the same facts. */
@@ -324,8 +323,7 @@ static void read_show(tb_sql_reader *reader, tb_sql_scope *scope)
     }
     for (size_t i = 0; i < TB_COUNT(subjects); i++)
         if (tb_sql_take(reader, subjects[i].words)) {
-            tb_sql_add_table(reader,
-                             (tb_sql_name){TB_STR("information_schema"), tb_str_of(subjects[i].catalogue), false});
+            tb_sql_add_table(reader, (tb_sql_name){TB_STR("information_schema"), tb_str_of(subjects[i].catalogue)});
             return;
         }
     tb_sql_obstruct(reader, "this form of SHOW");
@@ -390,7 +388,7 @@ static void read_verb(tb_sql_reader *reader, tb_sql_scope *scope)
 static bool skip_explain(tb_sql_reader *reader)
 {
     if (tb_sql_on_sqlite(reader)) {
-        reader->out->only_explains = tb_sql_take(reader, " explain ");
+        reader->out->explains = reader->out->only_explains = tb_sql_take(reader, " explain ");
         if (reader->out->only_explains && tb_sql_take(reader, " query "))
             tb_sql_take(reader, " plan ");
         return true;
@@ -405,8 +403,10 @@ static bool skip_explain(tb_sql_reader *reader)
         tb_sql_peek(reader, 2)->kind != TB_TOKEN_SYMBOL)
         reader->at += 3;
     if (can_be_planned(reader) && (explains || !tb_sql_is(reader, 0, " table "))) {
+        reader->out->explains = true;
         reader->out->only_explains = !runs;
-        reader->out->runs_to_explain = runs;
+        if (runs) /* it gives the plan in place of a count */
+            reader->out->uncounted = "a write under ANALYZE";
         return true;
     }
     reader->at = start + explains;
@@ -433,7 +433,11 @@ static void read_statement(tb_sql_reader *reader, tb_str sql)
 
 tb_statement tb_statement_read(tb_arena *arena, const tb_sql_grammar *grammar, tb_str sql)
 {
-    tb_statement statement = {.kind = TB_STATEMENT_READ, .what = "a read"};
+    tb_statement statement = {.text = sql,
+                              .dialect = &grammar->dialect,
+                              .aliases_fold_case = grammar->folds_case,
+                              .kind = TB_STATEMENT_READ,
+                              .what = "a read"};
     tb_sql_reader reader = {.arena = arena, .grammar = grammar, .out = &statement};
     tb_str rest = tokenize(&reader, sql);
 
@@ -447,9 +451,28 @@ tb_statement tb_statement_read(tb_arena *arena, const tb_sql_grammar *grammar, t
         tb_sql_classify(&reader, TB_STATEMENT_OTHER, doubt);
     if (doubt)
         statement.obstacle = doubt;
+    if (reader.hides_tables)
+        statement.reaches_others = tb_format(arena, "%s, which does not name its tables", statement.what).data;
     if (!tb_sql_is_empty(&grammar->dialect, rest))
         tb_sql_classify(&reader, TB_STATEMENT_OTHER, "more than one statement");
     return statement;
+}
+
+tb_table_identity tb_sql_identify(const tb_sql_grammar *grammar, tb_sql_schemas schemas, tb_sql_name name)
+{
+    tb_table_identity identity = {.name = {name.schema.data ? name.schema : schemas.current, name.name}};
+    identity.folds_case = grammar->folds_case || tb_str_is_nocase(identity.name.schema, "information_schema");
+    identity.found_bare = tb_sql_names_equal(identity.name.schema, schemas.home, identity.folds_case);
+    return identity;
+}
+
+void tb_sql_identify_functions(const tb_sql_grammar *grammar, tb_sql_schemas schemas, tb_statement *statement)
+{
+    TB_EACH (function, statement->functions) {
+        function->identity = tb_sql_identify(grammar, schemas, function->name);
+        function->name_folds_case = true;
+        function->may_be_builtin = !function->name.schema.data;
+    }
 }
 
 bool tb_sql_is_empty(const tb_sql_dialect *dialect, tb_str sql)

@@ -2,8 +2,8 @@
 
 #include "base/encoding.h"
 #include "base/json.h"
+#include "engine/in_list.h"
 #include "param/decode.h"
-#include "tool/in_list.h"
 #include "tool/redact.h"
 
 enum { MAX_RENDERED_BYTES = 32 << 20 };
@@ -108,8 +108,8 @@ static void bind_allowed_tables(tb_tool *tool, tb_arena *arena)
         TB_PUSH(arena, &config->bound, *param);
     TB_PUSH(arena, &config->bound, (tb_param){.name = "allowedTables", .type = TB_PARAM_STRING, .optional = true});
     tb_buf list = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_json_write_names(&list, tool->policy.allowed_tables);
-    if (tool->policy.limits_tables)
+    tb_json_write_names(&list, tool->policy.allowed_tables.entries);
+    if (tool->policy.allowed_tables.given)
         config->allowed_tables = tb_string(tb_buf_str(&list));
 }
 
@@ -118,9 +118,23 @@ static bool is_from_model(const tb_sql_tool_config *config)
     return config->template && config->template_params.count;
 }
 
+static bool fit_policy(tb_tool *tool, tb_arena *arena, tb_error *err)
+{
+    const tb_sql_tool_config *config = tool->config;
+    bool reads_catalogue = config->bind_allowed_tables || strcmp(tool->type_name, tool->type->name) != 0;
+    tool->obeys_table_rules = !reads_catalogue;
+    if (is_from_model(config))
+        return tb_policy_fit_model_statement(&tool->policy, err);
+    if (tool->policy.states.table_rules && !reads_catalogue)
+        TB_PUSH(arena, &tool->faults,
+                "a fixed statement is not rewritten, so \"rowFilters\", \"hiddenColumns\" and \"maskedColumns\" have "
+                "no effect on this tool");
+    tb_policy_fit_fixed_statement(&tool->policy);
+    return true;
+}
+
 bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
-    (void)err;
     tb_sql_tool_config *config = tool->config;
     tb_tool_add_params(tool, arena, config->params);
     tb_tool_add_params(tool, arena, config->template_params);
@@ -131,8 +145,8 @@ bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     compile_statement(tool, arena);
     check_in_lists(tool, arena);
     warn_of_raw_text(tool, arena, config->template_params);
-    if (!is_from_model(config))
-        tb_policy_fit_fixed_statement(&tool->policy);
+    if (!fit_policy(tool, arena, err))
+        return false;
     if (!tool->annotations_given)
         tb_tool_hint_read_only(tool);
     return true;
@@ -171,11 +185,13 @@ static bool render(const tb_sql_tool_config *config, tb_call *call, tb_str *sql,
 
 bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
-    const tb_sql_tool_config *config = tool->config;
+    tb_sql_tool_config *config = tool->config;
     bool from_model = is_from_model(config);
     tb_value *values = tb_call_values(call, config->params);
     values[config->params.count] = config->allowed_tables;
     tb_query query = {.params = config->bound, .values = values, .from_model = from_model, .reusable = !from_model};
+    if (!config->template)
+        query.known_read = &config->known_read;
     return render(config, call, &query.sql, err) && send_query(connection, call, query, err);
 }
 
@@ -195,8 +211,13 @@ static const char *describe_sql(const tb_policy *policy, tb_arena *arena)
                         " In 'blocked' mode, only SELECT statements are allowed; other statement types will fail.");
     else if (policy->write_mode == TB_WRITES_CONFIRM)
         tb_buf_add_text(&text, " In 'confirm' mode, a write runs only after a person has agreed to it.");
-    if (policy->limits_tables && policy->allowed_tables.count)
-        tb_buf_printf(&text, " It may use only these tables: %s.", tb_names_join(arena, policy->allowed_tables, ", "));
+    tb_names tables = policy->allowed_tables.given ? policy->allowed_tables.entries
+                                                   : tb_row_filter_entries(arena, &policy->rules.filters);
+    if (tables.count)
+        tb_buf_printf(&text, " It may use only these tables: %s.", tb_names_join(arena, tables, ", "));
+    if (policy->rules.filters.given)
+        tb_buf_add_text(&text,
+                        " They show only the rows that this caller may see, so no condition is needed for that.");
     if (policy->limits_rows_affected)
         tb_buf_printf(&text, " A write may change at most %lld rows.", (long long)policy->max_rows_affected);
     return tb_buf_str(&text).data;
@@ -204,15 +225,19 @@ static const char *describe_sql(const tb_policy *policy, tb_arena *arena)
 
 bool tb_execute_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
-    (void)err;
-    tool->takes_free_sql = true;
+    tool->takes_free_sql = tool->obeys_table_rules = true;
+    if (!tb_policy_fit_model_statement(&tool->policy, err))
+        return false;
     tb_tool_hint_read_only(tool);
     TB_PUSH(arena, &tool->params,
             (tb_param){.name = "sql", .description = describe_sql(&tool->policy, arena), .type = TB_PARAM_STRING});
     if (tb_policy_is_guarded(&tool->policy))
         TB_PUSH(arena, &tool->params,
                 (tb_param){.name = "dry_run",
-                           .description = "If true, the statement is checked and its plan returned, and nothing runs.",
+                           .description =
+                               tb_has_table_rules(&tool->policy.rules)
+                                   ? "If true, the statement is checked and its columns returned, and nothing runs."
+                                   : "If true, the statement is checked and its plan returned, and nothing runs.",
                            .type = TB_PARAM_BOOLEAN,
                            .fallback = tb_bool(false)});
     return true;

@@ -20,6 +20,7 @@ typedef struct {
     tb_str template_fault;
     tb_params bound;
     tb_value allowed_tables;
+    atomic_bool known_read;
 } tb_sql_tool_config;
 
 extern const tb_field tb_sql_tool_fields[];

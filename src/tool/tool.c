@@ -15,19 +15,57 @@ static void annotate(tb_tool *tool)
         *hints = (tb_annotations){.read_only = TB_HINT_FALSE, .destructive = TB_HINT_TRUE};
 }
 
+static bool same_origin(const tb_param *a, const tb_param *b)
+{
+    if (a->type != b->type || a->secure != b->secure || a->value_from || a->claims.count != b->claims.count)
+        return false;
+    for (size_t i = 0; i < a->claims.count; i++)
+        if (strcmp(a->claims.items[i].service, b->claims.items[i].service) != 0 ||
+            strcmp(a->claims.items[i].field, b->claims.items[i].field) != 0)
+            return false;
+    return true;
+}
+
+static bool has_checks(const tb_param *param)
+{
+    return param->allowed.count || param->excluded.count || param->minimum.type || param->maximum.type;
+}
+
+/* A fixed statement may bind a session parameter, by declaring it among its own. Any other namesake is an error. */
+static void add_session_params(tb_tool *tool, tb_arena *arena)
+{
+    TB_EACH (param, tool->policy.session_params) {
+        const tb_param *own = tb_params_find(tool->params, tb_str_of(param->name));
+        bool is_shared = own && same_origin(own, param) && own->escape == param->escape && !own->embedded_by &&
+                         !(has_checks(own) && has_checks(param));
+        if (!is_shared)
+            TB_PUSH(arena, &tool->params, *param);
+        else if (has_checks(param))
+            tool->params.items[own - tool->params.items] = *param;
+    }
+}
+
 bool tb_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
-    if (tool->source)
+    tb_entry_reader reader = {.arena = arena};
+    unsigned enforces = 0;
+    if (tool->source) {
         tool->policy = tool->source->policy;
-    unsigned enforces = tool->source ? tool->source->engine->enforces : 0;
-    if (!tb_policy_set_for_tool(&tool->policy, tool->policy_config, enforces, err))
+        enforces = tool->source->engine->enforces;
+        reader = tb_source_entry_reader(tool->source, arena);
+    }
+    if (!tb_policy_set_for_tool(&tool->policy, tool->policy_config, enforces, &reader, err))
         return false;
     if (!tool->description.len)
         tool->description = tb_str_of(tool->type->description);
     annotate(tool);
     if (!tool->type->prepare(tool, arena, err))
         return false;
-    tb_tool_add_params(tool, arena, tool->policy.session_params);
+    if (tb_has_table_rules(&tool->policy.rules) && !tool->obeys_table_rules)
+        return tb_fail(err, TB_ERR_CONFIG,
+                       "it cannot obey \"rowFilters\", \"hiddenColumns\" or \"maskedColumns\", and could show what "
+                       "they hide; give it a source without them");
+    add_session_params(tool, arena);
     TB_EACH (param, tool->params)
         tool->has_secure_params |= param->secure;
     return tb_params_check_together(tool->params, err);
@@ -60,18 +98,9 @@ static bool verify(void *connection, tb_call *call, const void *tool, tb_error *
     return call->source->engine->verify(connection, call, err);
 }
 
-static bool has_guards_of_its_own(const tb_tool *tool)
-{
-    const tb_policy *own = &tool->policy, *inherited = &tool->source->policy;
-    return (tb_policy_is_guarded(own) && !tb_policy_is_guarded(inherited)) ||
-           own->allowed_tables.items != inherited->allowed_tables.items ||
-           own->allowed_functions.items != inherited->allowed_functions.items ||
-           own->session_params.items != inherited->session_params.items;
-}
-
 bool tb_tool_verify(const tb_tool *tool, tb_error *err)
 {
-    return !tool->source || !tool->source->engine->verify || !has_guards_of_its_own(tool) ||
+    return !tool->source || !tool->source->engine->verify || !tool->policy.states.checked_guards ||
            run_on_source(tool, verify, err);
 }
 

@@ -54,8 +54,9 @@ struct tb_tool {
     bool absent;          /* the source's mode leaves no room for it: it is not served, though groups may list it */
     bool first_cell_only; /* see tb_result_options */
     bool takes_free_sql;
-    tb_names faults;   /* served all the same, with a warning at load; errors for `validate` */
-    tb_names warnings; /* for `validate` */
+    bool obeys_table_rules; /* it shows nothing that they hide, or only what the operator wrote it to */
+    tb_names faults;        /* served all the same, with a warning at load; errors for `validate` */
+    tb_names warnings;      /* for `validate` */
 };
 
 bool tb_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err);

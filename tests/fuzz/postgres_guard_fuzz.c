@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     tb_arena arena = {0};
     tb_error err = {.arena = &arena};
     tb_str sql = tb_str_of(tb_str_copy(&arena, (tb_str){(const char *)bytes, size}).data);
-    tb_policy policy = {.limits_tables = true, .allowed_tables = tb_names_of(&arena, TB_WORDS("public.*", "t"))};
+    tb_policy policy = {.allowed_tables = {true, tb_names_of(&arena, TB_WORDS("public.*", "t"))}};
     tb_pg_facts facts = {0};
     tb_pg_statement statement;
     for (int round = 0; round < 3 && tb_pg_analyze(&arena, sql, &statement, &err); round++) {

@@ -17,13 +17,6 @@ static tb_statement read_as(tb_sql_family family, tb_str sql)
     return tb_statement_read(&test_arena, &grammar, sql);
 }
 
-static void add_names(tb_buf *text, tb_sql_names names, const char *suffix)
-{
-    TB_EACH (name, names)
-        tb_buf_printf(text, " %.*s%s%.*s%s", TB_STR_ARG(name->schema), name->schema.data ? "." : "",
-                      TB_STR_ARG(name->name), name->written ? "!" : suffix);
-}
-
 /* The kind, the tables, with "!" after those that may change, and the calls. */
 static const char *summary(tb_sql_family family, tb_str sql)
 {
@@ -33,9 +26,11 @@ static const char *summary(tb_sql_family family, tb_str sql)
         return "refused";
     tb_buf text = test_buf();
     tb_buf_printf(&text, "%s%s", statement.only_explains ? "explained " : "", kinds[statement.kind]);
-    add_names(&text, statement.tables, "");
-    add_names(&text, statement.functions, "()");
-    tb_buf_add_text(&text, statement.hides_tables ? " ..." : "");
+    TB_EACH (table, statement.tables)
+        tb_buf_printf(&text, " %s%s", tb_sql_name_text(&test_arena, table->name).data, table->written ? "!" : "");
+    TB_EACH (function, statement.functions)
+        tb_buf_printf(&text, " %s()", tb_sql_name_text(&test_arena, function->name).data);
+    tb_buf_add_text(&text, statement.reaches_others ? " ..." : "");
     return tb_buf_str(&text).data;
 }
 

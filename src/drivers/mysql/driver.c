@@ -1,7 +1,9 @@
 /* The `mysql` source, the databases that speak its protocol, and their tool types. */
 #include "build_info.h"
 #include "drivers/mysql/options.h"
+#include "drivers/mysql/verbs.h"
 #include "drivers/mysql/worker.h"
+#include "policy/pipeline.h"
 #include "tool/sql.h"
 
 #define FIELD(member, name, ...) TB_FIELD(tb_mysql_config, member, name, __VA_ARGS__)
@@ -28,14 +30,14 @@ static bool prepare(tb_source *source, tb_error *err)
 {
     tb_mysql_config *config = source->config;
     config->variant = source->engine->variant;
-    if (!tb_mysql_read_options(&source->arena, config, tb_policy_is_read_only(&source->policy), err))
+    if (!tb_mysql_read_options(&source->arena, config, source->is_read_only, err))
         return false;
-    if (!source->policy.timeout.nanoseconds)
-        source->policy.timeout = config->read_timeout;
+    source->default_timeout = config->read_timeout;
     return true;
 }
 
-#define GUARDS (TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_ROWS_AFFECTED)
+#define GUARDS \
+    (TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_FUNCTIONS | TB_ENFORCES_ROWS_AFFECTED)
 
 #define ENGINE(name, its_fields, guards, ...) \
     &(const tb_engine) \
@@ -43,13 +45,13 @@ static bool prepare(tb_source *source, tb_error *err)
         .type = (name), .variant = &(const tb_mysql_variant){__VA_ARGS__}, .library = TB_LIBRARY_MARIADB, \
         .fields = (its_fields), .config_size = sizeof(tb_mysql_config), \
         .enforces = (guards) | TB_ENFORCES_TABLE_FORMAT, .placeholders = TB_PLACEHOLDERS_MYSQL, .prepare = prepare, \
-        .connect = tb_mysql_worker_open, .verify = tb_mysql_worker_verify, .usable = tb_mysql_worker_is_usable, \
-        .ping = tb_mysql_worker_ping, .query = tb_mysql_worker_query, .quoting = tb_mysql_worker_quoting, \
-        .cancel = tb_mysql_worker_cancel, .sever = tb_mysql_worker_sever, .close = tb_mysql_worker_close \
+        .connect = tb_mysql_worker_open, .usable = tb_mysql_worker_is_usable, .ping = tb_mysql_worker_ping, \
+        TB_SQL_ENGINE(&tb_mysql_verbs), .quoting = tb_mysql_worker_quoting, .cancel = tb_mysql_worker_cancel, \
+        .sever = tb_mysql_worker_sever, .close = tb_mysql_worker_close \
     }
 
 static const tb_engine *const engines[] = {
-    ENGINE("mysql", mysql_fields, GUARDS, .is_mysql = true),
+    ENGINE("mysql", mysql_fields, GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST, .is_mysql = true),
     ENGINE("tidb", tidb_fields, GUARDS, .lacks_read_only = true, .tls_domain = ".tidbcloud.com"),
     ENGINE("oceanbase", oceanbase_fields, GUARDS, 0),
     ENGINE("singlestore", singlestore_fields, GUARDS, .lacks_read_only = true, .prefers_tls = true,

@@ -156,7 +156,7 @@ static void abandon(execution *run)
 
 static bool only_reads(const execution *run)
 {
-    if (tb_policy_is_read_only(run->call->policy))
+    if (run->link->stops_writes)
         return true;
     tb_sql_grammar grammar = tb_mysql_grammar(run->link);
     tb_statement statement = tb_statement_read(run->call->arena, &grammar, run->query->sql);
@@ -257,7 +257,7 @@ static int64_t count_affected(const execution *run)
     const char *summary = mysql_info(run->link->mysql);
     int64_t first_number = summary ? strtoll(summary + strcspn(summary, "0123456789"), NULL, 10) : 1;
     tb_token verb = tb_mysql_verb(run->query->sql);
-    if (run->link->config->multi_statements || run->link->rules.grammar.family == TB_FAMILY_MYSQL_LIKE)
+    if (run->link->config->multi_statements || run->link->grammar.family == TB_FAMILY_MYSQL_LIKE)
         return affected;
     if (tb_token_is_word(&verb, "update") && summary)
         return TB_MAX(affected, first_number);

@@ -137,6 +137,7 @@ void tb_mysql_close(tb_mysql_link *link)
     tb_statement_cache_clear(&link->statements);
     tb_socket_close(link->socket);
     tb_arena_release(&link->rules_arena);
+    tb_arena_release(&link->catalog.arena);
     free(link);
 }
 

@@ -2,25 +2,29 @@
  * marked broken, and its owner replaces it before the next call. */
 #pragma once
 
+#include "drivers/mysql/catalog.h"
 #include "drivers/mysql/options.h"
 #include "engine/statement_cache.h"
-#include "engine/statement_guard.h"
+#include "sql/statement.h"
 
 #include <mysql.h>
 
-typedef struct {
+typedef struct tb_mysql_link {
     const tb_mysql_config *config;
     MYSQL *mysql;
     unsigned long id;
     int socket; /* a duplicate, since the library closes its own on any failure */
     atomic_bool broken;
-    bool is_spent; /* it works, but is not to be kept for another call */
+    bool is_spent;     /* it works, but is not to be kept for another call */
+    bool stops_writes; /* it is in a read-only transaction */
     unsigned last_error;
+    tb_mysql_catalog catalog;
     tb_statement_cache statements;
 
     /* How the session reads SQL. tb_mysql_learn_rules finds that out. */
     bool knows_rules;
-    tb_name_rules rules;
+    tb_sql_grammar grammar;
+    tb_sql_schemas schemas;
     const char *unreadable; /* a noun phrase, if that is in a way that guards do not follow */
     tb_arena rules_arena;
 } tb_mysql_link;

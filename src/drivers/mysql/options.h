@@ -32,7 +32,6 @@ typedef struct {
     tb_pairs attributes;
     tb_names preparations; /* run on each new connection */
     bool always_read_only; /* one of those makes the session so */
-    atomic_bool privileges_checked;
 } tb_mysql_config;
 
 /* Fills the second half of `config` from the first. */

@@ -14,7 +14,7 @@ static tb_sql_family family_of(const tb_mysql_link *link)
 tb_sql_grammar tb_mysql_grammar(const tb_mysql_link *link)
 {
     if (link->knows_rules)
-        return link->rules.grammar;
+        return link->grammar;
     bool escapes = !(tb_mysql_status(link) & SERVER_STATUS_NO_BACKSLASH_ESCAPES);
     return (tb_sql_grammar){.family = family_of(link), .dialect = tb_mysql_dialect(false, escapes)};
 }
@@ -39,7 +39,7 @@ static bool find_namesakes(tb_mysql_link *link, tb_error *err)
 {
     static const char sql[] = "SELECT ROUTINE_NAME FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = DATABASE() "
                               "AND ROUTINE_TYPE = 'FUNCTION' LIMIT 1000000";
-    tb_sql_grammar *grammar = &link->rules.grammar;
+    tb_sql_grammar *grammar = &link->grammar;
     tb_arena *arena = &link->rules_arena;
     MYSQL_RES *rows = mysql_query(link->mysql, sql) == 0 ? mysql_store_result(link->mysql) : NULL;
     if (!rows) {
@@ -70,11 +70,9 @@ bool tb_mysql_learn_rules(tb_mysql_link *link, tb_error *err)
         return false;
     tb_sql_dialect dialect = tb_mysql_dialect(tb_str_contains(facts[MODE], "ANSI_QUOTES"),
                                               !tb_str_contains(facts[MODE], "NO_BACKSLASH_ESCAPES"));
-    link->rules = (tb_name_rules){
-        .grammar = {.family = family_of(link), .dialect = dialect, .folds_case = !tb_str_is(facts[LOWER_CASE], "0")},
-        .home_schema = tb_str_of(link->config->database),
-        .current_schema = facts[SCHEMA],
-    };
+    link->grammar = (tb_sql_grammar){
+        .family = family_of(link), .dialect = dialect, .folds_case = !tb_str_is(facts[LOWER_CASE], "0")};
+    link->schemas = (tb_sql_schemas){.home = tb_str_of(link->config->database), .current = facts[SCHEMA]};
     if (facts[SCHEMA].data && !find_namesakes(link, err))
         return false;
     link->unreadable = NULL;

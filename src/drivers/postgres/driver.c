@@ -11,7 +11,7 @@
     { \
         .type = (name), .fields = (its_fields), .config_size = sizeof(tb_pg_config), \
         .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_ROWS_AFFECTED | \
-                    TB_ENFORCES_SESSION_PARAMS | TB_ENFORCES_TABLE_FORMAT, \
+                    TB_ENFORCES_SETTINGS | TB_ENFORCES_FUNCTIONS | TB_ENFORCES_TABLE_FORMAT, \
         .placeholders = TB_PLACEHOLDERS_POSTGRES, .prepare = (its_prepare), .connect = (its_connect), \
         .verify = tb_pg_verify, .usable = tb_pg_usable, .takes_vectors_as_text = true, .ping = tb_pg_ping, \
         .query = tb_pg_query, .cancel = tb_pg_cancel, .sever = tb_pg_sever, .close = tb_pg_close \
@@ -33,7 +33,7 @@ static bool prepare_sql_tool(tb_tool *tool, tb_arena *arena, tb_error *err)
         return true;
     tb_value names = tb_array();
     tb_pg_name entry;
-    TB_EACH (text, tool->policy.allowed_tables)
+    TB_EACH (text, tool->policy.allowed_tables.entries)
         if (tb_pg_parse_entry(arena, *text, &entry))
             tb_array_add(arena, &names, tb_string(tb_str_of(tb_pg_name_text(arena, entry))));
     config->allowed_tables = tb_string(tb_json_text(arena, &names));

@@ -187,7 +187,7 @@ static bool judge_effect(judge *self, const tb_pg_statement *statement)
         return false;
     if (policy->session_params.count && defines) /* row security does not hold back DDL or TRUNCATE */
         return refuse_under(self, statement->what, "sessionParameters");
-    if (policy->limits_tables && statement->reaches_others)
+    if (policy->allowed_tables.given && statement->reaches_others)
         return refuse_under(self, statement->reaches_others, "allowedTables");
     return true;
 }
@@ -213,7 +213,7 @@ static bool pg_settings_shows_a_tenant(const tb_policy *policy)
 /* All tenants log in as one role, and so these views would show each the queries of the others. */
 static bool shows_other_tenants(const tb_policy *policy, tb_pg_name table)
 {
-    return policy->session_params.count && !policy->limits_tables &&
+    return policy->session_params.count && !policy->allowed_tables.given &&
            is_any(TB_WORDS("pg_stat_activity", "pg_stat_statements"), table.name);
 }
 
@@ -250,7 +250,7 @@ static bool lists_table(judge *self, const tb_pg_table_use *table)
 
 static bool judge_table(judge *self, const tb_pg_statement *statement, const tb_pg_table_use *table)
 {
-    if (self->policy->limits_tables && !lists_table(self, table))
+    if (self->policy->allowed_tables.given && !lists_table(self, table))
         return tb_refuse_table(self->policy, tb_str_of(tb_pg_name_text(self->arena, table->name)), self->err);
     if (shows_other_tenants(self->policy, table->name))
         return refuse_under(self, tb_format(self->arena, "reading %s", table->name.name).data, "sessionParameters");
@@ -399,8 +399,8 @@ bool tb_pg_judge(tb_pg_judgement *judgement, const tb_pg_statement *statement, t
     judge self = {judgement,
                   policy,
                   arena,
-                  parse_entries(arena, policy->allowed_tables),
-                  parse_entries(arena, policy->allowed_functions),
+                  parse_entries(arena, policy->allowed_tables.entries),
+                  parse_entries(arena, policy->allowed_functions.entries),
                   err};
     tb_pg_column_search search = {arena, table_has_column, &self, MAX_COLUMN_SEARCH_STEPS};
     if (!judge_effect(&self, statement))

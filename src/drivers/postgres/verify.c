@@ -49,11 +49,11 @@ static bool warn_of_role(tb_pg_connection *connection, const tb_call *call, tb_e
 
 static bool verify_lists(tb_pg_connection *self, const tb_call *call, tb_error *err)
 {
-    TB_EACH (text, call->policy->allowed_tables)
+    TB_EACH (text, call->policy->allowed_tables.entries)
         if (!verify_table(&self->session, call, *text, err))
             return false;
     tb_pg_name entry;
-    TB_EACH (text, call->policy->allowed_functions)
+    TB_EACH (text, call->policy->allowed_functions.entries)
         if (!tb_pg_parse_entry(call->arena, *text, &entry))
             return tb_fail(err, TB_ERR_CONFIG, "\"allowedFunctions\": \"%s\" is not name or schema.name", *text);
     return true;

@@ -1,7 +1,9 @@
 #include "drivers/sqlite/connection.h"
 
 #include "base/encoding.h"
+#include "drivers/sqlite/cells.h"
 #include "drivers/sqlite/functions.h"
+#include "drivers/sqlite/verbs.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -66,6 +68,8 @@ bool tb_sqlite_fail(const tb_sqlite *connection, tb_error *err)
     int code = sqlite3_extended_errcode(connection->db);
     const char *category = sqlite3_errstr(code);
     tb_str message = tb_utf8_clip(tb_str_of(sqlite3_errmsg(connection->db)), MAX_MESSAGE_LENGTH);
+    if (connection->sql && (code & 0xff) == SQLITE_ERROR)
+        connection->sql->failure = TB_FAILED_ON_TEXT;
     if (connection->heap.exhausted)
         return tb_fail(err, TB_ERR_TOOL,
                        TB_QUERY_FAILED "out of memory: the statement needs more than is free of the %lld MiB that "
@@ -83,6 +87,25 @@ bool tb_sqlite_fail(const tb_sqlite *connection, tb_error *err)
 bool tb_sqlite_exec(tb_sqlite *connection, const char *sql, tb_error *err)
 {
     return sqlite3_exec(connection->db, sql, NULL, NULL, NULL) == SQLITE_OK || tb_sqlite_fail(connection, err);
+}
+
+bool tb_sqlite_ask(tb_sqlite *connection, tb_arena *arena, const char *sql, const tb_value *values, size_t count,
+                   tb_names *cells, tb_error *err)
+{
+    sqlite3_stmt *statement;
+    if (sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL) != SQLITE_OK)
+        return tb_sqlite_fail(connection, err);
+    bool ok = tb_sqlite_bind(statement, arena, values, count, err);
+    int code = SQLITE_DONE;
+    while (ok && (code = sqlite3_step(statement)) == SQLITE_ROW)
+        for (int i = 0; i < sqlite3_column_count(statement); i++) {
+            const char *text = (const char *)sqlite3_column_text(statement, i);
+            TB_PUSH(arena, cells, text ? tb_text_copy(arena, text) : "");
+        }
+    if (code != SQLITE_DONE)
+        ok = tb_sqlite_fail(connection, err);
+    sqlite3_finalize(statement);
+    return ok;
 }
 
 /* An interrupt that comes late may hit the rollback itself. */
@@ -121,7 +144,7 @@ static int authorize(void *resource, int action, const char *first, const char *
     (void)schema;
     (void)view;
     tb_sqlite *connection = resource;
-    if (connection->guard && !tb_sqlite_is_permitted(connection->guard, action, first, second))
+    if (connection->is_judged && !tb_sqlite_is_permitted(connection->sql, action, first, second))
         return SQLITE_DENY;
     return action == SQLITE_PRAGMA && second ? watch_setting(connection, tb_str_of(first), second) : SQLITE_OK;
 }
@@ -205,6 +228,7 @@ void tb_sqlite_close(tb_sqlite *connection)
 {
     connection->heap.db = NULL;
     tb_sqlite_heap_enter(&connection->heap, 0, NULL);
+    tb_sqlite_catalog_free(&connection->catalog);
     tb_statement_cache_clear(&connection->statements);
     tb_statement_cache_clear(&connection->original_calls);
     sqlite3_close_v2(connection->db);

@@ -1,6 +1,7 @@
 /* One connection to a SQLite database, and the parts of the driver that work on it. */
 #pragma once
 
+#include "drivers/sqlite/catalog.h"
 #include "drivers/sqlite/heap.h"
 #include "drivers/sqlite/like.h"
 #include "engine/source.h"
@@ -11,13 +12,16 @@
 typedef struct tb_sqlite {
     sqlite3 *db;
     tb_statement_cache statements;
-    const tb_policy *guard; /* set while a model's statement is prepared and run; the authorizer reads it */
+    tb_sqlite_catalog catalog;
     bool outlives_workers;
     tb_sqlite_heap heap;
     int busy_timeout;      /* in milliseconds, as last set */
     bool may_lack_journal; /* a rollback may then leave any part of a write */
 
     /* Of the current call. */
+    tb_sql_call *sql; /* NULL outside a query */
+    tb_transaction transaction;
+    bool is_judged; /* set while a model's guarded statement is prepared and run; the authorizer reads it */
     bool has_timeout;
     bool is_for_model;
     bool began_commit; /* of a transaction that wrote */
@@ -55,6 +59,11 @@ bool tb_sqlite_has_other_databases(const tb_sqlite *connection);
 /* Reports the connection's last error, and is false. */
 bool tb_sqlite_fail(const tb_sqlite *connection, tb_error *err);
 bool tb_sqlite_exec(tb_sqlite *connection, const char *sql, tb_error *err);
+
+/* For a small statement of the driver's own. Adds all cells, row after row, with "" for NULL. */
+bool tb_sqlite_ask(tb_sqlite *connection, tb_arena *arena, const char *sql, const tb_value *values, size_t count,
+                   tb_names *cells, tb_error *err);
+
 void tb_sqlite_roll_back(tb_sqlite *connection); /* if a transaction is open */
 
 /* query.c. Runs all the statements of the text; the last one's rows are the result. Outside a transaction it makes one
@@ -62,8 +71,3 @@ void tb_sqlite_roll_back(tb_sqlite *connection); /* if a transaction is open */
  * caller has seen the whole call succeed. */
 bool tb_sqlite_run(tb_sqlite *connection, tb_call *call, const tb_query *query, tb_error *err);
 bool tb_sqlite_commit(tb_sqlite *connection, tb_call *call, tb_error *err);
-
-/* guard.c */
-bool tb_sqlite_is_permitted(const tb_policy *policy, int action, const char *first, const char *second);
-bool tb_sqlite_run_guarded(tb_sqlite *connection, tb_call *call, const tb_query *query, tb_error *err);
-bool tb_sqlite_verify(void *connection, tb_call *call, tb_error *err);

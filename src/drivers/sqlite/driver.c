@@ -1,7 +1,8 @@
 /* The `sqlite` source and its two tool types. */
 #include "base/encoding.h"
 #include "drivers/sqlite/connection.h"
-#include "engine/refusal.h"
+#include "drivers/sqlite/verbs.h"
+#include "policy/pipeline.h"
 #include "tool/sql.h"
 
 #include <errno.h>
@@ -54,6 +55,9 @@ static bool prepare(tb_source *source, tb_error *err)
     config->is_private = !path.len || tb_str_is(path, ":memory:");
     if (!read_options(&source->arena, config, options, err))
         return false;
+    /* Calls may rely on an earlier one's ATTACH, PRAGMA or temporary table, and there is no server to spare. */
+    source->pool_options.min_connections = 1;
+    source->pool_options.lifetime = (tb_duration){0};
     if (config->is_private) {
         source->max_connections = 1;
         tb_arena_defer(&source->arena, close_only_connection, config);
@@ -66,7 +70,7 @@ static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *e
     tb_sqlite_config *config = source->config;
     if (config->only_connection)
         return config->only_connection;
-    tb_sqlite *connection = tb_sqlite_open(config, tb_policy_is_read_only(&source->policy), stop, err);
+    tb_sqlite *connection = tb_sqlite_open(config, source->is_read_only, stop, err);
     if (connection && config->is_private) {
         connection->outlives_workers = true;
         config->only_connection = connection;
@@ -88,35 +92,10 @@ static bool is_usable(void *resource)
            (!connection->replaced_like || connection->outlives_workers || tb_sqlite_has_other_databases(connection));
 }
 
-static bool run_query(void *resource, tb_call *call, const tb_query *query, tb_error *err)
-{
-    tb_sqlite *connection = resource;
-    bool is_judged = query->from_model ? tb_policy_is_guarded(call->policy)
-                                       : call->policy->limits_rows_affected && !query->check_only;
-    tb_sqlite_enter(connection, call);
-    connection->is_for_model = query->from_model;
-    bool ok = (is_judged ? tb_sqlite_run_guarded : tb_sqlite_run)(connection, call, query, err);
-    if (ok && !sqlite3_get_autocommit(connection->db))
-        ok = tb_fail_open_transaction(err);
-    if (ok && call->result.commit == TB_COMMIT_UNKNOWN)
-        call->result.commit = TB_COMMITTED;
-    tb_sqlite_roll_back(connection);
-    tb_sqlite_leave(connection);
-    return ok;
-}
-
 static bool ping(void *connection, tb_call *call, tb_error *err)
 {
     tb_sqlite_enter(connection, call);
     bool ok = tb_sqlite_exec(connection, "PRAGMA schema_version", err);
-    tb_sqlite_leave(connection);
-    return ok;
-}
-
-static bool verify(void *connection, tb_call *call, tb_error *err)
-{
-    tb_sqlite_enter(connection, call);
-    bool ok = tb_sqlite_verify(connection, call, err);
     tb_sqlite_leave(connection);
     return ok;
 }
@@ -130,15 +109,14 @@ static const tb_engine engine = {
     .type = "sqlite",
     .fields = fields,
     .config_size = sizeof(tb_sqlite_config),
-    .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_ROWS_AFFECTED |
-                TB_ENFORCES_TABLE_FORMAT,
+    .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_FUNCTIONS |
+                TB_ENFORCES_TABLE_RULES | TB_ENFORCES_ROWS_AFFECTED | TB_ENFORCES_TABLE_FORMAT,
     .placeholders = TB_PLACEHOLDERS_SQLITE,
     .prepare = prepare,
     .connect = open_connection,
-    .verify = verify,
     .usable = is_usable,
     .ping = ping,
-    .query = run_query,
+    TB_SQL_ENGINE(&tb_sqlite_verbs),
     .cancel = cancel,
     .close = close_connection,
 };

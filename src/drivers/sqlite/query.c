@@ -130,10 +130,10 @@ static bool end_own_transaction(run *run)
 static bool run_write(run *run, sqlite3_stmt *statement, bool is_last)
 {
     sqlite3 *db = run->connection->db;
-    if (tb_policy_is_read_only(run->call->policy))
-        return tb_refuse_write("a statement that writes", run->err);
-    if (!tb_confirm_write(run->call, run->query->sql, (tb_names){0}, (tb_str){0}, run->err))
-        return false;
+    if (run->connection->transaction == TB_READ_ONLY) {
+        run->connection->sql->failure = TB_FAILED_AS_WRITE;
+        return tb_fail(run->err, TB_ERR_TOOL, "the statement writes");
+    }
     int64_t before = sqlite3_total_changes64(db);
     if (!begin_own_transaction(run, statement) || !step_through(run, statement, is_last))
         return false;
@@ -215,8 +215,8 @@ static bool run_text(run *run, tb_str sql, bool cacheable)
         if (!statement)
             break;
         is_last = tb_sql_is_empty(&tb_sqlite_dialect, sql);
-        if (!is_last && run->connection->guard)
-            ok = tb_refuse_statement(run->call->policy, "more than one statement", run->err);
+        if (!is_last && run->connection->is_judged)
+            ok = tb_fail(run->err, TB_ERR_REFUSED, "more than one statement is not allowed");
         ok = ok && run_statement(run, statement, is_last);
         if (ok && is_first && is_last && run->query->check_only && !run->query->dry_run)
             ok = check_all_are_used(run, statement);
@@ -233,7 +233,7 @@ static bool run_text(run *run, tb_str sql, bool cacheable)
 bool tb_sqlite_run(tb_sqlite *connection, tb_call *call, const tb_query *query, tb_error *err)
 {
     run run = {.connection = connection, .call = call, .query = query, .err = err, .rows_affected = -1};
-    bool cacheable = query->reusable && !query->comment.len && !query->check_only && !connection->guard;
+    bool cacheable = query->reusable && !query->comment.len && !query->check_only && !connection->is_judged;
     sqlite3_stmt *cached = cacheable ? tb_statement_cache_get(&connection->statements, query->sql) : NULL;
     tb_str sql = query->sql;
     if (query->comment.len)

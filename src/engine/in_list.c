@@ -1,4 +1,4 @@
-#include "tool/in_list.h"
+#include "engine/in_list.h"
 
 #include "base/number.h"
 #include "sql/lexer.h"

@@ -1,0 +1,18 @@
+/* What the server's catalogue says of tables. */
+#pragma once
+
+#include "base/map.h"
+#include "engine/sql_verbs.h"
+
+struct tb_mysql_link;
+
+/* The tables that a link has described. Zeroed is empty; release its arena with the link. */
+typedef struct {
+    tb_arena arena;
+    tb_map tables;
+    int64_t expires;
+} tb_mysql_catalog;
+
+/* Gives each table what it wants. The link has learnt its rules, and `arena` is the call's. */
+bool tb_mysql_resolve(struct tb_mysql_link *link, tb_arena *arena, tb_statement *statement, tb_error *err);
+bool tb_mysql_find(struct tb_mysql_link *link, tb_arena *arena, tb_table_search *search, tb_error *err);

@@ -1,0 +1,190 @@
+#include "policy/confine.h"
+
+#include "engine/in_list.h"
+#include "engine/refusal.h"
+#include "policy/verbs.h"
+#include "rewrite/rewrite.h"
+
+static tb_rewrite_setting setting_of(const tb_sql_call *sql)
+{
+    return (tb_rewrite_setting){sql->call, tb_verbs_of(sql)->syntax, sql->call->source->engine->placeholders};
+}
+
+/* A session parameter may be an array, as in `store IN (:stores)`. */
+static bool expand_lists(const tb_sql_call *sql, tb_query *query, tb_error *err)
+{
+    const tb_engine *engine = sql->call->source->engine;
+    tb_quoting quoting = engine->quoting ? engine->quoting(sql->connection) : TB_QUOTING_STANDARD;
+    return tb_expand_in_lists(sql->call->arena, engine->placeholders, quoting, query, err);
+}
+
+bool tb_try_table_rules(tb_sql_call *sql, const tb_sql_dialect *dialect, const tb_table_access *access, tb_error *err)
+{
+    tb_rewrite_setting setting = setting_of(sql);
+    tb_query query;
+    tb_names columns;
+    sql->failure = TB_FAILED_OTHERWISE;
+    return tb_rewrite_whole_table(&setting, dialect, access, &query, err) && expand_lists(sql, &query, err) &&
+           tb_verbs_of(sql)->describe(sql, &query, &columns, err);
+}
+
+static bool check_rules_fit(tb_sql_call *sql, tb_limited_tables limited, tb_error *err)
+{
+    TB_EACH (table, limited) {
+        if (tb_try_table_rules(sql, sql->statement->dialect, table->access, err))
+            continue;
+        if (tb_engine_rejects_text(sql))
+            tb_refuse_unfit_table(tb_sql_name_text(err->arena, table->name), err);
+        return false;
+    }
+    return true;
+}
+
+void tb_blame_table_rules(tb_sql_call *sql, tb_limited_tables limited, tb_error *err)
+{
+    tb_error fault = {.arena = err->arena};
+    tb_sql_failure failure = sql->failure;
+    if (check_rules_fit(sql, limited, &fault))
+        sql->failure = failure;
+    else
+        *err = fault;
+}
+
+/* The rule as a statement, in which everything after `prefix` is where it is in the rule. */
+static tb_str as_statement(tb_arena *arena, const tb_sql_dialect *dialect, tb_str prefix, tb_str rule)
+{
+    tb_str text = tb_format(arena, "%s%.*s\n)", prefix.data, TB_STR_ARG(rule));
+    tb_tokens tokens;
+    if (!tb_sql_tokenize(arena, dialect, text, &tokens, &(tb_error){.arena = arena}))
+        return text;
+    for (size_t i = 0, length; i < tokens.count; i += length) {
+        tb_str param = tb_rule_param_at(&tokens, i, &length);
+        if (param.data) { /* :name becomes 0, padded */
+            memset((char *)param.data, ' ', param.len);
+            ((char *)param.data)[-1] = '0';
+        }
+    }
+    return text;
+}
+
+/* Gives each of the rule's own tables its schema, so that no CTE of the model's can stand in for one. */
+static bool qualify_tables(tb_sql_call *sql, tb_str *rule, tb_error *err)
+{
+    const tb_sql_verbs *verbs = tb_verbs_of(sql);
+    tb_arena *arena = sql->call->arena;
+    const tb_sql_dialect *dialect = sql->statement->dialect;
+    if (!rule->data || !tb_rule_reads_tables(arena, dialect, *rule))
+        return true;
+    tb_str prefix = TB_STR("SELECT (");
+    tb_statement statement;
+    if (!verbs->analyze(sql, as_statement(arena, dialect, prefix, *rule), &statement, err))
+        return false;
+    statement.functions.count = 0;
+    TB_EACH (reference, statement.tables)
+        reference->wants = reference->name.schema.data ? 0 : TB_WANTS_IDENTITY;
+    if (!verbs->resolve(sql, &statement, err))
+        return false;
+    bool is_certain = statement.kind == TB_STATEMENT_READ && !statement.obstacle;
+    tb_str *schema_at = TB_NEW_ARRAY(arena, tb_str, rule->len);
+    TB_EACH (reference, statement.tables) {
+        size_t offset = (size_t)((uintptr_t)reference->span.data - (uintptr_t)statement.text.data) - prefix.len;
+        is_certain &= !reference->wants || (offset < rule->len && reference->table.identity.name.schema.len);
+        if (is_certain && reference->wants)
+            schema_at[offset] = reference->table.identity.name.schema;
+    }
+    if (!is_certain)
+        return tb_refuse_statement(sql->call->policy, "WITH, beside a row filter or a mask that cannot be analysed,",
+                                   err);
+    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
+    for (size_t i = 0; i < rule->len; i++) {
+        if (schema_at[i].data) {
+            tb_sql_write_name(&text, verbs->syntax, schema_at[i]);
+            tb_buf_add_char(&text, '.');
+        }
+        tb_buf_add_char(&text, rule->data[i]);
+    }
+    *rule = tb_buf_str(&text);
+    return true;
+}
+
+static bool qualify_rules(tb_sql_call *sql, tb_table_access *access, tb_error *err)
+{
+    TB_EACH (condition, access->conditions)
+        if (!qualify_tables(sql, condition, err))
+            return false;
+    TB_EACH (column, access->columns)
+        if (!qualify_tables(sql, &column->mask, err))
+            return false;
+    return true;
+}
+
+static bool may_declare_ctes(const tb_statement *statement)
+{
+    tb_lexer lexer = {.dialect = statement->dialect, .sql = statement->text};
+    for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END;)
+        if (tb_token_is_word(&token, "with"))
+            return true;
+    return false;
+}
+
+static tb_table_access *admit_table(const tb_sql_call *sql, const tb_table_reference *reference, tb_error *err)
+{
+    const tb_policy *policy = sql->call->policy;
+    const tb_table *table = &reference->table;
+    tb_table_access *access = tb_table_access_of(sql->call->arena, policy, tb_verbs_of(sql)->syntax, table);
+    if (access && table->kind != TB_TABLE_MISSING)
+        return access;
+    tb_str name = tb_sql_name_text(err->arena, reference->name);
+    bool is_covered = !policy->rules.filters.given || tb_row_filters_cover(&policy->rules.filters, &table->identity);
+    if (access)
+        tb_fail(err, TB_ERR_TOOL, TB_QUERY_FAILED "table '%.*s' does not exist", TB_STR_ARG(name));
+    else if (is_covered)
+        tb_refuse_indirect_table(name, err);
+    else
+        tb_refuse_unfiltered_table(policy, name, err);
+    return NULL;
+}
+
+static bool admit_tables(const tb_sql_call *sql, const tb_statement *statement, const tb_table_access **accesses,
+                         tb_limited_tables *limited, tb_error *err)
+{
+    tb_arena *arena = sql->call->arena;
+    tb_map by_name = {0};
+    for (size_t i = 0; i < statement->tables.count; i++) {
+        const tb_table_reference *reference = &statement->tables.items[i];
+        const tb_table_identity *identity = &reference->table.identity;
+        tb_str key = tb_format(arena, "%d %zu %.*s%.*s", identity->found_bare, identity->name.schema.len,
+                               TB_STR_ARG(identity->name.schema), TB_STR_ARG(identity->name.name));
+        accesses[i] = tb_map_get(&by_name, key);
+        if (accesses[i])
+            continue;
+        tb_table_access *access = admit_table(sql, reference, err);
+        if (!access)
+            return false;
+        accesses[i] = access;
+        tb_map_put(arena, &by_name, key, access);
+        if (!tb_table_access_is_plain(access))
+            TB_PUSH(arena, limited, (tb_limited_table){reference->name, access});
+    }
+    return true;
+}
+
+bool tb_confine_query(tb_sql_call *sql, const tb_statement *statement, tb_query *query, tb_limited_tables *limited,
+                      tb_error *err)
+{
+    const tb_table_access **accesses = TB_NEW_ARRAY(sql->call->arena, const tb_table_access *, statement->tables.count);
+    *limited = (tb_limited_tables){0};
+    if (!admit_tables(sql, statement, accesses, limited, err))
+        return false;
+    if (limited->count && may_declare_ctes(statement))
+        TB_EACH (table, *limited)
+            if (!qualify_rules(sql, table->access, err))
+                return false;
+    tb_rewrite_setting setting = setting_of(sql);
+    bool nests;
+    if (!tb_rewrite(&setting, statement, accesses, query, &nests, err) || !expand_lists(sql, query, err))
+        return false;
+    sql->is_rewritten = limited->count > 0;
+    /* There a rule that names a column which its table lacks would not fail, but take one of the model's. */
+    return !nests || check_rules_fit(sql, *limited, err);
+}

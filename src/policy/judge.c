@@ -1,0 +1,135 @@
+#include "policy/judge.h"
+
+#include "engine/refusal.h"
+
+static bool refuse_under(const tb_policy *policy, const char *what, const char *field, tb_error *err)
+{
+    return tb_refuse_statement(policy, tb_format(err->arena, "%s, under %s,", what, field).data, err);
+}
+
+static bool judge_countable(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    if (!policy->limits_rows_affected || statement->kind == TB_STATEMENT_READ)
+        return true;
+    if (statement->kind != TB_STATEMENT_WRITE)
+        return tb_refuse_uncounted(policy, statement->what, err);
+    if (statement->obstacle)
+        return tb_refuse_uncounted(policy, tb_format(err->arena, "a write with %s", statement->obstacle).data, err);
+    return !statement->uncounted || tb_refuse_uncounted(policy, statement->uncounted, err);
+}
+
+/* What tells of a table other than by its rows would tell of all its rows and columns. */
+static bool judge_under_table_rules(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    if (statement->explains)
+        return tb_refuse_statement(policy, "EXPLAIN, whose plan counts rows that this tool does not show,", err);
+    return statement->plannable.data ||
+           tb_refuse_statement(policy, "a statement that describes the database (SHOW, DESCRIBE, PRAGMA)", err);
+}
+
+bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    const char *what = statement->obstacle ? statement->obstacle : statement->what;
+    if ((statement->obstacle || statement->kind != TB_STATEMENT_READ) && tb_policy_is_read_only(policy))
+        return tb_refuse_write(what, err);
+    if (statement->obstacle || statement->kind >= TB_STATEMENT_CALL)
+        return tb_refuse_statement(policy, what, err);
+    if (!judge_countable(policy, statement, err))
+        return false;
+    if (policy->session_params.count && statement->kind == TB_STATEMENT_DEFINITION)
+        return refuse_under(policy, what, "sessionParameters", err); /* row security holds back no DDL or TRUNCATE */
+    if (policy->allowed_tables.given && statement->reaches_others)
+        return refuse_under(policy, statement->reaches_others, "allowedTables", err);
+    return !tb_has_table_rules(&policy->rules) || judge_under_table_rules(policy, statement, err);
+}
+
+bool tb_judge_fixed(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    if (!tb_policy_is_read_only(policy))
+        return judge_countable(policy, statement, err);
+    return statement->kind == TB_STATEMENT_READ || statement->may_only_read || tb_refuse_write(statement->what, err);
+}
+
+bool tb_lists_table(const tb_allow_list *list, const tb_table_identity *table)
+{
+    TB_EACH (entry, list->names)
+        if (tb_sql_entry_matches(*entry, table))
+            return true;
+    return false;
+}
+
+static bool is_listed(const tb_policy *policy, const tb_table_reference *reference)
+{
+    const tb_table_identity *identity = &reference->table.identity;
+    return !policy->allowed_tables.given ||
+           (identity->name.name.data && tb_lists_table(&policy->allowed_tables, identity));
+}
+
+void tb_judge_ask(const tb_policy *policy, tb_statement *statement, bool is_from_model)
+{
+    bool counts_rows = policy->limits_rows_affected && !tb_policy_is_read_only(policy);
+    TB_EACH (reference, statement->tables) {
+        if (counts_rows && reference->written)
+            reference->wants |= TB_WANTS_ROLLBACK;
+        if (is_from_model && tb_has_table_rules(&policy->rules))
+            reference->wants |= TB_WANTS_COLUMNS;
+        if (is_from_model && !is_listed(policy, reference))
+            reference->wants |= TB_WANTS_IDENTITY;
+    }
+}
+
+bool tb_judge_reversible(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    TB_EACH (reference, statement->tables)
+        if ((reference->wants & TB_WANTS_ROLLBACK) && reference->table.cannot_roll_back)
+            return tb_refuse_irreversible(policy, reference->name.name, err);
+    return true;
+}
+
+bool tb_lists_function(const tb_allow_list *list, const tb_function_reference *function)
+{
+    TB_EACH (entry, list->names) {
+        if (tb_str_is(entry->schema, TB_EXTENSION_MARK)) {
+            if (function->extension.len && tb_str_equal(entry->name, function->extension))
+                return true;
+            continue;
+        }
+        bool is_named = entry->name.data
+                            ? tb_sql_names_equal(entry->name, function->identity.name.name, function->name_folds_case)
+                            : !function->may_be_builtin;
+        if (is_named && tb_sql_entry_matches((tb_sql_name){.schema = entry->schema}, &function->identity))
+            return true;
+    }
+    return false;
+}
+
+static bool judge_function(const tb_policy *policy, const tb_function_reference *function, tb_error *err)
+{
+    if (function->overloads_at || tb_lists_function(&policy->allowed_functions, function))
+        return true;
+    tb_refuse_function(policy, tb_sql_name_text(err->arena, function->name), err);
+    return function->context && tb_wrap(err, "%s", function->context);
+}
+
+static bool judge_table(const tb_policy *policy, const tb_table_reference *reference, tb_error *err)
+{
+    if (!is_listed(policy, reference))
+        return tb_refuse_table(policy, tb_sql_name_text(err->arena, reference->name), err);
+    /* All tenants log in as one role, and so each would see the queries of the others. */
+    bool is_listed_on_purpose = policy->allowed_tables.given || policy->rules.filters.given;
+    if (reference->shows_other_sessions && policy->session_params.count && !is_listed_on_purpose)
+        return refuse_under(policy, tb_format(err->arena, "reading %.*s", TB_STR_ARG(reference->name.name)).data,
+                            "sessionParameters", err);
+    return true;
+}
+
+bool tb_judge_names(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    TB_EACH (function, statement->functions)
+        if (!judge_function(policy, function, err))
+            return false;
+    TB_EACH (reference, statement->tables)
+        if (!judge_table(policy, reference, err))
+            return false;
+    return true;
+}

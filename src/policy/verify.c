@@ -1,0 +1,272 @@
+/* The checks of a policy against its database, at the start. A misspelt entry would otherwise protect nothing. */
+#include "base/log.h"
+#include "policy/confine.h"
+#include "policy/judge.h"
+#include "policy/pipeline.h"
+#include "policy/verbs.h"
+
+/* Of one schema. The others are tried when a call names them. */
+enum { MAX_TRIED_TABLES = 200 };
+
+enum { MAX_WARNINGS = 50 };
+
+typedef struct {
+    tb_sql_call sql;
+    const tb_sql_verbs *verbs;
+    const tb_policy *policy;
+    tb_arena *arena;
+    const char *owner; /* `source "crm"` or `tool "ask"` */
+    tb_error *err;
+} verifier;
+
+static bool has_setting(const tb_policy *policy, const char *const *names)
+{
+    TB_EACH (param, policy->session_params)
+        if (param->setting && (!names || tb_words_index(names, tb_str_of(param->setting)) >= 0))
+            return true;
+    return false;
+}
+
+/* Then a call may find, and be allowed to read, a table that the source's own session cannot. */
+static bool changes_what_is_seen(const tb_policy *policy)
+{
+    return has_setting(policy, TB_WORDS("role", "search_path", "ROLE", "SEARCH_PATH"));
+}
+
+static bool fail_missing(const verifier *self, const char *field, const char *entry)
+{
+    tb_str text = tb_str_of(entry);
+    bool lost_capitals = self->verbs->syntax->lowers_plain_names && !tb_str_contains(text, "\"") &&
+                         !tb_str_equal(tb_str_lower(self->arena, text), text);
+    return tb_fail(self->err, TB_ERR_CONFIG, "\"%s\" lists \"%s\", which does not exist%s", field, entry,
+                   lost_capitals ? "; as in SQL, capitals count only inside double quotes" : "");
+}
+
+static bool find(verifier *self, const char *field, const char *entry, tb_table_search *search)
+{
+    if (!self->verbs->find(&self->sql, search, self->err))
+        return tb_wrap(self->err, "\"%s\" lists \"%s\"", field, entry);
+    return search->exists || fail_missing(self, field, entry);
+}
+
+static bool verify_allowed_tables(verifier *self)
+{
+    const tb_allow_list *list = &self->policy->allowed_tables;
+    for (size_t i = 0; i < list->names.count; i++) {
+        tb_table_search search = {.name = list->names.items[i], .in_any_schema = has_setting(self->policy, NULL)};
+        if (!find(self, "allowedTables", list->entries.items[i], &search))
+            return false;
+    }
+    return true;
+}
+
+static const tb_table *describe_table(verifier *self, tb_sql_name name)
+{
+    tb_statement statement = {.dialect = self->verbs->syntax->dialect};
+    TB_PUSH(self->arena, &statement.tables, (tb_table_reference){.name = name, .wants = TB_WANTS_COLUMNS});
+    return self->verbs->resolve(&self->sql, &statement, self->err) ? &statement.tables.items[0].table : NULL;
+}
+
+/* A source's rules may use parameters that only its tools declare. Those tools are verified with them. */
+static bool declares_all_params(const tb_policy *policy)
+{
+    TB_EACH (filter, policy->rules.filters.list)
+        if (tb_policy_unknown_param(policy, &filter->condition))
+            return false;
+    TB_EACH (rule, policy->rules.columns)
+        if (tb_policy_unknown_param(policy, &rule->mask))
+            return false;
+    return true;
+}
+
+static bool try_access(verifier *self, const tb_table_access *access)
+{
+    if (tb_table_access_is_plain(access) || changes_what_is_seen(self->policy) || !declares_all_params(self->policy))
+        return true;
+    return tb_try_table_rules(&self->sql, self->verbs->syntax->dialect, access, self->err);
+}
+
+static tb_table_access *access_of(const verifier *self, const tb_table *table)
+{
+    return tb_table_access_of(self->arena, self->policy, self->verbs->syntax, table);
+}
+
+static bool verify_schema_filter(verifier *self, const tb_row_filter *filter, tb_sql_names tables)
+{
+    size_t warnings = 0;
+    for (size_t i = 0; filter->condition.text.data && i < TB_MIN(tables.count, MAX_TRIED_TABLES); i++) {
+        const tb_table *table = describe_table(self, tables.items[i]);
+        if (!table)
+            return false;
+        const tb_table_access *access = access_of(self, table);
+        bool is_allowed =
+            !self->policy->allowed_tables.given || tb_lists_table(&self->policy->allowed_tables, &table->identity);
+        if (!access || !access->by_wildcard || !is_allowed || try_access(self, access))
+            continue;
+        if (!tb_engine_rejects_text(&self->sql))
+            return false;
+        if (warnings++ < MAX_WARNINGS)
+            tb_log(TB_WARN,
+                   "%s refuses table \"%s\": the condition that \"rowFilters\" has for \"%s\" does not fit it: %s",
+                   self->owner, tb_sql_name_text(self->arena, tables.items[i]).data, filter->entry,
+                   self->err->message.data);
+    }
+    return true;
+}
+
+static bool verify_filter(verifier *self, const tb_row_filter *filter)
+{
+    tb_table_search search = {.name = filter->table, .in_any_schema = changes_what_is_seen(self->policy)};
+    if (!find(self, "rowFilters", filter->entry, &search))
+        return false;
+    if (changes_what_is_seen(self->policy))
+        return true;
+    if (!filter->table.name.data)
+        return verify_schema_filter(self, filter, search.tables);
+    const tb_table *table = describe_table(self, filter->table);
+    if (!table)
+        return false;
+    const tb_table_access *access = access_of(self, table);
+    if (!access)
+        return tb_fail(
+            self->err, TB_ERR_CONFIG,
+            "a tool can only narrow its source, and \"rowFilters\" widens it: the source has no entry for \"%s\"",
+            filter->entry);
+    return try_access(self, access) ||
+           tb_wrap(self->err, "\"rowFilters\" has \"%s\", whose condition or masks the database rejects",
+                   filter->entry);
+}
+
+static bool has_column(const verifier *self, const tb_table *table, tb_str name)
+{
+    TB_EACH (column, table->columns)
+        if (tb_sql_names_equal(column->name, name, !self->verbs->syntax->lowers_plain_names))
+            return true;
+    return false;
+}
+
+/* A parent shows its children's rows, under its own rules. */
+static bool check_parents_are_covered(verifier *self, const tb_column_rule *rule, const tb_table *table)
+{
+    TB_EACH (ancestor, table->ancestors) {
+        bool is_covered = false;
+        TB_EACH (other, self->policy->rules.columns)
+            is_covered |= tb_str_equal(other->column, rule->column) && tb_column_rule_covers(other, ancestor);
+        const tb_table *parent = is_covered ? NULL : describe_table(self, ancestor->name);
+        if (!is_covered && !parent)
+            return false;
+        if (parent && has_column(self, parent, rule->column))
+            return tb_fail(self->err, TB_ERR_CONFIG,
+                           "\"%s\" lists \"%s\", which \"%s\" would still show; name that table", rule->field,
+                           rule->entry, tb_sql_name_text(self->arena, ancestor->name).data);
+    }
+    return true;
+}
+
+/* An entry for any table may be meant for columns that are yet to come. */
+static bool verify_column_rule(verifier *self, const tb_column_rule *rule)
+{
+    if (!rule->table.name.data && !rule->table.schema.data)
+        return true;
+    tb_table_search search = {.name = rule->table, .in_any_schema = true};
+    if (!find(self, rule->field, rule->entry, &search))
+        return false;
+    bool exists = !rule->table.name.data;
+    for (size_t i = 0; rule->table.name.data && i < TB_MIN(search.tables.count, MAX_TRIED_TABLES); i++) {
+        const tb_table *table = describe_table(self, search.tables.items[i]);
+        if (!table)
+            return false;
+        exists |= table->may_have_more_columns;
+        if (!has_column(self, table, rule->column))
+            continue;
+        exists = true;
+        if (!check_parents_are_covered(self, rule, table))
+            return false;
+        tb_table_access *access = rule->mask.text.data ? access_of(self, table) : NULL;
+        if (access)
+            access->conditions.count = 0;
+        if (access && !try_access(self, access))
+            return tb_wrap(self->err, "\"%s\" has \"%s\", but the database rejects that table's masks", rule->field,
+                           rule->entry);
+    }
+    return exists || fail_missing(self, rule->field, rule->entry);
+}
+
+static bool verify_table_rules(verifier *self)
+{
+    const tb_table_rules *rules = &self->policy->rules;
+    TB_EACH (rule, rules->columns)
+        if (!verify_column_rule(self, rule))
+            return false;
+    const tb_row_filters *layers[] = {&rules->filters, &rules->further_filters};
+    for (size_t i = 0; i < TB_COUNT(layers); i++)
+        TB_EACH (filter, layers[i]->list)
+            if (!verify_filter(self, filter))
+                return false;
+    return true;
+}
+
+static bool verify_plan_cost(verifier *self)
+{
+    bool lacks = self->policy->max_plan_cost > 0 && self->verbs->lacks_costs && self->verbs->lacks_costs(&self->sql);
+    return !lacks || tb_fail(self->err, TB_ERR_CONFIG,
+                             "this server cannot enforce \"maxPlanCost\", since its plans have no cost");
+}
+
+static void warn_of_rights(verifier *self)
+{
+    tb_source *source = self->sql.call->source;
+    if (!self->verbs->excess_rights || atomic_exchange(&source->warned_of_rights, true))
+        return;
+    const char *excess = self->verbs->excess_rights(&self->sql);
+    if (excess)
+        tb_log(TB_WARN,
+               "source \"%s\" is guarded, but its %s; a guard is a second wall, so grant only what its tools need",
+               source->name, excess);
+}
+
+/* A setting confines nothing by itself: it needs row security on every table that can be read. */
+static bool warn_of_open_tables(verifier *self)
+{
+    const tb_policy *policy = self->policy;
+    tb_open_tables tables = {0};
+    if (!self->verbs->find_open_tables || !has_setting(policy, NULL))
+        return true;
+    if (!self->verbs->find_open_tables(&self->sql, &tables, self->err))
+        return false;
+    size_t count = 0;
+    TB_EACH (table, tables) {
+        if (tb_row_filters_cover(&policy->rules.filters, &table->identity) ||
+            (policy->allowed_tables.given && !tb_lists_table(&policy->allowed_tables, &table->identity)))
+            continue;
+        if (count++ < MAX_WARNINGS)
+            tb_log(TB_WARN, "%s sets a tenant, but \"%s\" %s, so every tenant can read all of it", self->owner,
+                   tb_sql_name_text(self->arena, table->identity.name).data, table->lack);
+    }
+    if (count > MAX_WARNINGS)
+        tb_log(TB_WARN, "%s: the same holds for %zu more tables and views", self->owner, count - MAX_WARNINGS);
+    return true;
+}
+
+bool tb_pipeline_verify(void *connection, tb_call *call, tb_error *err)
+{
+    if (!tb_policy_is_guarded(call->policy))
+        return true;
+    const char *owner = call->tool_name ? tb_format(call->arena, "tool \"%s\"", call->tool_name).data
+                                        : tb_format(call->arena, "source \"%s\"", call->source->name).data;
+    verifier self = {.sql = {.connection = connection, .call = call, .query = &(tb_query){.check_only = true}},
+                     .verbs = call->source->engine->sql,
+                     .policy = call->policy,
+                     .arena = call->arena,
+                     .owner = owner,
+                     .err = err};
+    if (self.verbs->acquire)
+        self.verbs->acquire(&self.sql);
+    bool ok = verify_allowed_tables(&self) && verify_table_rules(&self) && verify_plan_cost(&self) &&
+              warn_of_open_tables(&self);
+    if (ok)
+        warn_of_rights(&self);
+    if (self.verbs->release)
+        self.verbs->release(&self.sql);
+    return ok;
+}

@@ -1,0 +1,120 @@
+/* Values that are the same for every row. One that could fail would fail only if some row got as far as it, and so
+ * would tell of that row. These are literals, which an engine converts before it reads any, and moments near now. */
+#include "rewrite/rewriter.h"
+
+#include "sql/builtins.h"
+
+enum { MAX_INTERVAL_DIGITS = 3 };
+
+static const char units[] = " day days hour hours minute minutes month months second seconds week weeks year years ";
+static const char time_types[] = " date datetime timestamp timestamptz ";
+
+static bool is_kind(const tb_outline *outline, size_t at, tb_token_kind kind)
+{
+    return tb_token_at(outline, at)->kind == kind;
+}
+
+static size_t count_digits(tb_str text)
+{
+    size_t count = 0;
+    while (count < text.len && tb_is_digit(text.data[count]))
+        count++;
+    return count;
+}
+
+static bool is_small_number(tb_str text)
+{
+    return text.len > 0 && text.len <= MAX_INTERVAL_DIGITS && count_digits(text) == text.len;
+}
+
+/* INTERVAL 7 DAY, INTERVAL '7' DAY or INTERVAL '7 days'. */
+static size_t skip_interval(const tb_outline *outline, size_t at)
+{
+    if (!tb_keyword_at(outline, at, " interval "))
+        return 0;
+    tb_str unit = tb_token_unquote(outline->arena, tb_token_at(outline, at + 1)), amount;
+    if (is_kind(outline, at + 1, TB_TOKEN_QUOTED_NAME) || !tb_str_next(&unit, ' ', &amount) || !is_small_number(amount))
+        return 0;
+    if (unit.data)
+        return tb_word_list_has(units, unit) ? at + 2 : 0;
+    return tb_keyword_at(outline, at + 2, units) ? at + 3 : 0;
+}
+
+static size_t skip_now(const tb_outline *outline, size_t at)
+{
+    bool is_called = tb_symbol_at(outline, at + 1, '(') && tb_symbol_at(outline, at + 2, ')');
+    if (is_called && tb_keyword_at(outline, at,
+                                   " curdate current_date current_datetime current_timestamp now "
+                                   "utc_date utc_timestamp "))
+        return at + 3;
+    return tb_keyword_at(outline, at, " current_date current_timestamp ") ? at + 1 : 0;
+}
+
+static size_t skip_moment(const tb_outline *outline, size_t at)
+{
+    if (tb_keyword_at(outline, at, " date_add date_sub datetime_add datetime_sub timestamp_add timestamp_sub ")) {
+        size_t comma = tb_symbol_at(outline, at + 1, '(') ? skip_now(outline, at + 2) : 0;
+        size_t close = comma && tb_symbol_at(outline, comma, ',') ? skip_interval(outline, comma + 1) : 0;
+        return close && tb_symbol_at(outline, close, ')') ? close + 1 : 0;
+    }
+    size_t end = skip_now(outline, at);
+    if (!end || (!tb_symbol_at(outline, end, '+') && !tb_symbol_at(outline, end, '-')))
+        return end;
+    return is_small_number(tb_token_at(outline, end + 1)->text) ? end + 2 : skip_interval(outline, end + 1);
+}
+
+/* SQLite's date('now', '-7 days'), which gives NULL for what it cannot read. */
+static size_t skip_date_call(const tb_outline *outline, size_t at)
+{
+    if (!tb_keyword_at(outline, at, " date datetime ") || !tb_symbol_at(outline, at + 1, '('))
+        return 0;
+    size_t end = tb_skip_token(outline, at + 1);
+    for (size_t inside = at + 2; inside + 1 < end; inside++) {
+        const tb_token *token = tb_token_at(outline, inside);
+        bool asks_system = tb_str_contains(tb_str_lower(outline->arena, token->text), "utc") ||
+                           tb_str_contains(tb_str_lower(outline->arena, token->text), "local");
+        if (asks_system || (token->kind != TB_TOKEN_STRING && !tb_token_is_symbol(token, ',')))
+            return 0;
+    }
+    return end;
+}
+
+/* DATE '2024-01-02' or '2024-01-02'::date. */
+static size_t skip_typed_string(const tb_outline *outline, size_t at, const char *types)
+{
+    if (tb_keyword_at(outline, at, types) && is_kind(outline, at + 1, TB_TOKEN_STRING))
+        return at + 2;
+    bool is_cast = is_kind(outline, at, TB_TOKEN_STRING) && tb_symbol_at(outline, at + 1, ':') &&
+                   tb_symbol_at(outline, at + 2, ':') && tb_keyword_at(outline, at + 3, types);
+    return is_cast ? at + 4 : 0;
+}
+
+static size_t skip_number(const tb_outline *outline, size_t at)
+{
+    at += tb_symbol_at(outline, at, '-');
+    tb_str text = tb_token_at(outline, at)->text;
+    bool is_hexadecimal = text.len > 1 && tb_lower(text.data[1]) == 'x'; /* which SQLite may find too big */
+    return is_kind(outline, at, TB_TOKEN_NUMBER) && !is_hexadecimal ? at + 1 : 0;
+}
+
+size_t tb_skip_constant(const tb_rewriter *self, size_t at, tb_comparability column)
+{
+    const tb_outline *outline = &self->outline;
+    bool takes_all = column == TB_COMPARES_WITH_ANYTHING;
+    bool is_number = takes_all || column == TB_COMPARES_AS_EXACT_NUMBER || column == TB_COMPARES_AS_FLOAT;
+    if (column == TB_COMPARES_WITH_NOTHING || at >= outline->tokens.count)
+        return 0;
+    size_t end = 0;
+    if (takes_all)
+        end = skip_date_call(outline, at);
+    if (!end && is_number)
+        end = skip_number(outline, at);
+    if (!end && (takes_all || column == TB_COMPARES_AS_TIME))
+        end = TB_MAX(skip_moment(outline, at), skip_typed_string(outline, at, time_types));
+    if (!end && column == TB_COMPARES_WITHIN_TYPE)
+        end = skip_typed_string(outline, at, " uuid ");
+    if (end)
+        return end;
+    bool is_truth = (is_number || column == TB_COMPARES_WITHIN_TYPE) && tb_keyword_at(outline, at, " true false ");
+    return is_truth || is_kind(outline, at, TB_TOKEN_STRING) || self->placeholders[at] ? at + 1 : 0;
+}

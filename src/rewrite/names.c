@@ -1,0 +1,90 @@
+/* Keeps the model's names working, and in the result, once subqueries stand in for its tables. */
+#include "rewrite/rewriter.h"
+
+#include "base/encoding.h"
+
+enum { MAX_ALIAS_BYTES = 255 };
+
+static bool spells(const tb_rewriter *self, size_t index, tb_str name, bool folds_case)
+{
+    return tb_sql_names_equal(tb_sql_name_of(self->arena, self->syntax, tb_token_at(&self->outline, index)), name,
+                              folds_case);
+}
+
+/* The nearest mention without an alias of the table whose schema and name start at that token. */
+static const tb_table_use *use_named_at(tb_rewriter *self, size_t schema)
+{
+    const tb_table_use *found = NULL;
+    if (self->lookups_left < self->uses.count)
+        return NULL;
+    self->lookups_left -= self->uses.count;
+    TB_EACH (use, self->uses) {
+        const tb_table_identity *table = &use->access->table->identity;
+        bool is_meant = tb_span_is_empty(use->alias) && spells(self, schema + 2, table->name.name, table->folds_case) &&
+                        spells(self, schema, table->name.schema, table->folds_case);
+        if (is_meant && (!found || use->block == self->outline.places[schema].block))
+            found = use;
+    }
+    return found;
+}
+
+/* A subquery has no schema, so schema.table.column becomes table.column. */
+void tb_shorten_qualified_columns(tb_rewriter *self)
+{
+    const tb_outline *outline = &self->outline;
+    bool *is_table = TB_NEW_ARRAY(self->arena, bool, outline->tokens.count);
+    TB_EACH (use, self->uses)
+        memset(is_table + use->whole.first, true, use->whole.end - use->whole.first);
+    for (size_t at = 0, end; at < outline->tokens.count; at = TB_MAX(end, at + 1)) {
+        end = tb_skip_dotted_name(outline, at);
+        if (end > at && tb_symbol_at(outline, end, '.') && tb_symbol_at(outline, end + 1, '*'))
+            end += 2;
+        size_t parts = (end - at + 1) / 2; /* PostgreSQL takes the database as a fourth */
+        const tb_table_use *use = (parts == 3 || parts == 4) && !is_table[at] ? use_named_at(self, end - 5) : NULL;
+        if (!use || tb_table_access_is_plain(use->access))
+            continue;
+        tb_buf *out = &tb_edits_replace(&self->edits, tb_span_text(outline, (tb_span){at, end - 2}))->text;
+        tb_buf_add_char(out, ' ');
+        tb_sql_write_name(out, self->syntax, use->exposed);
+    }
+}
+
+/* For each offset in the text, how many edits start before it. */
+static uint32_t *count_edits(const tb_rewriter *self)
+{
+    tb_str text = self->outline.text;
+    uint32_t *counts = TB_NEW_ARRAY(self->arena, uint32_t, text.len + 2);
+    TB_EACH (edit, self->edits.list)
+        counts[edit->span.data - text.data + 1]++;
+    for (size_t i = 1; i < text.len + 2; i++)
+        counts[i] += counts[i - 1];
+    return counts;
+}
+
+static bool is_named_by_column(const tb_outline *outline, tb_span item)
+{
+    while (tb_is_parenthesized(outline, item))
+        item = (tb_span){item.first + 1, item.end - 1};
+    return tb_skip_dotted_name(outline, item.first) == item.end || tb_symbol_at(outline, item.end - 1, '*');
+}
+
+/* An expression without an alias would be named by its text with our subqueries in it. */
+void tb_keep_result_names(tb_rewriter *self)
+{
+    const tb_outline *outline = &self->outline;
+    const uint32_t *edits_before = count_edits(self);
+    TB_EACH (block, outline->blocks) {
+        tb_spans items = tb_select_items(outline, *block);
+        TB_EACH (item, items) {
+            tb_str text = tb_span_text(outline, *item);
+            size_t start = (size_t)(text.data - outline->text.data);
+            if (edits_before[start] == edits_before[start + text.len] || is_named_by_column(outline, *item) ||
+                tb_without_alias(outline, *item).end < item->end)
+                continue;
+            tb_buf *out = &tb_edits_insert_after(&self->edits, text)->text;
+            bool is_limited = self->statement->dialect->executable_comments; /* MySQL's names are */
+            tb_buf_add_text(out, " AS ");
+            tb_sql_write_name(out, self->syntax, is_limited ? tb_str_trim(tb_utf8_clip(text, MAX_ALIAS_BYTES)) : text);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+#include "base/encoding.h"
+#include "base/number.h"
+#include "rewrite/rewriter.h"
+#include "sql/builtins.h"
+
+enum { MAX_LOOKUPS = 200000, MAX_SUBQUERY_BYTES = 8 << 20, SHOWN_BYTES = 100 };
+
+static bool refuse_token(const tb_rewriter *self, size_t at, const char *reason)
+{
+    tb_str text = tb_utf8_clip(tb_token_at(&self->outline, at)->text, SHOWN_BYTES);
+    return tb_fail(self->err, TB_ERR_REFUSED, "%.*s is not allowed: %s", TB_STR_ARG(text), reason);
+}
+
+/* The query's own parameter for a placeholder, or NULL. `last` is the highest position so far. */
+static const tb_param *own_param(tb_placeholders style, const tb_query *query, tb_str text, size_t *last)
+{
+    tb_str rest = tb_str_from(text, 1);
+    if (text.data[0] == '@')
+        return style == TB_PLACEHOLDERS_GOOGLESQL ? tb_params_find(query->params, rest) : NULL;
+    int64_t position = (int64_t)*last + 1;
+    bool is_numbered = (text.data[0] == '?' || text.data[0] == '$') && tb_parse_int(rest, &position);
+    if ((!is_numbered && !tb_str_is(text, "?")) || position < 1 || (uint64_t)position > query->params.count)
+        return NULL;
+    *last = TB_MAX(*last, (size_t)position);
+    return &query->params.items[position - 1];
+}
+
+/* Any other could stand for a session parameter once ours are added. Gives the style in which to write them all. */
+static bool take_placeholders(tb_rewriter *self, const tb_query *query, tb_placeholders *style)
+{
+    const tb_outline *outline = &self->outline;
+    size_t last = 0;
+    for (size_t at = 0; at < outline->tokens.count; at++) {
+        const tb_token *token = tb_token_at(outline, at);
+        if (token->kind != TB_TOKEN_VARIABLE)
+            continue;
+        self->placeholders[at] = own_param(*style, query, token->text, &last);
+        if (!self->placeholders[at])
+            return refuse_token(self, at, "write values into the statement, without placeholders or variables");
+        tb_fragment_add_placeholder(tb_edits_replace(&self->edits, token->text), self->placeholders[at]);
+    }
+    if (*style == TB_PLACEHOLDERS_GOOGLESQL && last) /* BigQuery does not mix ? and names */
+        *style = TB_PLACEHOLDERS_MYSQL;
+    return true;
+}
+
+static bool is_ascii(tb_str text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if ((unsigned char)text.data[i] >= 0x80)
+            return false;
+    return true;
+}
+
+/* Engines fold the case of other letters in ways of their own, so a name with any is not relied on. */
+static void note_mentions(tb_rewriter *self)
+{
+    const tb_outline *outline = &self->outline;
+    for (size_t at = 0; at < outline->tokens.count; at++) {
+        const tb_token *token = tb_token_at(outline, at);
+        bool is_name =
+            tb_token_is_name(token) || (token->kind == TB_TOKEN_STRING && tb_symbol_at(outline, at - 1, '.'));
+        if (is_name)
+            tb_map_put(self->arena, &self->mentioned, tb_key_at(self, at), token);
+        self->wants_all_columns |=
+            tb_star_at(outline, at) || tb_keyword_at(outline, at, " natural ") || (is_name && !is_ascii(token->text));
+    }
+}
+
+static bool is_a_column(const tb_rewriter *self, tb_str key)
+{
+    TB_EACH (use, self->uses)
+        if (tb_visible_column_of(use->access, key))
+            return true;
+    return false;
+}
+
+/* On a subquery such a name would give NULL, or a column of the outer query. */
+static bool check_row_ids(const tb_rewriter *self)
+{
+    const tb_outline *outline = &self->outline;
+    tb_map harmless = {0};
+    for (int pass = 0; self->syntax->row_id_words && pass < 2; pass++)
+        for (size_t at = 0; at < outline->tokens.count; at++) {
+            tb_str key = tb_name_at(outline, at) ? tb_key_at(self, at) : TB_STR("");
+            if (!key.len || !tb_word_list_has(self->syntax->row_id_words, key) || tb_map_get(&harmless, key))
+                continue;
+            bool is_alias = tb_keyword_at(outline, at - 1, " as ") || tb_ends_operand(outline, at - 1);
+            if (is_alias || (pass == 1 && is_a_column(self, key)))
+                tb_map_put(self->arena, &harmless, key, key.data);
+            else if (pass == 1)
+                return refuse_token(self, at, "a table whose rows or columns are limited has none; use its key");
+        }
+    return true;
+}
+
+static bool check_session_words(const tb_rewriter *self)
+{
+    const tb_outline *outline = &self->outline;
+    for (size_t at = 0; self->syntax->session_words && at < outline->tokens.count; at++)
+        if (tb_name_at(outline, at) && tb_symbol_at(outline, at + 1, '(') &&
+            tb_word_list_has(self->syntax->session_words, tb_key_at(self, at)))
+            return refuse_token(self, at, "it tells of other calls");
+    return true;
+}
+
+/* A subquery has no column that can be named while * leaves it out. */
+static bool check_implicit_columns(const tb_rewriter *self, const tb_table_use *use)
+{
+    TB_EACH (visible, use->access->columns) {
+        const tb_column *column = visible->column;
+        if (column->is_implicit && self->wants_all_columns &&
+            tb_map_get(&self->mentioned, tb_sql_column_key(self->arena, self->syntax, column->name)))
+            return tb_fail(self->err, TB_ERR_REFUSED,
+                           "the column \"%.*s\" is not allowed beside *; name the others too",
+                           TB_STR_ARG(column->name));
+    }
+    return true;
+}
+
+static tb_fragment *replace_table(tb_rewriter *self, const tb_table_use *use, bool with_barrier)
+{
+    tb_fragment *out = tb_edits_replace(&self->edits, tb_span_text(&self->outline, use->whole));
+    tb_buf_add_text(&out->text, use->position == TB_AFTER_TABLE ? " SELECT * FROM " : " ");
+    tb_write_subquery(self, use, with_barrier, out);
+    if (!tb_span_is_empty(use->alias)) {
+        tb_buf_add_char(&out->text, ' ');
+        tb_buf_add(&out->text, tb_span_text(&self->outline, use->alias));
+    } else if (use->position != TB_AFTER_IN) {
+        tb_buf_add_text(&out->text, " AS ");
+        tb_sql_write_name(&out->text, self->syntax, use->exposed);
+    }
+    tb_buf_add_char(&out->text, ' ');
+    return out;
+}
+
+static bool replace_tables(tb_rewriter *self, bool *nests)
+{
+    bool with_barrier = tb_needs_barriers(self);
+    if (with_barrier)
+        tb_push_comparisons(self);
+    size_t bytes = 0;
+    TB_EACH (use, self->uses) {
+        if (tb_table_access_is_plain(use->access))
+            continue;
+        if (!check_implicit_columns(self, use))
+            return false;
+        bytes += replace_table(self, use, with_barrier)->text.len;
+        if (bytes > MAX_SUBQUERY_BYTES)
+            return tb_fail(self->err, TB_ERR_REFUSED, "a statement that names its tables so often is not allowed");
+        *nests |= self->outline.places[use->whole.first].depth > 0 || use->position == TB_AFTER_IN;
+    }
+    return true;
+}
+
+static bool has_limited_table(const tb_rewriter *self)
+{
+    TB_EACH (use, self->uses)
+        if (!tb_table_access_is_plain(use->access))
+            return true;
+    return false;
+}
+
+static tb_rewriter rewriter_for(const tb_rewrite_setting *setting, const tb_statement *statement, tb_error *err)
+{
+    tb_arena *arena = setting->call->arena;
+    return (tb_rewriter){.arena = arena,
+                         .syntax = setting->syntax,
+                         .statement = statement,
+                         .policy = setting->call->policy,
+                         .edits = {.arena = arena},
+                         .err = err,
+                         .lookups_left = MAX_LOOKUPS};
+}
+
+bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement,
+                const tb_table_access *const *accesses, tb_query *query, bool *nests, tb_error *err)
+{
+    tb_rewriter self = rewriter_for(setting, statement, err);
+    tb_placeholders style = setting->placeholders;
+    *nests = false;
+    if (!tb_outline_read(self.arena, statement->dialect, query->sql, &self.outline, err))
+        return false;
+    self.placeholders = TB_NEW_ARRAY(self.arena, const tb_param *, self.outline.tokens.count);
+    if (!take_placeholders(&self, query, &style) || !check_session_words(&self) || !tb_find_table_uses(&self, accesses))
+        return false;
+    if (!has_limited_table(&self))
+        return true;
+
+    note_mentions(&self);
+    tb_read_from_clauses(&self);
+    tb_shorten_qualified_columns(&self);
+    if (self.syntax->groups_by_keys)
+        tb_complete_grouping(&self);
+    if (!check_row_ids(&self) || !replace_tables(&self, nests))
+        return false;
+    TB_EACH (hint, self.outline.hints) /* one could choose an index, or name our subqueries */
+        tb_buf_add_char(&tb_edits_replace(&self.edits, *hint)->text, ' ');
+    if (self.syntax->names_columns_by_text)
+        tb_keep_result_names(&self);
+    return tb_edits_apply(&self.edits, style, setting->call, query, err);
+}
+
+bool tb_rewrite_whole_table(const tb_rewrite_setting *setting, const tb_sql_dialect *dialect,
+                            const tb_table_access *access, tb_query *query, tb_error *err)
+{
+    tb_rewriter self = rewriter_for(setting, &(tb_statement){.dialect = dialect}, err);
+    self.wants_all_columns = true;
+    *query = (tb_query){.sql = TB_STR("SELECT * FROM ")};
+    tb_fragment *out = tb_edits_insert_after(&self.edits, query->sql);
+    tb_write_subquery(&self, &(tb_table_use){.access = access}, false, out);
+    tb_buf_add_text(&out->text, " AS whole_table");
+    return tb_edits_apply(&self.edits, setting->placeholders, setting->call, query, err);
+}

@@ -1,0 +1,47 @@
+/* How an engine spells what we write into a statement, and the habits of its planner that a rewrite must respect. */
+#pragma once
+
+#include "base/buf.h"
+#include "sql/facts.h"
+
+/* Which comparisons with an outer query's columns go inside a table's barrier. Where a subquery runs once for each
+ * outer row, they save a scan each time; where the planner would have made a join of it, they prevent that. */
+typedef enum { TB_CORRELATES_NEVER, TB_CORRELATES_EXCEPT_EXISTS, TB_CORRELATES_ALWAYS } tb_correlation;
+
+typedef struct {
+    const tb_sql_dialect *dialect; /* before a connection has told its own */
+
+    /* An entry of a list: name, schema.name or schema.*. `config` is the source's. */
+    bool (*read_name)(tb_arena *arena, const void *config, tb_str text, tb_sql_name *name);
+
+    char name_quote;
+    bool lowers_plain_names;    /* and then compares all names exactly. Otherwise the case of a column's never counts */
+    const char *builtin_prefix; /* see tb_function_reference */
+
+    /* Lists as tb_word_list_has takes them. */
+    const char *after_table;   /* keywords that can follow a table, and so are no alias */
+    const char *session_words; /* functions that tell of earlier calls on the connection */
+    const char *row_id_words;  /* columns that a table has and a subquery lacks */
+
+    /* Ends a subquery, so that no condition from outside is evaluated inside it. */
+    const char *barrier;
+    tb_correlation correlates;
+    bool pipes_may_mean_or;
+    bool has_table_statement;    /* TABLE t */
+    bool names_columns_by_text;  /* a result column without an alias is named by its expression, as written */
+    bool stores_unused_columns;  /* of a subquery, so they are left out of it */
+    bool groups_by_keys;         /* GROUP BY a table's key admits its other columns, but not a subquery's */
+    bool plans_with_real_values; /* the planner tries conditions on sampled values, even through a barrier */
+    bool types_nulls;            /* a bare NULL would be taken for text */
+} tb_sql_syntax;
+
+/* A `read_name` that takes the text as it is, split at its first dot. */
+bool tb_sql_read_plain_name(tb_arena *arena, const void *config, tb_str text, tb_sql_name *name);
+
+/* The name that a token spells, as it has to be compared with stored ones. */
+tb_str tb_sql_name_of(tb_arena *arena, const tb_sql_syntax *syntax, const tb_token *token);
+
+/* The same for all spellings of one column's name. */
+tb_str tb_sql_column_key(tb_arena *arena, const tb_sql_syntax *syntax, tb_str name);
+
+void tb_sql_write_name(tb_buf *out, const tb_sql_syntax *syntax, tb_str name);
