@@ -12,6 +12,7 @@ from support.process import sanitizer_env
 
 COMPAT = ROOT / "tests/compat"
 RUNNERS = {"wire": "replay", "config": "config-check", "guards": "config-check", "bigquery": "bigquery-check"}
+RUNNERS["policy"] = "config-check"
 FILES = [f"{folder}/{path.name}" for folder in RUNNERS for path in sorted((COMPAT / folder).iterdir())]
 
 

@@ -1,0 +1,1 @@
+0SELECT p.id, p.note, (SELECT count(*) FROM orders o WHERE o.id = p.id) FROM main.people p LEFT JOIN shared USING (id) WHERE p.id IN (1, 2) AND p.day > DATE '2026-01-01' AND (p.note LIKE 'a%' OR NOT p.id BETWEEN 1 AND 3) GROUP BY p.id, ROLLUP (p.day) HAVING count(*) > 1 ORDER BY 1 LIMIT 3
