@@ -7,5 +7,5 @@ list(APPEND sources ${windows_sources})
 
 enable_language(RC)
 target_sources(toolbox PRIVATE src/os/windows/toolbox.rc)
-target_link_libraries(toolbox ws2_32 bcrypt advapi32)
+target_link_libraries(toolbox ws2_32 bcrypt advapi32 ntdll)
 target_link_options(toolbox PRIVATE LINKER:--stack,8388608)
