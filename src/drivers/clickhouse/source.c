@@ -3,10 +3,10 @@
 #include "base/encoding.h"
 #include "base/system.h"
 #include "drivers/clickhouse/answer.h"
+#include "drivers/clickhouse/outcome.h"
 #include "drivers/clickhouse/statement.h"
 #include "engine/source.h"
 #include "net/http_client.h"
-#include "sql/lexer.h"
 
 enum { CONNECT_SECONDS = 30, KILL_MS = 500, MAX_STATEMENT = 128 << 20, MAX_SHORT_ANSWER = 1 << 20 };
 
@@ -53,18 +53,12 @@ static bool prepare(tb_source *source, tb_error *err)
     return true;
 }
 
-static bool only_reads(tb_str sql)
-{
-    tb_token verb = tb_lexer_next(&(tb_lexer){.dialect = &tb_clickhouse_dialect, .sql = sql});
-    return tb_token_is_any(&verb, TB_WORDS("SELECT", "SHOW", "DESCRIBE", "EXISTS"));
-}
-
 static bool post(connection *self, tb_arena *arena, tb_fetch request, tb_fetched *answer, tb_error *err)
 {
     request.user = self->config->user;
     request.password = self->config->password;
     request.max_bytes = MAX_SHORT_ANSWER;
-    request.repeatable = only_reads(request.body); /* the server closes idle connections after seconds */
+    request.repeatable = tb_clickhouse_only_reads(request.body); /* the server closes idle connections after seconds */
     if (!tb_http_fetch(self->client, arena, &request, answer, err))
         return false;
     return tb_fetched_ok(answer) || tb_fail(err, TB_ERR_TOOL, "[HTTP %d] %.*s", answer->status,
@@ -146,7 +140,15 @@ static bool execute(connection *self, tb_call *call, tb_str statement, tb_error 
     if (head.outcome != TB_FETCH_ANSWERED && head.outcome != TB_FETCH_UNREACHABLE)
         kill_query(self, call->arena, id);
     tb_flow flow = tb_clickhouse_answer_finish(answer, err);
-    return flow == TB_ENOUGH || (flow == TB_MORE && answered);
+    bool ok = flow == TB_ENOUGH || (flow == TB_MORE && answered);
+    if (head.outcome == TB_FETCH_UNREACHABLE || tb_clickhouse_only_reads(statement))
+        return ok;
+    if (ok)
+        call->result.commit = TB_COMMITTED;
+    else
+        call->result.commit =
+            head.outcome == TB_FETCH_ANSWERED ? tb_clickhouse_outcome_of_exception(err->message) : TB_COMMIT_UNKNOWN;
+    return ok;
 }
 
 static bool run_query(void *self, tb_call *call, const tb_query *query, tb_error *err)

@@ -123,26 +123,61 @@ static bool fail_status(const tb_http_source *source, const tb_fetched *answer, 
                    : tb_fail(err, TB_ERR_TOOL, "unexpected status code: %d", answer->status);
 }
 
-static bool take_piece(void *body, const tb_fetched *head, tb_str piece, tb_error *err)
+typedef struct {
+    tb_http_body body;
+    bool was_redirected;
+} transfer;
+
+static bool take_piece(void *context, const tb_fetched *head, tb_str piece, tb_error *err)
 {
     (void)head;
-    return tb_http_body_add(body, piece, err);
+    return tb_http_body_add(&((transfer *)context)->body, piece, err);
 }
 
-static bool fetch_into_result(tb_http_client *client, tb_call *call, tb_fetch request, tb_error *err)
+static bool note_redirect(void *context, const char *url, tb_error *err)
+{
+    (void)url;
+    (void)err;
+    ((transfer *)context)->was_redirected = true;
+    return true;
+}
+
+static bool may_write(const tb_tool *tool, const char *method)
+{
+    return tool->annotations.read_only != TB_HINT_TRUE &&
+           tb_words_index(TB_WORDS("GET", "HEAD", "OPTIONS"), tb_str_of(method)) < 0;
+}
+
+/* A server often redirects after it has done the work, and a gateway's error says nothing of the server behind it. */
+static tb_commit outcome_of_write(const tb_fetched *answer, bool was_redirected)
+{
+    enum { NOT_IMPLEMENTED = 501, UNAVAILABLE = 503 };
+    if (tb_fetched_ok(answer))
+        return TB_COMMITTED;
+    bool was_declined = answer->status / 100 == 4 || answer->status == NOT_IMPLEMENTED || answer->status == UNAVAILABLE;
+    bool was_not_sent =
+        answer->outcome == TB_FETCH_UNREACHABLE || (answer->outcome == TB_FETCH_REFUSED && !answer->status);
+    return !was_redirected && (was_declined || was_not_sent) ? TB_UNCOMMITTED : TB_COMMIT_UNKNOWN;
+}
+
+static bool fetch_into_result(const tb_tool *tool, tb_http_client *client, tb_call *call, tb_fetch request,
+                              tb_error *err)
 {
     tb_arena scratch = {0};
-    tb_http_body body = tb_http_body_new(&scratch, &call->result);
+    transfer progress = {.body = tb_http_body_new(&scratch, &call->result)};
     request.take = take_piece;
-    request.context = &body;
+    request.admit_redirect = note_redirect;
+    request.context = &progress;
     tb_fetched answer;
     bool ok;
     if (!tb_http_fetch(client, &scratch, &request, &answer, err))
-        ok = body.is_cut || tb_wrap(err, "error making HTTP request");
+        ok = progress.body.is_cut || tb_wrap(err, "error making HTTP request");
     else if (tb_fetched_ok(&answer))
-        ok = tb_http_body_finish(&body, err);
+        ok = tb_http_body_finish(&progress.body, err);
     else
         ok = fail_status(call->source->config, &answer, err);
+    if (may_write(tool, request.method))
+        call->result.commit = outcome_of_write(&answer, progress.was_redirected);
     tb_arena_release(&scratch);
     return ok;
 }
@@ -164,7 +199,7 @@ static bool run(const tb_tool *tool, void *client, tb_call *call, tb_error *err)
         !tb_tool_template_render(&config->path, call, tb_call_object(call, config->path_params), &path, err))
         return false;
     request.url = tb_url_resolve(call->arena, &source->base, path, query_of(config, source, call), err);
-    return request.url && fetch_into_result(client, call, request, err);
+    return request.url && fetch_into_result(tool, client, call, request, err);
 }
 
 static const tb_tool_type http_tool = {

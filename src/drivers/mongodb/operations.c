@@ -32,6 +32,18 @@ static bson_t *render_document(const tb_mongo_operation *op, const tb_tool_templ
     return payload ? tb_bson_from_value(op->call->arena, payload, err) : NULL;
 }
 
+/* The server's own refusal means that one document stayed as it was. A write to many keeps those that came before the
+ * error, and its reply does not count them. */
+static tb_commit outcome_of_error(const bson_error_t *error, bool may_be_partial)
+{
+    enum { FAILED_TO_PARSE = 9, UNAUTHORIZED = 13 };
+    if (error->domain == MONGOC_ERROR_SERVER_SELECTION ||
+        (error->domain == MONGOC_ERROR_COMMAND && error->code == MONGOC_ERROR_COMMAND_INVALID_ARG))
+        return TB_UNCOMMITTED;
+    bool is_early = error->code == FAILED_TO_PARSE || error->code == UNAUTHORIZED;
+    return error->domain == MONGOC_ERROR_SERVER && (is_early || !may_be_partial) ? TB_UNCOMMITTED : TB_COMMIT_UNKNOWN;
+}
+
 static tb_flow add_document(tb_result *result, const bson_t *document, tb_error *err)
 {
     enum { TREE_GROWTH = 16 }; /* an element of a few bytes becomes a value, in a list that doubles */
@@ -94,13 +106,19 @@ bool tb_mongo_aggregate(const tb_mongo_operation *op, tb_error *err)
     const tb_value *stages = render(op, &op->tool->pipeline, TB_ARRAY, TB_MONGO_EXPRESSIONS, err);
     if (!stages)
         return false;
+    bool writes = false;
     TB_EACH (stage, stages->array)
-        if (op->tool->read_only && (tb_get(stage, "$out") || tb_get(stage, "$merge")))
-            return tb_fail(err, TB_ERR_REFUSED, "this is not a read-only pipeline: $out and $merge are not allowed");
+        writes |= tb_get(stage, "$out") || tb_get(stage, "$merge");
+    if (writes && op->tool->read_only)
+        return tb_fail(err, TB_ERR_REFUSED, "this is not a read-only pipeline: $out and $merge are not allowed");
     const bson_t *pipeline = tb_bson_from_value(op->call->arena, stages, err);
-    return pipeline &&
-           read_cursor(op, mongoc_collection_aggregate(op->collection, MONGOC_QUERY_NONE, pipeline, op->options, NULL),
-                       false, err);
+    if (!pipeline)
+        return false;
+    bool ok = read_cursor(
+        op, mongoc_collection_aggregate(op->collection, MONGOC_QUERY_NONE, pipeline, op->options, NULL), false, err);
+    if (writes)
+        op->call->result.commit = ok ? TB_COMMITTED : TB_COMMIT_UNKNOWN;
+    return ok;
 }
 
 static bool add_items(const tb_mongo_operation *op, const tb_value *items, size_t count, tb_error *err)
@@ -138,6 +156,12 @@ static const bson_t *identify(tb_arena *arena, const tb_value *value, tb_value *
     return holder;
 }
 
+static tb_value count_in(const bson_t *reply, const char *key)
+{
+    bson_iter_t iter;
+    return tb_int(bson_iter_init_find(&iter, reply, key) ? bson_iter_as_int64(&iter) : 0);
+}
+
 bool tb_mongo_insert(const tb_mongo_operation *op, tb_error *err)
 {
     tb_arena *arena = op->call->arena;
@@ -159,15 +183,16 @@ bool tb_mongo_insert(const tb_mongo_operation *op, tb_error *err)
     bson_error_t error;
     bson_append_bool(op->options, "validate", -1,
                      false); /* the library refuses keys that the server takes, such as "" */
-    if (!mongoc_collection_insert_many(op->collection, documents, count, op->options, NULL, &error))
+    bson_t reply;
+    bool ok = mongoc_collection_insert_many(op->collection, documents, count, op->options, &reply, &error);
+    long long inserted = count_in(&reply, "insertedCount").integer;
+    bson_destroy(&reply);
+    op->call->result.commit = ok ? TB_COMMITTED : inserted ? TB_COMMIT_UNKNOWN : outcome_of_error(&error, false);
+    if (!ok && inserted)
+        return tb_fail(err, TB_ERR_TOOL, "%s; the first %lld of the documents were inserted", error.message, inserted);
+    if (!ok)
         return tb_mongo_fail(&error, err);
     return op->many ? add_items(op, ids, count, err) : tb_result_single(&op->call->result, ids, err);
-}
-
-static tb_value count_in(const bson_t *reply, const char *key)
-{
-    bson_iter_t iter;
-    return tb_int(bson_iter_init_find(&iter, reply, key) ? bson_iter_as_int64(&iter) : 0);
 }
 
 bool tb_mongo_update(const tb_mongo_operation *op, tb_error *err)
@@ -188,6 +213,7 @@ bool tb_mongo_update(const tb_mongo_operation *op, tb_error *err)
     tb_value counts[] = {count_in(&reply, "modifiedCount"), count_in(&reply, "upsertedCount"),
                          count_in(&reply, "matchedCount")};
     bson_destroy(&reply);
+    op->call->result.commit = ok ? TB_COMMITTED : outcome_of_error(&error, op->many);
     if (!ok)
         return tb_fail(err, TB_ERR_TOOL, "error updating collection: %s", error.message);
     return op->many ? add_items(op, counts, TB_COUNT(counts), err) : tb_result_single(&op->call->result, counts, err);
@@ -204,9 +230,10 @@ bool tb_mongo_delete(const tb_mongo_operation *op, tb_error *err)
                        : mongoc_collection_delete_one(op->collection, filter, op->options, &reply, &error);
     tb_value count = count_in(&reply, "deletedCount");
     bson_destroy(&reply);
+    if (ok && op->many && !count.integer)
+        return tb_fail(err, TB_ERR_TOOL, "no document found");
+    op->call->result.commit = ok ? TB_COMMITTED : outcome_of_error(&error, op->many);
     if (!ok)
         return tb_mongo_fail(&error, err);
-    if (op->many && !count.integer)
-        return tb_fail(err, TB_ERR_TOOL, "no document found");
     return tb_result_single(&op->call->result, &count, err);
 }

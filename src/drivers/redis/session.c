@@ -16,6 +16,7 @@ struct tb_redis_session {
     size_t node;             /* where commands go */
     tb_deadline deadline;
     const tb_call *call; /* the one whose command runs; NULL while the session opens */
+    size_t sent;
     bool in_cluster, knows_slots, in_transaction, holds_state, changed;
     char input[READ_SIZE];
 };
@@ -265,8 +266,10 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
                 err->kind = TB_ERR_TOOL;
             return false;
         }
-        if ((asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err)) ||
-            !exchange(session, arena, commands[0], session->source->max_result_bytes, reply, err))
+        if ((asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err)))
+            return false;
+        session->sent++;
+        if (!exchange(session, arena, commands[0], session->source->max_result_bytes, reply, err))
             return false;
         if (!reply->is_error || !session->in_cluster || !follow(session, arena, reply->text, &asking)) {
             note_state(session, commands[0].items[0]);
@@ -274,6 +277,11 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
         }
     }
     return tb_fail(err, TB_ERR_TOOL, "stopped after %d redirects within the cluster", MAX_REDIRECTS);
+}
+
+size_t tb_redis_session_sent(const tb_redis_session *session)
+{
+    return session->sent;
 }
 
 bool tb_redis_session_settle(tb_redis_session *session)

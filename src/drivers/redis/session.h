@@ -16,6 +16,9 @@ bool tb_redis_session_is_connected(const tb_redis_session *session); /* to any n
 bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_resp_command *commands, size_t count,
                           const tb_call *call, tb_resp_reply *reply, tb_error *err);
 
+/* How many of the calls' commands have been sent so far, in whole or in part. */
+size_t tb_redis_session_sent(const tb_redis_session *session);
+
 /* Ends a call: what its commands left behind on a connection does not reach the next one.
  * False if that was an open transaction, which is discarded. */
 bool tb_redis_session_settle(tb_redis_session *session);

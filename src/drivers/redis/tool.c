@@ -1,6 +1,7 @@
 /* The redis and valkey tools: lists of commands whose words may be arguments. */
 #include "drivers/redis/session.h"
 #include "drivers/redis/source.h"
+#include "drivers/redis/writes.h"
 #include "engine/refusal.h"
 #include "engine/reply_size.h"
 #include "param/decode.h"
@@ -90,26 +91,36 @@ static tb_flow add_reply(const tb_tool *tool, tb_call *call, size_t index, tb_re
     return tb_result_item(&call->result, &item, err);
 }
 
-/* A cap cuts the replies, but every command runs. */
+/* A cap cuts the replies, but every command runs. So they do after a reply that cannot be delivered, once one of them
+ * has written. */
 static bool run(const tb_tool *tool, void *session, tb_call *call, tb_error *err)
 {
     const tool_config *config = tool->config;
-    size_t count = config->commands.count;
+    size_t count = config->commands.count, done = 0;
     tb_resp_command *commands = TB_NEW_ARRAY(call->arena, tb_resp_command, count);
-    tb_flow flow = build_commands(config, call, commands, err) ? TB_MORE : TB_FAILED;
-    for (size_t i = 0; i < count && flow != TB_FAILED; i++) {
+    if (!build_commands(config, call, commands, err))
+        return false;
+    tb_redis_writes writes = {0};
+    tb_flow flow = TB_MORE;
+    bool answered = true;
+    while (done < count && answered && (flow != TB_FAILED || writes.may_have_written)) {
         tb_arena scratch = {0};
         tb_resp_reply reply;
-        if (!tb_redis_session_run(session, &scratch, commands + i, count - i, call, &reply, err)) {
-            tb_error_prefix(err, "unable to execute the command at index %zu", i);
-            flow = TB_FAILED;
-        } else if (flow == TB_MORE) {
-            flow = add_reply(tool, call, i, reply, err);
-        }
+        size_t sent = tb_redis_session_sent(session);
+        answered = tb_redis_session_run(session, &scratch, commands + done, count - done, call, &reply, err);
+        if (tb_redis_session_sent(session) > sent)
+            tb_redis_writes_note(&writes, commands[done].items[0], answered ? &reply : NULL);
+        if (!answered)
+            tb_error_prefix(err, "unable to execute the command at index %zu", done);
+        else if (flow == TB_MORE)
+            flow = add_reply(tool, call, done, reply, err);
+        done += answered;
         tb_arena_release(&scratch);
     }
+    if (tool->annotations.read_only != TB_HINT_TRUE)
+        call->result.commit = tb_redis_writes_outcome(&writes, done == count);
     bool complete = tb_redis_session_settle(session);
-    return flow != TB_FAILED && (complete || tb_fail_open_transaction(err));
+    return answered && flow != TB_FAILED && (complete || tb_fail_open_transaction(err));
 }
 
 /* The variant is the prefix that upstream's client drops from an error. */
