@@ -6,6 +6,7 @@
 #include "drivers/bigquery/cells.h"
 #include "drivers/bigquery/dry_run.h"
 #include "drivers/bigquery/rest.h"
+#include "engine/reply_size.h"
 #include "net/backoff.h"
 
 enum { MAX_LABEL_LENGTH = 63, MAX_PAGE_ROWS = 1000000 };
@@ -231,7 +232,7 @@ static bool start(running_job *job, const bq_job *wanted, tb_error *err)
     return !job->has_failed;
 }
 
-static const tb_value *fetch_page(running_job *job, tb_arena *arena, tb_error *err)
+static bool fetch_page(running_job *job, tb_arena *arena, bq_reply *reply, tb_error *err)
 {
     const tb_result *result = &job->client->call->result;
     tb_buf url = job_url(job, arena, "queries", "");
@@ -240,12 +241,12 @@ static const tb_value *fetch_page(running_job *job, tb_arena *arena, tb_error *e
     if (result->options.max_rows > 0) /* one more than fits shows whether the result is cut */
         tb_buf_printf(&url, "&maxResults=%lld",
                       (long long)TB_MIN(result->options.max_rows - result->rows, MAX_PAGE_ROWS) + 1);
-    bq_reply reply;
-    if (tb_bq_send(job->client, arena, &(bq_request){.url = tb_buf_str(&url).data}, &reply, err))
-        return reply.json;
-    if (reply.status == 400 && !job->has_ended) /* this is how a job's own error comes */
+    if (tb_bq_send(job->client, arena, &(bq_request){.url = tb_buf_str(&url).data, .is_page_of_rows = true}, reply,
+                   err))
+        return true;
+    if (reply->status == 400 && !job->has_ended) /* this is how a job's own error comes */
         job->has_ended = job->has_failed = true;
-    return NULL;
+    return false;
 }
 
 static bool check_row_count(const running_job *job, const tb_value *page, tb_error *err)
@@ -257,8 +258,9 @@ static bool check_row_count(const running_job *job, const tb_value *page, tb_err
     return !is_short || tb_bq_fail_malformed("it ends before the last row", err);
 }
 
-static bool take_page(running_job *job, const tb_value *page, const bq_columns **columns, tb_error *err)
+static bool take_page(running_job *job, const bq_reply *reply, const bq_columns **columns, tb_error *err)
 {
+    const tb_value *page = reply->json;
     tb_call *call = job->client->call;
     const tb_value *complete = tb_get(page, "jobComplete");
     if (!tb_is(complete, TB_BOOL) || (*columns && !complete->boolean))
@@ -272,6 +274,8 @@ static bool take_page(running_job *job, const tb_value *page, const bq_columns *
     if (tb_parse_int(tb_as_str(tb_get(page, "numDmlAffectedRows")), &affected))
         call->result.rows_affected = affected;
     job->flow = tb_bq_add_rows(call, *columns, tb_get(page, "rows"), err);
+    if (job->flow == TB_MORE && reply->lacks_rows)
+        job->flow = tb_result_cut_for_size(&call->result);
     return job->flow != TB_FAILED && tb_bq_turn_page(job->client, &job->pager, tb_get(page, "pageToken"), err) &&
            check_row_count(job, page, err);
 }
@@ -281,8 +285,8 @@ static bool read_results(running_job *job, tb_error *err)
     const bq_columns *columns = NULL;
     for (int64_t polls = 1;; polls++) {
         tb_arena scratch = {0};
-        const tb_value *page = fetch_page(job, &scratch, err);
-        bool ok = page && take_page(job, page, &columns, err);
+        bq_reply page;
+        bool ok = fetch_page(job, &scratch, &page, err) && take_page(job, &page, &columns, err);
         tb_arena_release(&scratch);
         if (!ok || (columns && (job->flow == TB_ENOUGH || !job->pager.token.len)))
             return ok;
