@@ -40,6 +40,8 @@ bool tb_growth_allows_worker(tb_pool *pool)
     size_t workers = open + opening + pool->counts[TB_WORKER_CLOSING];
     if (workers >= pool->max_workers || growth->owed || (opening && !open))
         return false;
+    if (open && !tb_thread_is_affordable())
+        return false;
     if (workers < growth->ceiling)
         return true;
     if (workers > open) /* the outcome of what is under way decides */

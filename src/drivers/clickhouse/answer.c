@@ -148,7 +148,9 @@ tb_flow tb_clickhouse_answer_finish(tb_clickhouse_answer *answer, tb_error *err)
         return TB_ENOUGH;
     if (answer->state == READING && !answer->started && !tb_str_trim(text).len)
         return TB_MORE;
-    const tb_value *rest = parse_closed(answer->arena, answer->has_rows ? "{\"data\":[" : "", &answer->text, "");
+    const tb_value *rest = NULL;
+    if (!answer->in_rows && answer->state != FAILED) /* an unfinished row is no JSON, and may be huge */
+        rest = parse_closed(answer->arena, answer->has_rows ? "{\"data\":[" : "", &answer->text, "");
     tb_str exception = rest ? tb_as_str(tb_get(rest, "exception")) : find_exception(text);
     if (answer->state == FAILED)
         tb_error_set(err, answer->err.kind, "%.*s", TB_STR_ARG(answer->err.message));
