@@ -6,6 +6,8 @@
 
 enum { MAX_TOKENS = 20000, TREE_BYTES_PER_TOKEN = 64, MAX_REPEATED_BYTES = 8 * 1024 * 1024 };
 
+enum { COPIES_OF_A_TREE = 8 }; /* the parser's nodes, their JSON text, and the values that we read from that */
+
 /* One pair of parentheses or brackets. */
 typedef struct {
     size_t items;
@@ -44,22 +46,40 @@ static size_t count_copies(copy_counter *self, const tb_token *token)
     return self->levels.items[self->levels.count - 1].copies;
 }
 
-const char *tb_pg_find_excess(tb_arena *arena, tb_str sql, bool *unclosed)
+typedef struct {
+    size_t tokens, repeated_bytes; /* up to where one of them passed its limit */
+    bool unclosed;
+} measures;
+
+static measures measure(tb_arena *arena, tb_str sql)
 {
     tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = sql};
     copy_counter counter = {.arena = arena, .columns = 1};
     TB_PUSH(arena, &counter.levels, (level){1, 1, 1, false});
-    size_t tokens = 0;
-    size_t repeated = 0;
-    for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END;) {
-        *unclosed = token.kind == TB_TOKEN_INVALID;
-        if (*unclosed)
-            return NULL;
-        if (++tokens > MAX_TOKENS)
-            return tb_format(arena, "a statement of more than %d tokens", MAX_TOKENS).data;
-        repeated += (count_copies(&counter, &token) - 1) * (TREE_BYTES_PER_TOKEN + token.text.len);
-        if (repeated > MAX_REPEATED_BYTES)
-            return "so large an assignment to several columns at once";
+    measures found = {0};
+    while (found.tokens <= MAX_TOKENS && found.repeated_bytes <= MAX_REPEATED_BYTES) {
+        tb_token token = tb_lexer_next(&lexer);
+        found.unclosed = token.kind == TB_TOKEN_INVALID;
+        if (found.unclosed || token.kind == TB_TOKEN_END)
+            break;
+        found.tokens++;
+        found.repeated_bytes += (count_copies(&counter, &token) - 1) * (TREE_BYTES_PER_TOKEN + token.text.len);
     }
-    return NULL;
+    return found;
+}
+
+const char *tb_pg_find_excess(tb_arena *arena, tb_str sql, bool *unclosed)
+{
+    measures found = measure(arena, sql);
+    *unclosed = found.unclosed;
+    if (found.tokens > MAX_TOKENS)
+        return tb_format(arena, "a statement of more than %d tokens", MAX_TOKENS).data;
+    return found.repeated_bytes > MAX_REPEATED_BYTES ? "so large an assignment to several columns at once" : NULL;
+}
+
+size_t tb_pg_memory_to_parse(tb_arena *arena, tb_str sql)
+{
+    measures found = measure(arena, sql);
+    size_t tree = sql.len + found.tokens * TREE_BYTES_PER_TOKEN + TB_MIN(found.repeated_bytes, MAX_REPEATED_BYTES);
+    return tree * COPIES_OF_A_TREE;
 }

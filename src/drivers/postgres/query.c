@@ -1,6 +1,7 @@
 #include "drivers/postgres/query.h"
 
 #include "base/json.h"
+#include "drivers/postgres/excess.h"
 #include "drivers/postgres/guard.h"
 #include "drivers/postgres/run.h"
 #include "engine/refusal.h"
@@ -153,6 +154,8 @@ static bool run_guarded(tb_pg_run *run, tb_error *err)
     const char *pinned = NULL;
     tb_pg_statement statement;
     connection->facts.epoch++;
+    if (!tb_reserve(&run->call->result.reservation, tb_pg_memory_to_parse(arena, sql), err))
+        return false;
     if (!tb_pg_analyze(arena, sql, &statement, err))
         return false;
     for (int round = 0; round < MAX_JUDGEMENTS; round++) {
