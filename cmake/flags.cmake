@@ -28,7 +28,6 @@ else()
     endif()
     if(TOOLBOX_TARGET) # Zig writes debugging information unless it is told not to
         add_compile_options($<$<CONFIG:Release>:-g0>)
-        add_link_options($<$<CONFIG:Release>:-s>)
     elseif(CMAKE_C_COMPILER_ID STREQUAL "GNU")
         set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
     endif()

@@ -2,12 +2,19 @@
 
 import hashlib
 import sys
+import tempfile
+from pathlib import Path
 
 import formats
 from product import ROOT
 from targets import TARGETS, build
 
 DIST = ROOT / "build/dist"
+
+
+def deliver(package: Path) -> None:
+    """Moves it, so that no half-written package is ever in DIST."""
+    print(package.replace(DIST / package.name), flush=True)
 
 
 def write_checksums() -> None:
@@ -20,13 +27,15 @@ def main(names: list[str]) -> None:
     if unknown := [name for name in names if name not in TARGETS]:
         sys.exit(f'unknown target "{unknown[0]}": it must be one of {", ".join(TARGETS)}')
     DIST.mkdir(parents=True, exist_ok=True)
-    for name in names or TARGETS:
-        print(f"== Building ({name})", file=sys.stderr, flush=True)
-        built = build(TARGETS[name], ROOT / "build/portable" / name)
-        for write in formats.write_archive, formats.write_wheel, formats.write_npm_package:
-            print(write(built, DIST), flush=True)
-    print(formats.write_source(DIST))
-    print(formats.write_connector_source(built, DIST))
+    with tempfile.TemporaryDirectory(dir=DIST.parent) as folder:
+        work = Path(folder)
+        for name in names or TARGETS:
+            print(f"== Building ({name})", file=sys.stderr, flush=True)
+            built = build(TARGETS[name], ROOT / "build/portable" / name)
+            for write in formats.write_archive, formats.write_wheel, formats.write_npm_package:
+                deliver(write(built, work))
+        deliver(formats.write_source(work))
+        deliver(formats.write_connector_source(built, work))
     write_checksums()
 
 

@@ -21,7 +21,6 @@ def pytest_addoption(parser):
     parser.addoption("--builds", default=",".join(BUILDS), help="run only the tests on these builds (comma list)")
     parser.addoption("--all", action="store_true", help="also run the tests that are marked slow")
     parser.addoption("--mysql", action="store_true", help="use conda-forge's MySQL in place of MariaDB")
-    parser.addoption("--failed-before", type=int, default=0, help="failures to add to the last line, as the linters'")
 
 
 def pytest_generate_tests(metafunc):
@@ -52,7 +51,7 @@ def pytest_unconfigure(config):
         passed, failed, errors, skipped = (
             len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")
         )
-        failed += errors + config.getoption("failed_before")
+        failed += errors
         reporter.write_line(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
 
 

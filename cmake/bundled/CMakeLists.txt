@@ -42,6 +42,7 @@ if(zlib_PREFIX)
     set(ZLIB_INCLUDE_DIR ${zlib_PREFIX}/include CACHE PATH "")
     set(ZLIB_LIBRARY ${zlib_PREFIX}/lib/libz.a CACHE FILEPATH "")
 endif()
-set(CMAKE_DISABLE_FIND_PACKAGE_PkgConfig ON) # nothing may come from the system
+set(ENV{PKG_CONFIG_LIBDIR} ${PROJECT_BINARY_DIR}) # nothing may come from the system
+unset(ENV{PKG_CONFIG_PATH})
 
 include(${LIBRARY}.cmake)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, Daemon, Launcher, find_program, free_port, is_listening, tool, unavailable
+from support import HOST, ROOT, Daemon, Launcher, find_program, free_port, is_listening, tool, unavailable
 
 pytestmark = [pytest.mark.builds("release"), pytest.mark.timeout(1200), pytest.mark.usefixtures("binary")]
 
@@ -54,6 +54,7 @@ def test_the_package_works_outside_the_checkout(tmp_path, postgres, offline_env)
     check_installation(tmp_path / "usr", postgres, offline_env)
 
 
+@pytest.mark.slow
 def test_a_clone_builds_and_installs_with_only_some_drivers(tmp_path, postgres, offline_env):
     if not (ROOT / ".git").exists():
         unavailable("this is not a git checkout")
@@ -79,3 +80,22 @@ def test_the_request_that_scripts_run_prints_is_answered(tmp_path):
         reply = json.loads(run("bash", "-c", request, cwd=tmp_path, env={"PATH": os.environ["PATH"]}))
     assert [json.loads(item["text"])["id"] for item in reply["result"]["content"]] == [1, 3]
     assert server.process.returncode == 0
+
+
+def test_the_link_is_an_ordinary_one(binary):
+    headers = run(find_program("readelf"), "--program-headers", "--dynamic", binary)
+    assert "GNU_RELRO" in headers and "BIND_NOW" in headers
+    assert not re.search(r"NEEDED.*lib(ssl|crypto|curl|mariadb|mongoc)", headers)
+    assert run(binary, "--version", env={"LD_BIND_NOW": "1"}).startswith("toolbox version ")
+
+
+def test_an_optional_library_that_lacks_a_function_is_named(toolbox):
+    """An empty library stands in for one that is too old."""
+    run("cc", "-shared", "-xc", os.devnull, "-o", toolbox.dir / "libmariadb.so.3")
+    login = {"host": HOST, "port": free_port(), "database": "d", "user": "u", "password": "p"}
+    config = [
+        {"kind": "source", "name": "db", "type": "mysql", **login},
+        tool("one", "mysql-sql", statement="SELECT 1"),
+    ]
+    done = toolbox.run("invoke", "one", config=config, env={"LD_LIBRARY_PATH": str(toolbox.dir)})
+    assert done.returncode == 1 and "the library libmariadb.so.3 is too old: it has no m" in done.stderr

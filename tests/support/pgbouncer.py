@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from support.databases import PASSWORD, USER, Database, DatabaseServer
-from support.programs import Daemon, debian_bin, find_program
+from support.programs import Daemon, debian_bin, find_program, other_release_command
 from support.system import HOST, free_port, is_listening
 
 ROUTES = ("direct", "pgbouncer", "pgbouncer-latin1", "pgbouncer-tracking")
@@ -19,8 +19,7 @@ ROUTES = ("direct", "pgbouncer", "pgbouncer-latin1", "pgbouncer-tracking")
 def _newer_pgbouncer() -> list[Any]:
     """Debian 13's, which tracks prepared statements. It needs that release's C library."""
     root = debian_bin("pgbouncer", "libc6", release="trixie").parent
-    [loader] = root.glob("usr/lib/*-linux-gnu/ld-linux-*")
-    return [loader, "--library-path", loader.parent, root / "usr/sbin/pgbouncer"]
+    return other_release_command(root, "usr/sbin/pgbouncer")
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _debian_mirror() -> str:
     return mirrors.get(platform.freedesktop_os_release()["VERSION_CODENAME"]) or unavailable("apt has no Debian mirror")
 
 
-def debian_bin(*packages: str, release: str | None = None) -> Path:
+def debian_bin(*packages: str, release: str | None = None, with_dependencies: bool = False) -> Path:
     """The same for Debian packages that are only unpacked: installing would start a server, or mix in another release.
 
     It fetches lists of its own, because the machine's may be absent or stale, and so it needs no root.
@@ -107,12 +107,20 @@ def debian_bin(*packages: str, release: str | None = None) -> Path:
                 options |= {"Dir::State::Status": os.devnull}
             apt = [find_program("apt-get"), "-qq", *(f"-o{key}={value}" for key, value in options.items())]
             subprocess.run([*apt, "update"], check=True)
-            subprocess.run([*apt, "download", *packages], cwd=folder, check=True)
-            for package in folder.glob("*.deb"):
+            fetch = ["install", "--download-only", "--no-install-recommends"] if with_dependencies else ["download"]
+            subprocess.run([*apt, *fetch, *packages], cwd=folder, check=True)
+            for package in folder.rglob("*.deb"):
                 subprocess.run(["dpkg-deb", "-x", package, prefix], check=True)
         (prefix / "bin").symlink_to("usr/bin")
 
     return _installed("debian", (*packages, *filter(None, [release])), install)
+
+
+def other_release_command(root: Path, program: str) -> list[Any]:
+    """Runs a program that `debian_bin` unpacked in `root`, with the C library that was unpacked beside it."""
+    [loader] = {path.resolve() for path in root.glob("**/lib/*-linux-gnu/ld-linux-*")}
+    folders = sorted({str(library.parent) for library in root.rglob("lib*.so*")})
+    return [loader, "--library-path", os.pathsep.join(folders), root / program]
 
 
 class Daemon:

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import shutil
 import subprocess
 import urllib.error
 import urllib.parse
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from support.databases import PASSWORD, USER, Database
-from support.programs import Daemon, conda_bin, find_program
+from support.programs import Daemon, conda_bin, debian_bin, find_program, other_release_command
 from support.standin import Request, StandIn
 from support.system import HOST, PATIENCE, free_port, is_listening, wait_until
 
@@ -69,6 +70,14 @@ class MongoServer(Daemon):
         return {"kind": "source", "name": "db", "type": "mongodb", "uri": self.uri, **fields}
 
 
+def _clickhouse_server() -> list[Any]:
+    """Debian 13 has no ClickHouse, so there it is Debian 12's."""
+    if installed := shutil.which("clickhouse-server", path="/usr/bin:/usr/sbin"):
+        return [installed]
+    root = debian_bin("clickhouse-server", release="bookworm", with_dependencies=True).parent
+    return other_release_command(root, "usr/sbin/clickhouse-server")
+
+
 class ClickHouseServer(Daemon):
     type = "clickhouse"
 
@@ -84,7 +93,7 @@ class ClickHouseServer(Daemon):
             <users_config>config.xml</users_config><profiles><default/></profiles><quotas><default/></quotas>
             <users><{USER}><password_sha256_hex>{digest}</password_sha256_hex>{account}</{USER}></users>
         </yandex>""")
-        command = [find_program("clickhouse-server"), f"--config-file={home}/config.xml"]
+        command = [*_clickhouse_server(), f"--config-file={home}/config.xml"]
         super().__init__(command, home / "log", lambda: is_listening(self.port), cwd=home)
 
     def post(self, statement: str, **settings: str) -> bytes:
