@@ -65,6 +65,13 @@ bool tb_path_resolve(const char *path, char resolved[TB_PATH_SIZE]);
 /* Opens what tb_path_resolve gave, for reading. It fails if a link has taken its place, and a pipe does not block. */
 int tb_file_open_resolved(const char *resolved);
 
+/* Whether /etc, /usr and /var are the system's. On Windows any user could create them, so nothing is read there. */
+#ifdef TB_OS_WINDOWS
+enum { TB_HAS_UNIX_FOLDERS = false };
+#else
+enum { TB_HAS_UNIX_FOLDERS = true };
+#endif
+
 /* Whether an untrusted path can be judged by its text. Windows has devices in every folder, second names, streams
  * inside files, and paths that sign in to another machine. */
 #ifdef TB_OS_WINDOWS

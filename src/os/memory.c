@@ -2,12 +2,10 @@
 
 #include "os/file.h"
 
-#include <stdlib.h>
-
-#ifndef TB_OS_WINDOWS
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/resource.h>
-#endif
+
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -20,13 +18,11 @@ static size_t lower(size_t known, unsigned long long other)
 size_t tb_memory_mapping_limit(void)
 {
     size_t lowest = SIZE_MAX;
-#ifndef TB_OS_WINDOWS
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
         lowest = lower(lowest, limit.rlim_cur);
     if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
         lowest = lower(lowest, limit.rlim_cur);
-#endif
     return lowest;
 }
 
@@ -51,9 +47,7 @@ size_t tb_memory_limit(void)
     lowest = lower(lowest, number_in("/sys/fs/cgroup/memory.max"));
     lowest = lower(lowest, number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
 #endif
-#ifdef _SC_PHYS_PAGES
     lowest = lower(lowest, (unsigned long long)sysconf(_SC_PHYS_PAGES) * (unsigned long long)sysconf(_SC_PAGESIZE));
-#endif
     return lowest;
 }
 
@@ -80,11 +74,9 @@ void tb_memory_give_back(void)
 void tb_memory_exhausted(void)
 {
     static const char message[] = "toolbox: out of memory\n";
-#ifndef TB_OS_WINDOWS
     enum { WAIT_MS = 1000 };
     if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, WAIT_MS) != 1)
         abort(); /* nobody reads it */
-#endif
     tb_file_write(STDERR_FILENO, message, sizeof message - 1);
     abort();
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "drivers/mysql/zone_rule.h"
+#include "os/file.h"
 
 #include <stdlib.h>
 
@@ -72,7 +73,11 @@ const tb_zone *tb_zone_load(tb_arena *arena, tb_str name, tb_error *err)
         return TB_NEW(arena, tb_zone);
     const char *folder = getenv("TZDIR");
     if (!folder || !*folder)
-        folder = "/usr/share/zoneinfo";
+        folder = TB_HAS_UNIX_FOLDERS ? "/usr/share/zoneinfo" : NULL;
+    if (!folder) {
+        tb_error_set(err, TB_ERR_CONFIG, "must be UTC or Local, unless TZDIR names a folder of zone files");
+        return NULL;
+    }
     const char *path = tb_format(arena, "%s/%.*s", folder, TB_STR_ARG(name)).data;
     tb_str file;
     const tb_zone *zone = tb_read_file(arena, path, MAX_FILE_SIZE, &file, err) ? tb_zone_read(arena, file) : NULL;

@@ -150,9 +150,12 @@ static bool offer_service(const tb_pg_service *service, tb_pg_option_texts *text
 static bool gather_service(tb_arena *arena, const char *name, tb_pg_option_texts *texts, tb_error *err)
 {
     const char *named = texts->servicefile ? texts->servicefile : variable("PGSERVICEFILE");
-    const char *folder = variable("PGSYSCONFDIR") ? variable("PGSYSCONFDIR") : SYSTEM_SERVICE_FOLDER;
+    const char *folder = variable("PGSYSCONFDIR");
+    if (!folder && TB_HAS_UNIX_FOLDERS)
+        folder = SYSTEM_SERVICE_FOLDER;
+    const char *of_system = folder ? tb_format(arena, "%s/pg_service.conf", folder).data : NULL;
     const char *paths[] = {named ? named : tb_pg_user_file(arena, NULL, ".pg_service.conf", ".pg_service.conf"),
-                           tb_pg_user_file(arena, tb_format(arena, "%s/pg_service.conf", folder).data, NULL, NULL)};
+                           of_system ? tb_pg_user_file(arena, of_system, NULL, NULL) : NULL};
     for (size_t i = 0; i < TB_COUNT(paths); i++) {
         tb_str file;
         tb_pg_service service;

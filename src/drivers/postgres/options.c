@@ -167,8 +167,10 @@ static const char *item_at(tb_names list, size_t index)
     return index < list.count ? list.items[index] : NULL;
 }
 
-static const char *default_socket_folder(void)
+static const char *default_host(void)
 {
+    if (!TB_HAS_UNIX_FOLDERS)
+        return "localhost";
     return access(LINUX_SOCKET_FOLDER, F_OK) == 0 ? LINUX_SOCKET_FOLDER : "/tmp";
 }
 
@@ -189,7 +191,7 @@ bool tb_pg_list_hosts(tb_arena *arena, const tb_pg_options *options, tb_pg_hosts
             return tb_fail(err, TB_ERR_CONFIG, "\"port\" must be a number from 1 to 65535, not \"%s\"", port_text);
         tb_host host = {.name = item_at(names, i), .numeric = item_at(addresses, i), .port = (int)port};
         if (!host.name)
-            host.name = host.numeric ? host.numeric : default_socket_folder();
+            host.name = host.numeric ? host.numeric : default_host();
         if (!host.numeric && tb_is_socket_path(host.name))
             host.name = tb_format(arena, "%s" SOCKET_PREFIX "%d", host.name, host.port).data;
         TB_PUSH(arena, hosts, host);
@@ -203,7 +205,7 @@ static const char *name_in_password_file(tb_arena *arena, const tb_host *host)
     if (host->numeric || !tb_is_socket_path(host->name))
         return host->name;
     tb_str folder = tb_str_copy(arena, (tb_str){host->name, (size_t)(strrchr(host->name, '/') - host->name)});
-    return tb_str_is(folder, default_socket_folder()) ? "localhost" : folder.data;
+    return tb_str_is(folder, default_host()) ? "localhost" : folder.data;
 }
 
 const char *tb_pg_stored_password(tb_arena *arena, const tb_pg_options *options, const tb_host *host, const char *user)

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <event2/util.h>
 
-enum { MOST_PIECES = 16, PIECE_SIZE = 1 << 16 };
+enum { MOST_PIECES = 16, PIECE_SIZE = 1 << 16, SEVER_CHECK_MS = 250 };
 
 /* Winsock takes a whole send into the kernel's memory, whatever its size, if there is room for any of it. */
 enum { LARGEST_SEND = 1 << 20 };
@@ -160,12 +160,31 @@ void tb_socket_sever(int fd)
     CancelIoEx((HANDLE)(intptr_t)fd, NULL); /* a shutdown alone does not end a receive that is waiting */
 }
 
+static bool is_severed(SOCKET fd)
+{
+    return send(fd, "", 0, 0) < 0 && WSAGetLastError() == WSAESHUTDOWN;
+}
+
 int tb_poll(struct pollfd *sockets, size_t count, int milliseconds)
 {
-    if (count)
+    if (!count) {
+        Sleep((DWORD)milliseconds);
+        return 0;
+    }
+    if (milliseconds >= 0)
         return outcome(WSAPoll(sockets, (ULONG)count, milliseconds));
-    Sleep((DWORD)milliseconds);
-    return 0;
+    /* WSAPoll does not tell of a shutdown at our own end, so a wait without a limit looks for one now and then. */
+    for (;;) {
+        int ready = outcome(WSAPoll(sockets, (ULONG)count, SEVER_CHECK_MS));
+        if (ready)
+            return ready;
+        for (size_t i = 0; i < count; i++) {
+            if (is_severed(sockets[i].fd)) {
+                sockets[i].revents = POLLHUP;
+                return 1;
+            }
+        }
+    }
 }
 
 bool tb_socket_is_quiet(int fd)
