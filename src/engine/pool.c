@@ -88,6 +88,18 @@ static void explain_full_queue(const tb_pool *pool, tb_job *job)
     explain_busy(pool, job, tb_format(job->error.arena, "%d calls are waiting", TB_MAX_WAITING_JOBS));
 }
 
+/* Calls that do not end, and a login that does not either, are a server that has hung rather than one that is busy. */
+static bool seems_hung(const tb_pool *pool, const tb_job *job)
+{
+    if (pool->last_job_ended > job->waiting_since)
+        return false;
+    int64_t now = tb_now();
+    for (const tb_worker *worker = LIST_FIRST(&pool->workers); worker; worker = LIST_NEXT(worker, link))
+        if (worker->state == TB_WORKER_OPENING && !worker->connection && now - worker->since > TB_SLOW_OPENING)
+            return true;
+    return false;
+}
+
 void tb_pool_explain_long_wait(const tb_pool *pool, tb_job *job)
 {
     tb_arena *arena = job->error.arena;
@@ -104,7 +116,7 @@ void tb_pool_explain_long_wait(const tb_pool *pool, tb_job *job)
     if (pool->growth.refusal.data)
         reason = tb_format(arena, "%s (%s)", reason.data, pool->growth.refusal.data);
     explain_busy(pool, job, reason);
-    job->was_busy = has_served_others;
+    job->was_busy = has_served_others && !seems_hung(pool, job);
 }
 
 bool tb_pool_grow(tb_pool *pool)
@@ -256,9 +268,10 @@ void tb_pool_cancel(tb_pool *pool, tb_job *job)
 tb_pool_stats tb_pool_measure(tb_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
+    size_t most = tb_now() < pool->growth.crowded_until ? pool->growth.ceiling : pool->max_workers;
     tb_pool_stats stats = {
         .connections = tb_pool_open_count(pool),
-        .idle = pool->counts[TB_WORKER_IDLE],
+        .is_saturated = !pool->idle && pool->counts[TB_WORKER_RUNNING] >= TB_MAX(most, 1),
         .busy = pool->counts[TB_WORKER_RUNNING],
         .waiting = pool->queue.count,
         .failing = pool->growth.refusal.data != NULL,

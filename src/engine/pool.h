@@ -10,8 +10,9 @@ enum { TB_MAX_WAITING_JOBS = 1024 };
 typedef struct tb_pool tb_pool;
 
 typedef struct {
-    size_t connections, idle, busy, waiting;
-    bool failing; /* the last try to connect failed */
+    size_t connections, busy, waiting;
+    bool is_saturated; /* every connection that it may have runs a job */
+    bool failing;      /* the last try to connect failed */
 } tb_pool_stats;
 
 /* False, with job->error set and no `done`, if the queue is full, no worker can start, or the job was cancelled

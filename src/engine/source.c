@@ -185,8 +185,8 @@ static bool ping(void *connection, tb_call *call, const void *context, tb_error 
 
 bool tb_source_ping(tb_source *source, tb_duration timeout, tb_error *err)
 {
-    tb_pool_stats pool = tb_pool_measure(source->pool);
-    if (pool.busy && !pool.idle)
+
+    if (tb_pool_measure(source->pool).is_saturated)
         return true;
     /* A call may yet take the last connection first. That has to show before the caller's own time is up. */
     tb_duration queue_timeout = {timeout.nanoseconds / 8 * 7};

@@ -1,5 +1,6 @@
 #include "drivers/mongodb/connection.h"
 
+#include "base/number.h"
 #include "build_info.h"
 #include "drivers/mongodb/documents.h"
 #include "net/http_client.h"
@@ -17,11 +18,29 @@ static const tb_field fields[] = {
     {0},
 };
 
+/* Upstream's driver has a pool of its own, which these options set. The library here ignores them. */
+static void read_pool_options(tb_str uri, tb_pool_options *pool)
+{
+    tb_str options = uri, option, key;
+    tb_str_next(&options, '?', &option);
+    while (tb_str_next(&options, '&', &option)) {
+        int64_t number;
+        if (!tb_str_next(&option, '=', &key) || !tb_parse_int(option, &number) || number < 0)
+            continue;
+        if (tb_str_is_nocase(key, "maxIdleTimeMS"))
+            pool->idle_time.nanoseconds = TB_MIN(number, TB_NEVER / TB_MILLISECOND) * TB_MILLISECOND;
+        else if (tb_str_is_nocase(key, "minPoolSize"))
+            pool->min_connections = (size_t)number;
+    }
+}
+
 static bool prepare(tb_source *source, tb_error *err)
 {
     tb_str uri = tb_str_of(((const source_config *)source->config)->uri);
-    return tb_str_starts(uri, "mongodb://") || tb_str_starts(uri, "mongodb+srv://") ||
-           tb_fail(err, TB_ERR_CONFIG, "\"uri\" must start with mongodb:// or mongodb+srv://");
+    if (!tb_str_starts(uri, "mongodb://") && !tb_str_starts(uri, "mongodb+srv://"))
+        return tb_fail(err, TB_ERR_CONFIG, "\"uri\" must start with mongodb:// or mongodb+srv://");
+    read_pool_options(uri, &source->pool_options);
+    return true;
 }
 
 /* Or else the library keeps counters in a file under /dev/shm, which outlives a killed process. It reads the variable
