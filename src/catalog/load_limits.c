@@ -93,9 +93,45 @@ static void check_source_parameters(tb_loader *loader)
     }
 }
 
+static tb_str choose_secret(tb_loader *loader, const tb_declared *declared)
+{
+    tb_str secret = tb_str_of(getenv("TOOLBOX_STATE_KEY"));
+    if (!secret.len) {
+        secret = tb_node_text(tb_node_get(declared->definition.fields, "password"));
+        tb_faults_add(loader->faults, TB_FAULT_WARNING, declared->definition.name->at,
+                      "source \"%s\": TOOLBOX_STATE_KEY is not set, so whoever knows this source's password can test "
+                      "guesses of callers' names, and replicas cannot finish each other's confirmed writes",
+                      declared->name);
+    }
+    return tb_str_copy(&loader->catalog->arena, secret);
+}
+
+static void find_state_source(tb_loader *loader, const char *name)
+{
+    const tb_declared *declared = tb_map_get(&loader->declared[TB_KIND_SOURCE].by_name, tb_str_of(name));
+    if (!declared) {
+        tb_faults_add(loader->faults, TB_FAULT_ERROR, (tb_position){0}, "--state-source: source \"%s\" does not exist",
+                      name);
+        return;
+    }
+    tb_source *source = declared->loaded;
+    tb_position at = declared->definition.name->at;
+    tb_error err = {.arena = &loader->scratch};
+    if (!source->engine->command)
+        tb_faults_add(loader->faults, TB_FAULT_ERROR, at,
+                      "--state-source needs a source of type redis or valkey, and \"%s\" is of type %s", name,
+                      source->engine->type);
+    else if (!tb_counters_prepare(&err))
+        tb_faults_add(loader->faults, TB_FAULT_ERROR, at, "--state-source: %s", err.message.data);
+    else
+        loader->catalog->state = (tb_state){.source = source, .secret = choose_secret(loader, declared)};
+}
+
 void tb_loader_finish_limits(tb_loader *loader)
 {
     if (tb_faults_errors(loader->faults)) /* what seems to be missing may only have failed to load */
         return;
     check_source_parameters(loader);
+    if (loader->options->state_source)
+        find_state_source(loader, loader->options->state_source);
 }

@@ -81,6 +81,8 @@ const tb_flag tb_flags[] = {
          .choices = TB_WORDS("rows", "table"), .fallback = "rows"),
     FLAG(CALLS, "max-result-bytes", max_result_bytes, "BYTES", "Fail a call whose result is larger.",
          .fallback = "67108864", .min = 1, .max = INT64_MAX),
+    FLAG(CALLS, "state-source", state_source, "NAME",
+         "Share callers' counts and used confirmations among replicas, in this Redis source."),
     FLAG(CALLS, "audit-log", audit_log, "FILE", "Append a line of JSON for each call."),
 
     FLAG(COMMON, "log-level", log_level, "LEVEL", "The least level to log.",

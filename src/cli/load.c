@@ -7,6 +7,7 @@ tb_load_options tb_load_options_from(const tb_options *options, tb_arena *arena)
         .folder = options->config_folder,
         .prebuilt = options->prebuilt,
         .ignore_unknown_tools = options->ignore_unknown_tools,
+        .state_source = options->state_source,
         .connect = options->defer_source_connect ? TB_CONNECT_DEFERRED : TB_CONNECT_NOW,
         .defaults = {.sql_commenter = options->sql_commenter,
                      .result_format = (tb_result_format)options->result_format,

@@ -34,7 +34,7 @@ typedef struct {
     bool ignore_unknown_tools, defer_source_connect;
     int result_format; /* a tb_result_format */
     int64_t max_result_bytes;
-    const char *audit_log;
+    const char *audit_log, *state_source;
 
     tb_server_options server; /* without its origin */
     bool yes;                 /* invoke */

@@ -44,8 +44,7 @@ const tb_field tb_caller_limits_fields[] = {
 
 bool tb_caller_limits_check(const tb_caller_limits *limits, const tb_engine *engine, tb_error *err)
 {
-    (void)engine;
-    if (limits->bytes_billed_per_day.given)
+    if (limits->bytes_billed_per_day.given && !(engine && engine->bills_bytes))
         return tb_fail(err, TB_ERR_CONFIG,
                        "\"callerLimits\": only a bigquery source can enforce \"bytesBilledPerDay\"");
     return true;

@@ -9,8 +9,7 @@
 /* Where a catalog's counts are kept. Zeroed, that is this process. */
 typedef struct tb_state {
     tb_source *source; /* that of --state-source */
-    bool (*command)(void *connection, tb_call *call, const tb_str *words, size_t count, tb_str *json, tb_error *err);
-    tb_str secret; /* the key of the hashes, the same on all replicas */
+    tb_str secret;     /* the key of the hashes, the same on all replicas */
 } tb_state;
 
 enum { TB_MAX_RULES = 2 }; /* the source's and the tool's */

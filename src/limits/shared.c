@@ -121,7 +121,7 @@ static bool run_script(tb_job *job, void *connection, tb_error *err)
     tb_source_begin_call(request->source, &call, &request->arena);
     call.stop = &job->stop;
     tb_str json;
-    if (!request->state->command(connection, &call, request->words.items, request->words.count, &json, err))
+    if (!request->source->engine->command(connection, &call, request->words.items, request->words.count, &json, err))
         return false;
     if (!read_reply(request, tb_json_parse(&request->arena, json, err)))
         return tb_fail(err, TB_ERR_TOOL, "its reply is malformed");
@@ -138,7 +138,6 @@ static void begin(tb_shared_request *request, const tb_state *state, const char 
                 .caller = tb_hash(first_key),
                 .error.arena = &request->arena},
         .source = state->source,
-        .state = state,
     };
     add_word(request, TB_STR("EVAL"));
     add_word(request, tb_str_of(script));

@@ -17,7 +17,6 @@ typedef struct {
     /* private */
     tb_arena arena;
     tb_source *source;
-    const tb_state *state;
     TB_VEC(tb_str) words;
     tb_charge *charge;
 } tb_shared_request;

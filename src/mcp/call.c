@@ -1,5 +1,6 @@
 /* tools/call, and the detour to a person that a write may take. */
 #include "auth/identity.h"
+#include "limits/shared.h"
 #include "mcp/consent.h"
 #include "mcp/exchange.h"
 
@@ -8,7 +9,18 @@
 typedef struct {
     tb_invocation invocation;
     tb_mcp_request *request;
+    struct shared_use *use;
 } tool_call;
+
+/* A person's answer, while the state source is asked whether another replica has had it. */
+typedef struct shared_use {
+    tb_mcp_request *request;
+    const tb_value *answer;
+    tb_charge charge;
+    tb_shared_request check;
+    bool was_checked;
+    tb_error error;
+} shared_use;
 
 static void answer_failure(tb_exchange *exchange, const tb_error *err)
 {
@@ -142,6 +154,51 @@ void tb_take_consent(tb_exchange *exchange, const tb_value *elicit_result)
         invoke(exchange);
 }
 
+static void on_use_checked(tb_job *job)
+{
+    shared_use *use = TB_OWNER_OF(job, shared_use, check.job);
+    use->was_checked = tb_shared_release(&use->check, &use->error);
+    use->request->wake(use->request);
+}
+
+static void take_consent_if_unused(tb_exchange *exchange)
+{
+    shared_use *use = TB_OWNER_OF(exchange->work, tool_call, invocation)->use;
+    if (use->was_checked && !use->charge.exceeded) {
+        tb_take_consent(exchange, use->answer);
+        return;
+    }
+    if (use->was_checked)
+        tb_error_set(&use->error, TB_ERR_REQUEST, TB_CONSENT_USED);
+    else
+        tb_error_prefix(&use->error, "nothing was run, since the confirmation could not be recorded");
+    answer_failure(exchange, &use->error);
+}
+
+/* A no is recorded too, or another replica would take a yes to the same question. */
+static void take_consent_once(tb_exchange *exchange, tb_str state, const tb_value *answer)
+{
+    const tb_state *shared = &exchange->view->catalog->state;
+    if (!shared->source) {
+        tb_take_consent(exchange, answer);
+        return;
+    }
+    tb_arena *arena = exchange->arena;
+    shared_use *use = TB_NEW(arena, shared_use);
+    *use = (shared_use){
+        .request = exchange->request,
+        .answer = answer,
+        .charge = {.counters = tb_counters_for_confirmation(arena, shared, tb_consent_nonce(arena, state)),
+                   .amount = 1},
+        .error.arena = arena,
+    };
+    TB_OWNER_OF(exchange->work, tool_call, invocation)->use = use;
+    exchange->resume = take_consent_if_unused;
+    tb_exchange_set_state(exchange, TB_EXCHANGE_WORKING);
+    tb_shared_charge(&use->check, shared, &use->charge);
+    tb_shared_start(&use->check, on_use_checked);
+}
+
 /* A state without an answer is left unused, and the person is asked again. */
 static void invoke_or_resume(tb_exchange *exchange)
 {
@@ -151,7 +208,7 @@ static void invoke_or_resume(tb_exchange *exchange)
     if (!answer)
         invoke(exchange);
     else if (tb_consent_redeem(exchange->mcp->consents, exchange->work, tb_wall_time(), tb_as_str(state), &err))
-        tb_take_consent(exchange, answer);
+        take_consent_once(exchange, tb_as_str(state), answer);
     else
         answer_failure(exchange, &err);
 }

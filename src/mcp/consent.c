@@ -108,7 +108,7 @@ bool tb_consent_issue(tb_consents *consents, const tb_invocation *invocation, in
 static bool use_once(tb_consents *consents, tb_str nonce, int64_t expiry, int64_t now, tb_error *err)
 {
     if (tb_map_get(&consents->recent.nonces, nonce) || tb_map_get(&consents->older.nonces, nonce))
-        return tb_fail(err, TB_ERR_REQUEST, "\"requestState\" has been used already; call the tool anew");
+        return tb_fail(err, TB_ERR_REQUEST, TB_CONSENT_USED);
     if (consents->older.last_expiry < now) {
         tb_arena_release(&consents->older.arena);
         consents->older = consents->recent;
@@ -141,4 +141,11 @@ bool tb_consent_redeem(tb_consents *consents, const tb_invocation *invocation, i
     if (expiry < now)
         return tb_fail(err, TB_ERR_REQUEST, "\"requestState\" has expired; call the tool anew");
     return use_once(consents, (tb_str){(const char *)given.nonce, sizeof given.nonce}, expiry, now, err);
+}
+
+tb_str tb_consent_nonce(tb_arena *arena, tb_str state)
+{
+    tb_str bytes = {0};
+    tb_base64_decode(arena, state, TB_BASE64_URL, &bytes);
+    return tb_str_slice(bytes, offsetof(ticket, nonce), offsetof(ticket, signature));
 }

@@ -15,3 +15,8 @@ bool tb_consent_issue(tb_consents *consents, const tb_invocation *invocation, in
                       tb_error *err);
 bool tb_consent_redeem(tb_consents *consents, const tb_invocation *invocation, int64_t now, tb_str state,
                        tb_error *err);
+
+#define TB_CONSENT_USED "\"requestState\" has been used already; call the tool anew"
+
+/* Of a state that has been redeemed: what tells it from all others, however it is spelt. */
+tb_str tb_consent_nonce(tb_arena *arena, tb_str state);

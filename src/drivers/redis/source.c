@@ -76,18 +76,25 @@ static bool is_usable(void *session)
     return tb_redis_session_is_connected(session);
 }
 
+static bool run_command(void *session, tb_call *call, const tb_str *words, size_t count, tb_str *json, tb_error *err)
+{
+    tb_resp_command command = {(tb_str *)words, count, count};
+    tb_resp_reply reply;
+    if (!tb_redis_session_run(session, call->arena, &command, 1, call, &reply, err))
+        return false;
+    *json = reply.text;
+    return !reply.is_error || tb_fail(err, TB_ERR_TOOL, "%.*s", TB_STR_ARG(reply.text));
+}
+
 static bool ping(void *session, tb_call *call, tb_error *err)
 {
-    tb_resp_command command = {&TB_STR("PING"), 1, 1};
-    tb_resp_reply reply;
-    return tb_redis_session_run(session, call->arena, &command, 1, call, &reply, err) &&
-           (!reply.is_error || tb_fail(err, TB_ERR_TOOL, "%.*s", TB_STR_ARG(reply.text)));
+    return run_command(session, call, &TB_STR("PING"), 1, &(tb_str){0}, err);
 }
 
 #define ENGINE(name, own_fields, prepare_own) \
     { \
         .type = (name), .fields = (own_fields), .config_size = sizeof(tb_redis_source), .prepare = (prepare_own), \
-        .connect = open_session, .usable = is_usable, .ping = ping, .close = close_session \
+        .connect = open_session, .usable = is_usable, .ping = ping, .command = run_command, .close = close_session \
     }
 
 const tb_engine tb_redis_engine = ENGINE("redis", redis_fields, prepare_redis);
