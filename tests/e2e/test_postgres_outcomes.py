@@ -47,7 +47,7 @@ def database(postgres):
     return postgres
 
 
-@pytest.mark.pooled("pgbouncer")
+@pytest.mark.pooled
 @pytest.mark.parametrize("obstacle", ["ceiling", "no temporary folder"])
 def test_a_write_whose_rows_cannot_be_delivered(toolbox, database, obstacle):
     flags, env = (["--max-result-bytes=1500000"], {}) if obstacle == "ceiling" else ([], {"TMPDIR": "/nonexistent"})
