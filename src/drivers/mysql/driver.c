@@ -30,6 +30,7 @@ static bool prepare(tb_source *source, tb_error *err)
 {
     tb_mysql_config *config = source->config;
     config->variant = source->engine->variant;
+    config->hooks = source->hooks;
     if (!tb_mysql_read_options(&source->arena, config, source->is_read_only, err))
         return false;
     source->default_timeout = config->read_timeout;

@@ -151,7 +151,7 @@ static void abandon(execution *run)
 {
     run->was_abandoned = true;
     tb_mysql_sever(run->link);
-    tb_mysql_kill_query(run->link->config, run->link->id);
+    tb_mysql_kill_query(run->link->config, &run->link->login.session);
 }
 
 static bool only_reads(const execution *run)

@@ -3,17 +3,15 @@
 #pragma once
 
 #include "drivers/mysql/catalog.h"
-#include "drivers/mysql/options.h"
+#include "drivers/mysql/login.h"
 #include "engine/statement_cache.h"
 #include "sql/statement.h"
 
-#include <mysql.h>
-
 typedef struct tb_mysql_link {
     const tb_mysql_config *config;
-    MYSQL *mysql;
-    unsigned long id;
-    int socket; /* a duplicate, since the library closes its own on any failure */
+    tb_mysql_login login;
+    MYSQL *mysql; /* the login's */
+    int socket;   /* a duplicate, since the library closes its own on any failure */
     atomic_bool broken;
     bool is_spent;     /* it works, but is not to be kept for another call */
     bool stops_writes; /* it is in a read-only transaction */
@@ -35,8 +33,10 @@ void tb_mysql_close(tb_mysql_link *link);
 /* Costs one poll: an idle session that has something to say has been closed. */
 bool tb_mysql_is_usable(tb_mysql_link *link);
 
-/* Any thread. The first goes over a connection of its own and may block for seconds; the second does not block. */
-void tb_mysql_kill_query(const tb_mysql_config *config, unsigned long id);
+/* First in each call, since its worker may have used TLS for something else meanwhile, such as an embedding. */
+void tb_mysql_resume(const tb_mysql_link *link);
+
+/* Any thread. It does not block. */
 void tb_mysql_sever(tb_mysql_link *link);
 
 unsigned tb_mysql_status(const tb_mysql_link *link); /* SERVER_STATUS_* */

@@ -22,6 +22,7 @@ typedef struct {
     bool ssl;
 
     const tb_mysql_variant *variant;
+    const struct tb_hooks *hooks; /* the source's */
     unsigned port_number;
     tb_mysql_tls tls;
     bool allow_all_files, allow_cleartext, allow_plaintext, allow_native, allow_old;

@@ -40,6 +40,7 @@ static tb_mysql_link *link_of(const tb_sql_call *sql)
 
 static void acquire(tb_sql_call *sql)
 {
+    tb_mysql_resume(link_of(sql));
     sql->state = TB_NEW(sql->call->arena, call_state);
     link_of(sql)->last_error = 0;
 }

@@ -34,6 +34,7 @@ bool tb_mysql_worker_ping(void *connection, tb_call *call, tb_error *err)
 {
     (void)call;
     tb_mysql_link *link = ((tb_mysql_worker *)connection)->lasting;
+    tb_mysql_resume(link);
     return mysql_ping(link->mysql) == 0 || tb_mysql_fail(link, NULL, err);
 }
 
@@ -51,10 +52,10 @@ void tb_mysql_worker_cancel(void *connection)
 {
     tb_mysql_worker *self = connection;
     pthread_mutex_lock(&self->lock);
-    unsigned long id = self->active->id;
+    tb_mysql_session_id session = self->active->login.session;
     self->active->broken = true; /* a kill that comes late must not meet the next call */
     pthread_mutex_unlock(&self->lock);
-    tb_mysql_kill_query(self->lasting->config, id);
+    tb_mysql_kill_query(self->lasting->config, &session);
 }
 
 void tb_mysql_worker_sever(void *connection)
