@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "drivers/redis/source.h"
+#include "engine/reply_size.h"
 
 enum { CONNECT_SECONDS = 10, MAX_REDIRECTS = 8, MAX_SETUP_REPLY = 16 << 20, READ_SIZE = 16 << 10 };
 
@@ -48,12 +49,18 @@ static tb_str redact(void *context, tb_str message)
     return call && call->redact ? call->redact(call, message) : message;
 }
 
-static bool exchange(tb_redis_session *session, tb_arena *arena, tb_resp_command command, size_t limit,
+/* `result` is where the reply is going, or NULL for a command of the session's own. */
+static bool exchange(tb_redis_session *session, tb_arena *arena, tb_resp_command command, tb_result *result,
                      tb_resp_reply *reply, tb_error *err)
 {
     tb_buf request = tb_buf_new(arena, TB_NO_LIMIT);
     tb_resp_write(&request, command);
     tb_resp_input input = {.fill = fill, .redact = redact, .context = session};
+    if (result) {
+        input.useful_bytes = tb_result_useful_bytes(result);
+        input.reservation = &result->reservation;
+    }
+    size_t limit = result ? session->source->max_result_bytes : MAX_SETUP_REPLY;
     bool ok = tb_link_write(*current_link(session), tb_buf_str(&request), session->deadline, err) &&
               tb_resp_read(&input, arena, limit, reply, err);
     if (!ok || input.unread.len) /* the next reply could not be told from the rest of this one */
@@ -69,7 +76,7 @@ static bool ask(tb_redis_session *session, tb_arena *arena, const char *const *w
     for (; *words; words++)
         TB_PUSH(arena, &command, tb_str_of(*words));
     *reply = (tb_resp_reply){0};
-    if (!exchange(session, arena, command, MAX_SETUP_REPLY, reply, err))
+    if (!exchange(session, arena, command, NULL, reply, err))
         return false;
     if (!*current_link(session)) {
         reply->is_error = false;
@@ -253,7 +260,7 @@ static void note_state(tb_redis_session *session, tb_str name)
 }
 
 bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_resp_command *commands, size_t count,
-                          const tb_call *call, tb_resp_reply *reply, tb_error *err)
+                          tb_call *call, tb_resp_reply *reply, tb_error *err)
 {
     session->call = call;
     session->deadline.stop = call->stop;
@@ -269,7 +276,7 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
         if ((asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err)))
             return false;
         session->sent++;
-        if (!exchange(session, arena, commands[0], session->source->max_result_bytes, reply, err))
+        if (!exchange(session, arena, commands[0], &call->result, reply, err))
             return false;
         if (!reply->is_error || !session->in_cluster || !follow(session, arena, reply->text, &asking)) {
             note_state(session, commands[0].items[0]);

@@ -14,7 +14,7 @@ bool tb_redis_session_is_connected(const tb_redis_session *session); /* to any n
 /* Runs the first of `commands` on the node that owns its key; one without a key goes where the next key belongs.
  * It is never sent again after a server may have run it. A failed command is a reply, not a failure. */
 bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_resp_command *commands, size_t count,
-                          const tb_call *call, tb_resp_reply *reply, tb_error *err);
+                          tb_call *call, tb_resp_reply *reply, tb_error *err);
 
 /* How many of the calls' commands have been sent so far, in whole or in part. */
 size_t tb_redis_session_sent(const tb_redis_session *session);
