@@ -44,7 +44,7 @@ function(toolbox_unpack folder path hash)
         if(failed)
             file(REMOVE ${archive}.part)
             message(FATAL_ERROR "Unable to fetch pool/main/${path} from the Debian mirror: ${status}. If Debian has "
-                                "replaced that version, see \"Bundled libraries\" in docs/development.md.")
+                                "replaced that version, see \"Moving a pin\" in docs/building.md.")
         endif()
         file(RENAME ${archive}.part ${archive})
     endif()

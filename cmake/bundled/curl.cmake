@@ -8,7 +8,7 @@ foreach(switch BUILD_CURL_EXE BUILD_EXAMPLES BUILD_LIBCURL_DOCS BUILD_MISC_DOCS 
                CURL_USE_LIBSSH2 CURL_USE_PKGCONFIG CURL_ZSTD ENABLE_CURL_MANUAL PICKY_COMPILER USE_LIBIDN2 USE_NGHTTP2)
     set(${switch} OFF CACHE BOOL "")
 endforeach()
-foreach(switch _CURL_PREFILL CURL_CA_FALLBACK CURL_USE_OPENSSL CURL_ZLIB HTTP_ONLY)
+foreach(switch CURL_CA_FALLBACK CURL_USE_OPENSSL CURL_ZLIB HTTP_ONLY)
     set(${switch} ON CACHE BOOL "")
 endforeach()
 set(CURL_CA_BUNDLE none CACHE STRING "")
@@ -17,6 +17,7 @@ set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 if(APPLE)
+    set(_CURL_PREFILL ON CACHE BOOL "") # known answers in place of checks; on Linux they would be glibc's
     # For IPv6 it asks for Apple's frameworks, which only an SDK has, and which serve only NAT64 networks.
     set(ENABLE_IPV6 OFF CACHE BOOL "")
     add_compile_definitions(USE_IPV6 HAVE_SOCKADDR_IN6_SIN6_SCOPE_ID)

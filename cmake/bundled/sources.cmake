@@ -6,7 +6,7 @@
 #   NEEDS    other libraries of this table
 #   LICENSE  the files to reproduce in the notices
 #
-# A mirror keeps only current versions. docs/development.md says how to move a pin.
+# A mirror keeps only current versions. docs/building.md says how to move a pin.
 
 toolbox_source(curl VERSION 8.14.1 NEEDS openssl zlib LICENSE COPYING
     ARCHIVE c/curl/curl_8.14.1.orig.tar.gz
