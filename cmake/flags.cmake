@@ -3,7 +3,7 @@
 add_compile_definitions(_GNU_SOURCE $<$<BOOL:${TOOLBOX_GENERIC_POSIX}>:TB_GENERIC_POSIX>)
 add_compile_options(-Wall -Wextra $<$<BOOL:${TOOLBOX_WERROR}>:-Werror>)
 if(WIN32)
-    add_compile_definitions(_WIN32_WINNT=0x0A00 _FILE_OFFSET_BITS=64)
+    add_compile_definitions(_WIN32_WINNT=0x0a00 _FILE_OFFSET_BITS=64)
 elseif(APPLE)
     add_compile_definitions(_DARWIN_C_SOURCE)
 endif()

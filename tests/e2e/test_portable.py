@@ -1,7 +1,5 @@
 """The self-contained binaries of `scripts/package portable`, and each way to install one."""
 
-import fcntl
-import functools
 import hashlib
 import json
 import shutil
@@ -16,27 +14,15 @@ import pytest
 
 from support import HOST, ROOT, Launcher, conda_bin, find_program, tool
 from support.certificates import make_certificate
+from support.portable import PATIENCE_FOR_BUILD, packages, program
 from support.relay import Relay
 from support.toolchains import output_of
 from test_compat import FILES, check
 
-# Without a cache, the first test of a target waits for all of its libraries, and for other targets'.
-PATIENCE_FOR_BUILD = 7200
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(PATIENCE_FOR_BUILD)]
 
-DIST = ROOT / "build/dist"
 TARGETS = ["linux-x64", "linux-arm64", "macos-arm64", "macos-x64", "windows-x64"]
 BUNDLED = "curl libevent libyaml llhttp mariadb mongoc openssl pcre2 pg_query sqlite yyjson zlib"
-
-
-@functools.cache
-def packages(target):
-    """The archive, the wheel and the npm package. Workers take turns."""
-    with (ROOT / "build/portable.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        paths = output_of(ROOT / "scripts/package", "portable", target, timeout=PATIENCE_FOR_BUILD).splitlines()
-        sums = dict(reversed(line.split()) for line in (DIST / "SHA256SUMS").read_text().splitlines())
-    return [ROOT / path for path in paths[:3]], sums
 
 
 def contents_of(package):
@@ -45,11 +31,6 @@ def contents_of(package):
             return {name.rpartition("/")[2]: archive.read(name) for name in archive.namelist()}
     with tarfile.open(package) as archive:
         return {entry.name.rpartition("/")[2]: archive.extractfile(entry).read() for entry in archive}
-
-
-def program(target):
-    packages(target)
-    return ROOT / "build/portable" / target / "toolbox"
 
 
 def try_example(*command):

@@ -123,10 +123,13 @@ int tb_file_open_in_memory(void)
 /* ReplaceFile keeps the rights of the file that is there. */
 static bool move_over(const char *draft, const char *path)
 {
-    if (ReplaceFileA(path, draft, NULL, 0, NULL, NULL))
-        return true;
-    if (GetLastError() != ERROR_FILE_NOT_FOUND && GetLastError() != ERROR_UNABLE_TO_MOVE_REPLACEMENT)
-        return tb_note_last_error();
+    char existing[TB_PATH_SIZE];
+    if (tb_path_resolve(path, existing)) {
+        if (ReplaceFileA(existing, draft, NULL, 0, NULL, NULL))
+            return true;
+        if (GetLastError() != ERROR_UNABLE_TO_MOVE_REPLACEMENT) /* after that one, the old file is gone already */
+            return tb_note_last_error();
+    }
     return MoveFileExA(draft, path, MOVEFILE_WRITE_THROUGH) ? true : tb_note_last_error();
 }
 
