@@ -119,7 +119,7 @@ def test_fifty_tenants_share_four_connections_and_no_row_crosses(toolbox, postgr
         tool("free", "postgres-execute-sql"),
         LEFTOVER,
     ]
-    client = toolbox.serve([agent | {"maxConnections": 4}, *tools], "--log-level=warn").client()
+    client = toolbox.serve([agent | {"maxConnections": 4, "queueTimeout": "1m"}, *tools], "--log-level=warn").client()
     everything = {"sql": "SELECT body FROM notes"}
     # The tool, its arguments, and the number of rows, or words of the error. None: either.
     kinds = {
