@@ -10,8 +10,8 @@ typedef struct tb_admission tb_admission;
  * job ever reached the pool. The job's own `done` has to call tb_admission_leave. */
 tb_admission *tb_admission_new(const tb_call *call, tb_pool *pool, tb_job *job, void (*done)(tb_job *job));
 
-void tb_admission_enter(tb_admission *admission);
-void tb_admission_leave(tb_admission *admission);
+void tb_admission_enter(tb_admission *self);
+void tb_admission_leave(tb_admission *self);
 
 /* After tb_pool_cancel on the job: ends a wait that is not the pool's. */
-void tb_admission_notice_cancel(tb_admission *admission);
+void tb_admission_notice_cancel(tb_admission *self);

@@ -46,7 +46,7 @@ static tb_optional_int limit_of(const tb_caller_limits *limits, tb_measure measu
 tb_counters tb_counters_for(tb_arena *arena, const tb_caller_rules *rules, tb_measure measure)
 {
     tb_counters counters = {.measure = measure, .group = rules->group};
-    for (size_t i = 0; i < rules->count; i++) {
+    for (size_t i = 0; i < TB_MIN(rules->count, TB_MAX_RULES); i++) {
         tb_optional_int limit = limit_of(rules->items[i].limits, measure);
         if (!limit.given)
             continue;
