@@ -1,6 +1,7 @@
 #include "drivers/mysql/worker.h"
 
 #include "drivers/mysql/meter.h"
+#include "drivers/mysql/session.h"
 
 #include <stdlib.h>
 
@@ -76,18 +77,39 @@ static void activate(tb_mysql_worker *self, tb_mysql_link *link)
 /* The new session may read SQL otherwise than the lasting one, for which the arguments were escaped. */
 bool tb_mysql_worker_use_second_link(tb_mysql_worker *self, const tb_stop *stop, tb_error *err)
 {
+    tb_quoting escaped_for = quoting_of(self->lasting);
     tb_mysql_link *link = tb_mysql_open(self->lasting->config, stop, err);
-    if (!link)
+    if (link) {
+        activate(self, link);
+    } else if (err->kind == TB_ERR_FULL) {
+        self->lends_lasting = true;
+        self->lasting->knows_rules = false;
+        if (!tb_mysql_reset_session(self->lasting, err))
+            return false;
+    } else {
         return tb_wrap(err, "unable to open a session for the statement");
-    activate(self, link);
-    if (quoting_of(link) == quoting_of(self->lasting))
+    }
+    if (quoting_of(self->active) == escaped_for)
         return true;
     self->lasting->broken = true;
     return tb_fail(err, TB_ERR_TOOL, "the server's sql_mode has changed; try again");
 }
 
+/* The reset gives up the statement's locks at once. It undoes neither USE nor SET ROLE, so the link is replaced too. */
+static void take_back_lasting_link(tb_mysql_worker *self)
+{
+    tb_arena scratch = {0};
+    if (!self->lasting->broken)
+        tb_mysql_reset_session(self->lasting, &(tb_error){.arena = &scratch});
+    tb_arena_release(&scratch);
+    self->lasting->is_spent = true;
+    self->lends_lasting = false;
+}
+
 void tb_mysql_worker_drop_second_link(tb_mysql_worker *self)
 {
+    if (self->lends_lasting)
+        take_back_lasting_link(self);
     tb_mysql_link *link = self->active;
     if (link == self->lasting)
         return;
