@@ -32,7 +32,12 @@ exec '${ZIG}' ${command} \"$@\"
         file(CHMOD ${toolchain}/${name} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
     endif()
 endfunction()
-zig_tool(CMAKE_C_COMPILER cc "cc -target ${triple} -fno-sanitize=undefined")
+set(compile "cc -target ${triple} -fno-sanitize=undefined")
+if(CMAKE_SYSTEM_NAME STREQUAL "Windows")
+    # windows.h includes every vector intrinsic, which is two thirds of the time for a small file. This guard skips them.
+    string(APPEND compile " -D__X86INTRIN_H")
+endif()
+zig_tool(CMAKE_C_COMPILER cc "${compile}")
 zig_tool(CMAKE_AR ar ar)
 zig_tool(CMAKE_RANLIB ranlib ranlib)
 zig_tool(CMAKE_RC_COMPILER rc rc)

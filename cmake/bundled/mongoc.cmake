@@ -6,13 +6,22 @@ endforeach()
 set(ENABLE_SSL OPENSSL CACHE STRING "")
 set(ENABLE_STATIC BUILD_ONLY CACHE STRING "")
 set(ENABLE_ZLIB SYSTEM CACHE STRING "")
-set(ENABLE_SRV ON CACHE STRING "")
 set(BUILD_VERSION 1.30.4 CACHE STRING "")
 if(WIN32)
     set(system ws2_32 dnsapi crypt32 bcrypt secur32 shlwapi)
-elseif(APPLE OR NOT CMAKE_CROSSCOMPILING)
+elseif(NOT CMAKE_CROSSCOMPILING)
     set(system resolv)
+elseif(APPLE) # only Apple's SDK has libresolv
+    set(ENABLE_SRV OFF CACHE STRING "")
 endif()
+
+# Debian removes its own copy of utf8proc. An empty redirect keeps it from looking for the system's.
+set(USE_BUNDLED_UTF8PROC OFF CACHE BOOL "")
+file(TOUCH ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/utf8proc-config.cmake)
+add_library(utf8proc INTERFACE IMPORTED)
+include_directories(${utf8proc_PREFIX}/include)
+add_compile_definitions(UTF8PROC_STATIC)
+
 add_subdirectory(${SOURCE} mongoc EXCLUDE_FROM_ALL)
 foreach(tree ${SOURCE} ${PROJECT_BINARY_DIR}/mongoc)
     install(DIRECTORY ${tree}/src/libbson/src/bson ${tree}/src/libmongoc/src/mongoc TYPE INCLUDE

@@ -27,7 +27,7 @@ toolbox_source(llhttp VERSION 9.2.1 ONLY third-party/llhttp LICENSE LICENSE-MIT
 toolbox_source(mariadb VERSION 3.4.10 ONLY libmariadb NEEDS openssl zlib LICENSE COPYING.LIB
     ARCHIVE m/mariadb/mariadb_11.8.9+ds.orig.tar.xz
             af102b8ca599d764b74788a95ce14b737b17441811fea6e49392cf2890d2dc28)
-toolbox_source(mongoc VERSION 1.30.4 NEEDS openssl zlib LICENSE COPYING THIRD_PARTY_NOTICES
+toolbox_source(mongoc VERSION 1.30.4 NEEDS openssl utf8proc zlib LICENSE COPYING THIRD_PARTY_NOTICES
     ARCHIVE m/mongo-c-driver/mongo-c-driver_1.30.4.orig.tar.gz
             2883a6d61251b881530566d79cedc48de9694ff88f01bf2452306434d18cc74c
     PATCHES m/mongo-c-driver/mongo-c-driver_1.30.4-1+deb13u5.debian.tar.xz
@@ -48,6 +48,9 @@ toolbox_source(sqlite VERSION 3.46.1 LICENSE LICENSE.md
     PATCHES s/sqlite3/sqlite3_3.46.1-7+deb13u2.debian.tar.xz
             59d33bc436258603702bb051d645743ab03612b82f79e7c7d638c65127c21261
     FIXES "CVE|fix")
+toolbox_source(utf8proc VERSION 2.9.0 LICENSE LICENSE.md
+    ARCHIVE u/utf8proc/utf8proc_2.9.0.orig.tar.gz
+            18c1626e9fc5a2e192311e36b3010bfc698078f692888940f1fa150547abb0c1)
 toolbox_source(yyjson VERSION 0.10.0 LICENSE LICENSE
     ARCHIVE y/yyjson/yyjson_0.10.0+ds.orig.tar.xz
             ae6fde69a193e10afab426ef13f113d6903446405f9db9ee98bfb572bd6c961a)
