@@ -87,6 +87,16 @@ bool tb_link_start_tls(tb_link *link, const char *host, const tb_link_tls *tls, 
     }
 }
 
+tb_link *tb_link_open_address(const tb_address *address, const tb_link_tls *tls, tb_deadline deadline, tb_error *err)
+{
+    tb_link *link = tb_link_connect(address, NULL, deadline, err);
+    if (link && tls->enabled && !tb_link_start_tls(link, address->host->name, tls, deadline, err)) {
+        tb_link_close(link);
+        return NULL;
+    }
+    return link;
+}
+
 typedef struct {
     const tb_link_tls *tls;
     tb_link *link;
@@ -95,15 +105,8 @@ typedef struct {
 static tb_attempt attempt_to_open(void *context, const tb_address *address, tb_deadline deadline, tb_error *err)
 {
     opening *self = context;
-    tb_link *link = tb_link_connect(address, NULL, deadline, err);
-    if (!link)
-        return TB_ATTEMPT_FAILED;
-    if (self->tls->enabled && !tb_link_start_tls(link, address->host->name, self->tls, deadline, err)) {
-        tb_link_close(link);
-        return TB_ATTEMPT_FAILED;
-    }
-    self->link = link;
-    return TB_ATTEMPT_SUCCEEDED;
+    self->link = tb_link_open_address(address, self->tls, deadline, err);
+    return self->link ? TB_ATTEMPT_SUCCEEDED : TB_ATTEMPT_FAILED;
 }
 
 tb_link *tb_link_open(const char *host, int port, const tb_link_tls *tls, tb_deadline deadline, tb_error *err)

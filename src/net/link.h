@@ -18,7 +18,10 @@ typedef struct {
 /* To the first of the host's addresses that connects, and completes TLS if that is enabled. NULL on failure. */
 tb_link *tb_link_open(const char *host, int port, const tb_link_tls *tls, tb_deadline deadline, tb_error *err);
 
-/* The steps of that, for an attempt of tb_try_hosts. A NULL `keepalive` notices within half a minute. */
+/* The same for one address, within an attempt of tb_try_hosts. */
+tb_link *tb_link_open_address(const tb_address *address, const tb_link_tls *tls, tb_deadline deadline, tb_error *err);
+
+/* The steps of that, for a protocol that negotiates TLS. A NULL `keepalive` notices within half a minute. */
 tb_link *tb_link_connect(const tb_address *address, const tb_keepalive *keepalive, tb_deadline deadline, tb_error *err);
 bool tb_link_start_tls(tb_link *link, const char *host, const tb_link_tls *tls, tb_deadline deadline, tb_error *err);
 

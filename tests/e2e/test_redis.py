@@ -1,5 +1,6 @@
 """The redis and valkey sources: replies, logins, TLS, clusters, and state between calls."""
 
+import socket
 import ssl
 from contextlib import ExitStack
 
@@ -203,6 +204,15 @@ def test_a_cluster_is_followed_as_its_slots_move(toolbox, upstream, cluster):
 
     first.stop()
     assert run(client, "GET", "b") == "2"
+
+
+def test_a_silent_node_does_not_use_up_the_time_of_every_call(toolbox, tmp_path):
+    options = ["--cluster-enabled", "yes", "--cluster-port", free_port()]
+    with RedisServer(tmp_path / "node", *options) as node, socket.create_server((HOST, 0)) as silent:
+        addresses = [f"{HOST}:{silent.getsockname()[1]}", f"{HOST}:{node.port}"]
+        source = node.source(address=addresses, clusterEnabled=True, queryTimeout="1s")
+        client = toolbox.serve([source, commands("ping", "PING")], "--defer-source-connect").client()
+        wait_until(lambda: not client.call("ping").get("isError"), "the second node to be used")
 
 
 def test_redirects_that_never_end_are_an_error(toolbox, tmp_path):

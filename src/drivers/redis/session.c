@@ -135,40 +135,74 @@ static bool greet(tb_redis_session *session, tb_arena *arena, tb_error *err)
     return !session->in_cluster || session->knows_slots || learn_slots(session, arena, err);
 }
 
-static bool connect_node(tb_redis_session *session, tb_error *err)
+static bool is_connected(tb_redis_session *session)
 {
     tb_link **link = current_link(session);
-    if (*link && tb_link_is_quiet(*link))
+    if (*link && !tb_link_is_quiet(*link))
+        drop_link(link);
+    return *link;
+}
+
+/* The nodes to try, which are those from `first` on, and then those before it. */
+typedef struct {
+    tb_redis_session *session;
+    const tb_host *hosts;
+    size_t first, node_count;
+} candidates;
+
+static tb_attempt try_node(void *context, const tb_address *address, tb_deadline deadline, tb_error *err)
+{
+    const candidates *self = context;
+    tb_redis_session *session = self->session;
+    session->node = (self->first + (size_t)(address->host - self->hosts)) % self->node_count;
+    if (is_connected(session))
+        return TB_ATTEMPT_SUCCEEDED;
+    session->deadline = deadline;
+    *current_link(session) = tb_link_open_address(address, &session->config->tls, deadline, err);
+    if (*current_link(session) && greet(session, err->arena, err))
+        return TB_ATTEMPT_SUCCEEDED;
+    drop_link(current_link(session));
+    return TB_ATTEMPT_FAILED;
+}
+
+static bool connect_within(tb_redis_session *session, size_t most_nodes, tb_error *err)
+{
+    if (is_connected(session))
         return true;
-    drop_link(link);
     if (session->holds_state)
         return tb_fail(err, TB_ERR_TOOL, "the connection was lost between two commands");
     tb_arena scratch = {0};
-    tb_deadline outer = session->deadline;
-    tb_redis_address address = tb_redis_nodes_address(session->config->nodes, session->node);
-    session->deadline = tb_deadline_within(outer, CONNECT_SECONDS * TB_SECOND);
-    *link = tb_link_open(address.host, address.port, &session->config->tls, session->deadline, err);
-    if (*link && !greet(session, &scratch, err))
-        drop_link(link);
-    session->deadline = outer;
+    size_t node_count = tb_redis_nodes_count(session->config->nodes);
+    size_t count = TB_MIN(node_count, most_nodes);
+    tb_host *hosts = TB_NEW_ARRAY(&scratch, tb_host, count);
+    for (size_t i = 0; i < count; i++) {
+        tb_redis_address address = tb_redis_nodes_address(session->config->nodes, (session->node + i) % node_count);
+        hosts[i] = (tb_host){.name = address.host, .port = address.port};
+    }
+    candidates nodes = {session, hosts, session->node, node_count};
+    tb_failover failover = {.hosts = hosts,
+                            .host_count = count,
+                            .timeout = CONNECT_SECONDS * TB_SECOND,
+                            .deadline = session->deadline,
+                            .attempt = try_node,
+                            .context = &nodes};
+    bool ok = tb_try_hosts(&failover, err);
+    session->deadline = failover.deadline;
+    if (!ok)
+        session->node = nodes.first;
     tb_arena_release(&scratch);
-    return *link;
+    return ok;
+}
+
+static bool connect_node(tb_redis_session *session, tb_error *err)
+{
+    return connect_within(session, 1, err);
 }
 
 /* Any other node will do in place of one that is down, since it names the key's new owner. */
 static bool connect_any(tb_redis_session *session, tb_error *err)
 {
-    size_t count = tb_redis_nodes_count(session->config->nodes);
-    size_t wanted = session->node;
-    if (connect_node(session, err))
-        return true;
-    for (size_t step = 1; step < count && !session->holds_state; step++) {
-        session->node = (wanted + step) % count;
-        if (connect_node(session, &(tb_error){.arena = err->arena}))
-            return true;
-    }
-    session->node = wanted;
-    return false;
+    return connect_within(session, TB_REDIS_MAX_NODES, err);
 }
 
 tb_redis_session *tb_redis_session_open(tb_source *source, const tb_stop *stop, tb_error *err)
