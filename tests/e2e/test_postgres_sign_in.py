@@ -240,6 +240,7 @@ def test_an_address_may_be_the_common_name(check, server):
         server.restart()
 
 
+@slow
 def test_the_kind_of_server_is_chosen_from_a_list(check, server):
     replica, port = server.standby()
     both = {"host": f"{HOST},{HOST}"}
@@ -255,6 +256,7 @@ def test_the_kind_of_server_is_chosen_from_a_list(check, server):
             check(Case("", both | {"port": ports, "target_session_attrs": target}, **outcome), standby=port)
 
 
+@slow
 def test_a_silent_host_is_passed_over(check):
     with socket.create_server((HOST, 0)) as silent:
         options = {"host": f"{HOST},{HOST}", "port": "{silent},{port}", "connect_timeout": 2}
