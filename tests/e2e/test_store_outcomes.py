@@ -3,6 +3,7 @@
 import json
 
 from support import free_port, tool
+from support.bigquery import failure, page
 from support.relay import Relay
 from support.standin import Reply
 from support.stores import params
@@ -95,3 +96,18 @@ def test_http(toolbox, web):
         found = [outcome(client, name, {"to": to}) for name in ("post", "search", "get", "nowhere")]
         assert found == [answer, "failed", "failed", "failed"], to
     assert outcome(client, "hasty", {"to": "wait"}) == "unknown"
+
+
+def test_bigquery(toolbox, google):
+    client = google.serve(toolbox).client()
+    write = {"sql": "DELETE FROM sales.orders WHERE true"}
+    for type, step, replies, expected in [
+        ("DELETE", "results", [failure(400, "invalidQuery")], "failed"),
+        ("SCRIPT", "submit", [failure(400, "invalid")], "failed"),
+        ("SCRIPT", "results", [failure(400, "invalidQuery")], "unknown"),
+        ("DELETE", "results", [b"<html>"], "unknown"),
+        ("SCRIPT", "results", [page(1, pageToken="more"), b"<html>"], "undelivered"),
+        ("SELECT", "results", [page(1, pageToken="more"), b"<html>"], "failed"),
+    ]:
+        google.statistics, google.next[step] = {"statementType": type}, replies
+        assert outcome(client, "sql", {"sql": "SELECT 1"} if type == "SELECT" else write) == expected, (type, step)

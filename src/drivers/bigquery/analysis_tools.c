@@ -214,7 +214,9 @@ static bool run_contribution(const tb_tool *tool, void *connection, tb_call *cal
     const char *model = random_model_name(call->arena);
     job.sql = tb_format(call->arena, "CREATE TEMP MODEL %s OPTIONS(%s) AS %s%.*s%s", model, tb_buf_str(&options).data,
                         input.is_query ? "(" : "", TB_STR_ARG(job.sql), input.is_query ? ")" : "");
-    if (!tb_bq_run(&client, &job, err))
+    bool has_model = tb_bq_run(&client, &job, err);
+    call->result.commit = TB_UNCOMMITTED; /* the model is temporary, and no write of the caller's */
+    if (!has_model)
         return false;
     job.sql = tb_format(call->arena, "SELECT * FROM ML.GET_INSIGHTS(MODEL %s)", model);
     return tb_bq_answer(&client, &job, err);

@@ -25,6 +25,7 @@ typedef struct {
     const bq_client *client;
     tb_str id, location;
     bool is_query;
+    bool has_started; /* for certain */
     bool has_ended;
     bool has_failed; /* for certain, by BigQuery's word */
     bq_pager pager;
@@ -217,13 +218,16 @@ static bool start(running_job *job, const bq_job *wanted, tb_error *err)
     bq_reply reply;
     bool ok = insert(client, job_body(client, wanted, RUN, job->id), &reply, err);
     const tb_value *resource = reply.json;
-    if (!ok && reply.status == 409 && reply.may_have_acted)
+    if (!ok && reply.status == 409 && reply.may_have_acted) {
+        job->has_started = true;
         return true;
+    }
     if (!ok) {
         job->has_ended = job->has_failed = !reply.may_have_acted && reply.status != 409;
         if (job->has_ended || !(resource = look_up(job)))
             return false;
     }
+    job->has_started = true;
     tb_str location = tb_as_str(tb_get_path(resource, "jobReference.location"));
     if (location.len)
         job->location = location;
@@ -295,19 +299,32 @@ static bool read_results(running_job *job, tb_error *err)
     }
 }
 
+/* A script keeps what its statements did before the one that failed. */
+static tb_commit outcome_of(const running_job *running, const bq_job *job)
+{
+    if (running->is_query)
+        return TB_UNCOMMITTED;
+    if (!running->has_failed)
+        return running->has_ended ? TB_COMMITTED : TB_COMMIT_UNKNOWN;
+    bool is_script = tb_str_is(tb_bq_statement_type(job), "SCRIPT");
+    return is_script && running->has_started ? TB_COMMIT_UNKNOWN : TB_UNCOMMITTED;
+}
+
 static bool run_job(const bq_client *client, const bq_job *job, tb_error *err)
 {
     running_job running = {.client = client, .id = tb_str_of(tb_random_uuid(client->arena))};
     running.location = location_of(client, job).len ? location_of(client, job) : tb_bq_dry_run_location(job);
     running.is_query = tb_bq_is_select(job);
     tb_result_reset(&client->call->result);
-    if (start(&running, job, err) && read_results(&running, err))
+    bool ok = start(&running, job, err) && read_results(&running, err);
+    client->call->result.commit = outcome_of(&running, job);
+    if (ok)
         return true;
     if (!running.has_ended)
         cancel(&running);
-    if (running.is_query || running.has_failed)
+    if (running.is_query || running.has_failed || running.has_ended)
         return tb_wrap(err, "unable to execute query");
-    return tb_wrap(err, "the statement may have run, as job %s, so check before repeating it", running.id.data);
+    return tb_wrap(err, "the statement may have run, as job %s", running.id.data);
 }
 
 bool tb_bq_run(const bq_client *client, const bq_job *job, tb_error *err)
