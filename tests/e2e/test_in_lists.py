@@ -155,3 +155,17 @@ def test_validate_names_unnest_for_bigquery(toolbox):
     done = toolbox.run("validate", config=[source, *tools])
     assert "write exactly IN UNNEST(@name)" in done.stderr
     assert "1 error," in done.stderr
+
+
+def test_clickhouse_takes_an_array_as_the_list(toolbox, clickhouse):
+    statement = "SELECT toInt32(number) AS id FROM numbers(4) WHERE id NOT IN (?) ORDER BY id"
+    config = [clickhouse.source(), tool("others", "clickhouse-sql", statement=statement, parameters=[IDS])]
+    client = toolbox.serve(config).client()
+    for ids, expected in ([0, 2], [1, 3]), ([1], [0, 2, 3]):
+        assert [row["id"] for row in client.rows("others", {"ids": ids})] == expected
+
+
+def test_sqlite_does_not_bind_one_value_to_two_placeholders(toolbox, sqlite):
+    mixed = tool("mixed", "sqlite-sql", statement="SELECT $2, ?1", parameters=[IDS, LEAST])
+    client = toolbox.serve([sqlite.source(), mixed]).client()
+    assert "write one kind" in client.tool_error("mixed", {"least": 1})

@@ -48,6 +48,19 @@ static void add_literal(tb_buf *out, const tb_value *value)
     }
 }
 
+/* Older servers take no array after IN, only its items. They have no way to write an empty list. */
+static void add_list(tb_buf *out, const tb_value *value)
+{
+    if (value->type != TB_ARRAY || !value->array.count) {
+        add_literal(out, value);
+        return;
+    }
+    TB_EACH (item, value->array) {
+        tb_buf_add_text(out, item == value->array.items ? "" : ",");
+        add_literal(out, item);
+    }
+}
+
 /* The position, from 1, of the value that a token stands for; 0 if it is no placeholder. */
 static size_t position_of(const tb_token *token, size_t *question_marks)
 {
@@ -98,7 +111,12 @@ bool tb_clickhouse_bind(tb_buf *out, tb_str sql, const tb_value *values, size_t 
     size_t question_marks = 0;
     tb_token token = tb_lexer_next(&lexer);
     bool inserts = tb_token_is_word(&token, "INSERT");
+    bool follows_in = false, opens_list = false;
     for (; token.kind != TB_TOKEN_END; token = tb_lexer_next(&lexer)) {
+        tb_lexer ahead = lexer;
+        bool is_whole_list = opens_list && tb_str_is(tb_lexer_next(&ahead).text, ")");
+        opens_list = follows_in && tb_token_is_symbol(&token, '(');
+        follows_in = tb_token_is_word(&token, "IN");
         size_t position = count ? position_of(&token, &question_marks) : 0;
         if (position > count)
             return tb_fail(err, TB_ERR_TOOL, "the statement has more placeholders than its %zu parameters", count);
@@ -107,7 +125,7 @@ bool tb_clickhouse_bind(tb_buf *out, tb_str sql, const tb_value *values, size_t 
         tb_buf_add(out, tb_str_slice(sql, copied, (size_t)(token.text.data - sql.data)));
         tb_buf_add_char(out, ' '); /* or else a minus before a negative number would open a comment */
         if (position)
-            add_literal(out, &values[position - 1]);
+            (is_whole_list ? add_list : add_literal)(out, &values[position - 1]);
         tb_buf_add_char(out, ' ');
         copied = lexer.position;
     }

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "drivers/sqlite/heap.h"
+#include "sql/lexer.h"
 
 static int bind_text(sqlite3_stmt *statement, int slot, tb_str text)
 {
@@ -35,6 +36,21 @@ static int bind_value(sqlite3_stmt *statement, int slot, tb_arena *scratch, cons
     }
 }
 
+/* Whether "?N" names this slot. After a "$2" that took the first slot, "?1" would get the second value. */
+static bool is_numbered_in_text(sqlite3_stmt *statement, int slot)
+{
+    tb_lexer lexer = {.dialect = &tb_sqlite_dialect, .sql = tb_str_of(sqlite3_sql(statement))};
+    if (!tb_str_contains(lexer.sql, "?"))
+        return false;
+    for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END;) {
+        int64_t number;
+        if (token.kind == TB_TOKEN_VARIABLE && tb_str_skip(&token.text, "?") && tb_parse_int(token.text, &number) &&
+            number == slot)
+            return true;
+    }
+    return false;
+}
+
 bool tb_sqlite_bind(sqlite3_stmt *statement, tb_arena *scratch, const tb_value *values, size_t count, tb_error *err)
 {
     int slots = sqlite3_bind_parameter_count(statement);
@@ -46,6 +62,8 @@ bool tb_sqlite_bind(sqlite3_stmt *statement, tb_arena *scratch, const tb_value *
             return tb_fail(err, TB_ERR_TOOL, "missing named argument \"%s\": write ?, ?N or $N", name + 1);
         if (position < 1 || (uint64_t)position > count)
             return tb_fail(err, TB_ERR_TOOL, "missing argument with index %lld", (long long)position);
+        if (position != slot && is_numbered_in_text(statement, slot))
+            return tb_fail(err, TB_ERR_TOOL, "SQLite takes ?%d and %s for one placeholder: write one kind", slot, name);
         int code = bind_value(statement, slot, scratch, &values[position - 1]);
         if (code != SQLITE_OK)
             return tb_fail(err, TB_ERR_TOOL, "argument %lld: %s", (long long)position, sqlite3_errstr(code));
