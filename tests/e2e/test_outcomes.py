@@ -152,7 +152,10 @@ class Trial:
             return kind, None
         if luck < 0.2:
             self.disturb(generator)
-        return kind, client.finish(pending).json["result"]
+        result = client.finish(pending).json["result"]
+        if "unable to connect" in json.dumps(result):  # the source pauses, and would refuse the next writes unseen
+            wait_until(lambda: not client.call("patient", {"sql": "SELECT 1"}).get("isError"), "the source to recover")
+        return kind, result
 
     def finish(self):
         """Waits until nothing can change any more. Gives each slot's state, and its line in the audit logs."""
@@ -163,7 +166,8 @@ class Trial:
         rows = database.sql("SELECT slot, count(*), sum(mark) FROM ledger GROUP BY slot").splitlines()
         states = {slot: (count, marks) for slot, count, marks in (map(int, row.split()) for row in rows)}
         lines = [json.loads(line) for path in self.folder.glob("audit*") for line in path.read_text().splitlines()]
-        return states, {int(re.search(r"slot = (\d+)", line["sql"])[1]): line for line in lines if "sql" in line}
+        slots = (re.search(r"slot = (\d+)", line.get("sql", "")) for line in lines)
+        return states, {int(slot[1]): line for slot, line in zip(slots, lines, strict=True) if slot}
 
 
 def claim_of_line(line):
