@@ -112,8 +112,6 @@ static bool read_entry(const narrowing *step, const char *entry, bool of_functio
 {
     const tb_entry_reader *reader = step->reader;
     tb_str extension = tb_str_of(entry);
-    if (!reader->syntax) /* the driver reads its entries itself */
-        return tb_sql_read_plain_name(reader->arena, NULL, tb_str_of(entry), name) || true;
     if (of_functions && tb_str_skip(&extension, TB_EXTENSION_MARK)) {
         *name = (tb_sql_name){.schema = TB_STR(TB_EXTENSION_MARK), .name = extension};
         return true;

@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     tb_sql_name name;   /* of one table, or of a whole schema */
     bool in_any_schema; /* otherwise a name without a schema is looked for where a statement's would be */
+    bool wants_tables;  /* of a whole schema */
 
     bool exists;
     tb_sql_names tables; /* under their real names; of a whole schema, only the TB_TABLE_PLAIN ones */
@@ -76,8 +77,10 @@ typedef struct tb_sql_verbs {
     bool (*analyze)(tb_sql_call *sql, tb_str text, tb_statement *statement, tb_error *err);
     bool (*resolve)(tb_sql_call *sql, tb_statement *statement, tb_error *err);
 
-    /* Optional. Asked before a refusal: true if some answer came from memory, and will be fresh the next time. */
-    bool (*doubt)(tb_sql_call *sql);
+    /* Both optional, and asked only before a refusal. The first drops those of the functions `in_doubt` that the
+     * statement does not call. The second checks the answers that came from memory, and is true if one was wrong. */
+    bool (*settle_doubts)(tb_sql_call *sql, tb_statement *statement, tb_error *err);
+    bool (*refresh)(tb_sql_call *sql);
 
     /* These run nothing. `query` is the statement as it would run, and `plannable` its part that EXPLAIN can take. */
     bool (*estimate)(tb_sql_call *sql, const tb_query *query, tb_str plannable, tb_estimate *estimate, tb_error *err);

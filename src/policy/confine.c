@@ -79,7 +79,6 @@ static bool qualify_tables(tb_sql_call *sql, tb_str *rule, tb_error *err)
     tb_statement statement;
     if (!verbs->analyze(sql, as_statement(arena, dialect, prefix, *rule), &statement, err))
         return false;
-    statement.functions.count = 0;
     TB_EACH (reference, statement.tables)
         reference->wants = reference->name.schema.data ? 0 : TB_WANTS_IDENTITY;
     if (!verbs->resolve(sql, &statement, err))

@@ -18,6 +18,14 @@ static bool judge_countable(const tb_policy *policy, const tb_statement *stateme
     return !statement->uncounted || tb_refuse_uncounted(policy, statement->uncounted, err);
 }
 
+static bool refuse_forbidden(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    tb_refuse_statement(policy, statement->forbidden, err);
+    if (statement->instead)
+        tb_error_append(err, tb_format(err->arena, ", or %s", statement->instead).data);
+    return false;
+}
+
 /* What tells of a table other than by its rows would tell of all its rows and columns. */
 static bool judge_under_table_rules(const tb_policy *policy, const tb_statement *statement, tb_error *err)
 {
@@ -30,6 +38,8 @@ static bool judge_under_table_rules(const tb_policy *policy, const tb_statement 
 bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_error *err)
 {
     const char *what = statement->obstacle ? statement->obstacle : statement->what;
+    if (statement->syntax_error)
+        return tb_fail(err, TB_ERR_REFUSED, "%s", statement->syntax_error);
     if ((statement->obstacle || statement->kind != TB_STATEMENT_READ) && tb_policy_is_read_only(policy))
         return tb_refuse_write(what, err);
     if (statement->obstacle || statement->kind >= TB_STATEMENT_CALL)
@@ -40,6 +50,8 @@ bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_er
         return refuse_under(policy, what, "sessionParameters", err); /* row security holds back no DDL or TRUNCATE */
     if (policy->allowed_tables.given && statement->reaches_others)
         return refuse_under(policy, statement->reaches_others, "allowedTables", err);
+    if (statement->forbidden)
+        return refuse_forbidden(policy, statement, err);
     return !tb_has_table_rules(&policy->rules) || judge_under_table_rules(policy, statement, err);
 }
 
@@ -68,6 +80,8 @@ static bool is_listed(const tb_policy *policy, const tb_table_reference *referen
 void tb_judge_ask(const tb_policy *policy, tb_statement *statement, bool is_from_model)
 {
     bool counts_rows = policy->limits_rows_affected && !tb_policy_is_read_only(policy);
+    statement->wants_functions = is_from_model;
+    statement->seeks_descriptions = is_from_model && tb_has_table_rules(&policy->rules);
     TB_EACH (reference, statement->tables) {
         if (counts_rows && reference->written)
             reference->wants |= TB_WANTS_ROLLBACK;
@@ -123,13 +137,24 @@ static bool judge_table(const tb_policy *policy, const tb_table_reference *refer
     return true;
 }
 
-bool tb_judge_names(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+bool tb_judge_tables(const tb_policy *policy, const tb_statement *statement, tb_error *err)
 {
-    TB_EACH (function, statement->functions)
-        if (!judge_function(policy, function, err))
-            return false;
     TB_EACH (reference, statement->tables)
         if (!judge_table(policy, reference, err))
             return false;
     return true;
+}
+
+bool tb_judge_names(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    if (!tb_judge_tables(policy, statement, err))
+        return false;
+    TB_EACH (function, statement->functions)
+        if (!judge_function(policy, function, err))
+            return false;
+    if (!statement->describes_tables || !tb_has_table_rules(&policy->rules))
+        return true;
+    tb_str what = tb_format(err->arena, "%s, which can tell of rows or columns that this tool does not show,",
+                            statement->describes_tables);
+    return tb_refuse_statement(policy, what.data, err);
 }

@@ -6,6 +6,7 @@
 /* For text that a model can influence: first its kind, and once the tables have what they want, its names. */
 bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_error *err);
 bool tb_judge_names(const tb_policy *policy, const tb_statement *statement, tb_error *err);
+bool tb_judge_tables(const tb_policy *policy, const tb_statement *statement, tb_error *err); /* a part of that */
 
 /* For the operator's own text, which only the write mode and its tool's maxRowsAffected bind. */
 bool tb_judge_fixed(const tb_policy *policy, const tb_statement *statement, tb_error *err);

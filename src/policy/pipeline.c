@@ -134,11 +134,18 @@ static bool run_fixed(attempt *self)
         *known_read = true;
     if (self->policy->limits_rows_affected && self->statement.kind != TB_STATEMENT_READ) {
         tb_judge_ask(self->policy, &self->statement, false);
-        self->statement.functions.count = 0;
         if (!self->verbs->resolve(self->sql, &self->statement, self->err))
             return false;
     }
     return run_in_write_mode(self);
+}
+
+static bool has_unlisted_doubt(const attempt *self)
+{
+    TB_EACH (function, self->statement.functions)
+        if (function->in_doubt && !tb_lists_function(&self->policy->allowed_functions, function))
+            return true;
+    return false;
 }
 
 static bool judge(attempt *self)
@@ -151,7 +158,15 @@ static bool judge(attempt *self)
             self->policy, tb_format(self->call->arena, "naming tables more than %d times", MAX_LIMITED_REFERENCES).data,
             self->err);
     tb_judge_ask(self->policy, statement, true);
-    return self->verbs->resolve(self->sql, statement, self->err) && tb_judge_names(self->policy, statement, self->err);
+    if (!self->verbs->resolve(self->sql, statement, self->err))
+        return false;
+    if (has_unlisted_doubt(self)) {
+        /* The engine is shown no text that names a table outside the list. */
+        if (!tb_judge_tables(self->policy, statement, self->err) ||
+            !self->verbs->settle_doubts(self->sql, statement, self->err))
+            return false;
+    }
+    return tb_judge_names(self->policy, statement, self->err);
 }
 
 /* Where the database overloads a safe built-in function with an unlisted one, the call is made to name the built-in. */
@@ -239,7 +254,7 @@ static bool run_judged(attempt *self)
     tb_sql_call *sql = self->sql;
     if (!admit(self)) {
         /* Only what runs confirms the facts that it relied on, so a refusal has to ask. */
-        if (sql->failure == TB_FAILED_OTHERWISE && self->verbs->doubt && self->verbs->doubt(sql))
+        if (sql->failure == TB_FAILED_OTHERWISE && self->verbs->refresh && self->verbs->refresh(sql))
             sql->failure = TB_FAILED_ON_STALE_FACTS;
         return false;
     }

@@ -116,7 +116,8 @@ static bool verify_schema_filter(verifier *self, const tb_row_filter *filter, tb
 
 static bool verify_filter(verifier *self, const tb_row_filter *filter)
 {
-    tb_table_search search = {.name = filter->table, .in_any_schema = changes_what_is_seen(self->policy)};
+    tb_table_search search = {
+        .name = filter->table, .in_any_schema = changes_what_is_seen(self->policy), .wants_tables = true};
     if (!find(self, "rowFilters", filter->entry, &search))
         return false;
     if (changes_what_is_seen(self->policy))

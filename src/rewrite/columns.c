@@ -118,7 +118,8 @@ bool tb_find_column(tb_rewriter *self, const tb_block *block, tb_span span, tb_c
 
 bool tb_columns_compare_safely(const tb_visible_column *a, const tb_visible_column *b)
 {
-    if (a->compares != b->compares || a->compares == TB_COMPARES_WITH_NOTHING)
+    if (a->compares != b->compares || a->compares == TB_COMPARES_WITH_NOTHING ||
+        a->column->collation != b->column->collation)
         return false;
     return a->compares != TB_COMPARES_WITHIN_TYPE || tb_str_equal(a->column->type, b->column->type);
 }

@@ -24,7 +24,8 @@ typedef enum {
 
 typedef struct {
     tb_str name;
-    tb_str type; /* as a cast spells it; needed only where NULL or a comparison must be of the column's type */
+    tb_str type;       /* as a cast spells it; needed only where NULL or a comparison must be of the column's type */
+    int64_t collation; /* where comparing columns of different ones fails only when rows are read; otherwise 0 */
     tb_comparability compares;
     bool in_primary_key;
     bool is_unreadable;  /* by the role */
@@ -87,6 +88,9 @@ typedef struct {
 
     /* Set if it only overloads a safe built-in function: where the syntax's `builtin_prefix` would rule it out. */
     const char *overloads_at;
+
+    bool in_doubt;    /* the driver can find out whether it is really called, at a price */
+    const void *hint; /* the driver's own */
 } tb_function_reference;
 
 typedef TB_VEC(tb_function_reference) tb_function_references;
@@ -115,10 +119,19 @@ typedef struct {
     bool uses_variables; /* MySQL's @name */
 
     /* Noun phrases for messages, such as "a DELETE statement". All but the first are NULL if there is no such part. */
-    const char *what;           /* the part that gives it its kind */
-    const char *obstacle;       /* a part that cannot be judged; the lists are then incomplete */
-    const char *uncounted;      /* a write whose rows the engine does not report */
-    const char *reaches_others; /* a part that acts on tables which it does not name */
+    const char *what;             /* the part that gives it its kind */
+    const char *obstacle;         /* a part that cannot be judged; the lists are then incomplete */
+    const char *uncounted;        /* a write whose rows the engine does not report */
+    const char *reaches_others;   /* a part that acts on tables which it does not name */
+    const char *forbidden;        /* a part that no guard admits, though the statement is of a kind that may pass */
+    const char *instead;          /* what could stand for that part */
+    const char *describes_tables; /* a part that tells of a table's columns or size; from `resolve` */
+
+    const char *syntax_error; /* a whole message, if the engine's own parser rejects it */
+
+    /* What `resolve` is asked for, beside what each table wants. */
+    bool wants_functions;
+    bool seeks_descriptions;
 
     void *hint; /* the driver's own, from `analyze` to the other verbs */
 } tb_statement;

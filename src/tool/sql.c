@@ -107,8 +107,11 @@ static void bind_allowed_tables(tb_tool *tool, tb_arena *arena)
     TB_EACH (param, config->params)
         TB_PUSH(arena, &config->bound, *param);
     TB_PUSH(arena, &config->bound, (tb_param){.name = "allowedTables", .type = TB_PARAM_STRING, .optional = true});
+    tb_names stored = {0}; /* as the catalogue spells them */
+    TB_EACH (name, tool->policy.allowed_tables.names)
+        TB_PUSH(arena, &stored, tb_sql_name_text(arena, *name).data);
     tb_buf list = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_json_write_names(&list, tool->policy.allowed_tables.entries);
+    tb_json_write_names(&list, stored);
     if (tool->policy.allowed_tables.given)
         config->allowed_tables = tb_string(tb_buf_str(&list));
 }

@@ -6,7 +6,7 @@ import pytest
 
 from support import shop, tool
 
-ENGINES = {"sqlite": "sqlite", "mysql": "mariadb"}
+ENGINES = {"sqlite": "sqlite", "postgres": "postgres", "mysql": "mariadb"}
 OWN_ORDERS = len(shop.tenant_rows()["orders"])
 OWN = "tenant = :tenant_id"
 

@@ -8,7 +8,7 @@ import pytest
 from support import SqliteDatabase, shop, tool
 from support.shop_queries import Queries
 
-ENGINES = {"sqlite": "sqlite", "mysql": "mariadb"}
+ENGINES = {"sqlite": "sqlite", "postgres": "postgres", "mysql": "mariadb"}
 ERROR_KIND = re.compile(r"SQLSTATE (\w+)|Error (\d+)|SQL logic error: (\w+ \w+)")
 
 # {schema} is the tables' own.

@@ -130,8 +130,8 @@ bool tb_cockroachdb_prepare(tb_source *source, tb_error *err)
     config->is_cockroach = true;
     config->read_only_mode &= !config->enable_write_mode;
 
-    if (!source->policy.timeout.nanoseconds && config->timeout_seconds > 0)
-        source->policy.timeout.nanoseconds = TB_MIN(config->timeout_seconds, MAX_SECONDS) * TB_SECOND;
+    if (config->timeout_seconds > 0)
+        source->default_timeout.nanoseconds = TB_MIN(config->timeout_seconds, MAX_SECONDS) * TB_SECOND;
     return tb_postgres_prepare(source, err);
 }
 

@@ -32,7 +32,6 @@ typedef struct {
     const char *unused_text;
 
     /* Shared by the connections. */
-    atomic_bool warned_of_role;
     atomic_uint connections_made;
 } tb_pg_config;
 

@@ -26,18 +26,16 @@ enum { DROPPED_BEFORE_CANCEL = 1 << 20, DROPPED_AFTER_CANCEL = 64 << 20 };
  *
  * A query goes the second way, though a function or a view may write. So the server is asked, behind the query,
  * whether it has written. */
-typedef struct {
+typedef struct tb_pg_exchange {
     tb_pg_run *run;
     tb_pg_session *session;
-    const tb_policy *policy;
 
     /* The plan. */
     tb_pg_outline outline;
-    bool is_script;   /* sent by the simple protocol, whose one message is the ending too */
-    bool in_block;    /* between our BEGIN and its end */
-    bool pins;        /* a new transaction follows that end, so that a pooler leaves us the server for the reset */
-    bool counts_rows; /* for maxRowsAffected */
-    bool holds;       /* the ending is sent only once the rows are read */
+    bool is_script; /* sent by the simple protocol, whose one message is the ending too */
+    bool in_block;  /* between our BEGIN and its end */
+    bool pins;      /* a new transaction follows that end, so that a pooler leaves us the server for the reset */
+    bool holds;     /* the ending is sent only once the rows are read */
     bool asks_if_written;
     uint32_t batch; /* the rows to ask for at once; 0 for all */
 
@@ -59,17 +57,22 @@ static size_t queue_setting(tb_pg_session *session, const char *name, tb_str val
     return 1;
 }
 
-size_t tb_pg_queue_tenant(tb_pg_session *session, const tb_call *call)
+size_t tb_pg_queue_settings(tb_pg_session *session, const tb_sql_call *sql, bool for_text)
 {
-    TB_EACH (param, call->policy->session_params)
-        queue_setting(session, param->setting, tb_pg_argument(call->arena, tb_call_argument(call, param->name), false));
-    return call->policy->session_params.count;
+    size_t count = 0;
+    TB_EACH (setting, sql->settings)
+        count += queue_setting(session, setting->name, tb_pg_argument(sql->call->arena, setting->value, false));
+    if (for_text && sql->is_judged && !session->standard_strings)
+        count += queue_setting(session, "standard_conforming_strings", TB_STR("on"));
+    if (for_text && sql->is_judged && !session->plain_encoding)
+        count += queue_setting(session, "client_encoding", TB_STR("UTF8"));
+    return count;
 }
 
 /* One row past the cap shows whether the result was cut. A cap on bytes is felt out in growing batches. */
 static uint32_t first_batch(const tb_pg_run *run)
 {
-    const tb_result_options *caps = &run->call->result.options;
+    const tb_result_options *caps = &run->sql_call->call->result.options;
     bool cannot_tell_writes = run->connection->config->is_cockroach && !run->read_only;
     if (run->writes || run->cells || cannot_tell_writes)
         return 0;
@@ -83,13 +86,13 @@ static bool is_script(const exchange *self)
 {
     const tb_pg_run *run = self->run;
     return run->connection->config->exec_mode == TB_PG_SIMPLE_PROTOCOL && self->outline.is_several &&
-           !run->query->params.count && !self->in_block && !run->judged;
+           !run->query->params.count && !self->in_block && !run->sql_call->is_judged;
 }
 
 static bool must_hold(const exchange *self)
 {
     const tb_pg_run *run = self->run;
-    if (self->counts_rows || (self->batch && !(run->read_only && run->call->result.options.max_rows)))
+    if (run->must_wait || (self->batch && !(run->read_only && run->sql_call->call->result.options.max_rows)))
         return true;
     /* Alone, the sync and the reset are small enough to reach a pooler together. */
     if (run->connection->is_pooled && !self->in_block)
@@ -104,16 +107,14 @@ static exchange plan(tb_pg_run *run)
     const tb_pg_connection *connection = run->connection;
     exchange self = {.run = run,
                      .session = &run->connection->session,
-                     .policy = run->call->policy,
-                     .rows = {.arena = run->call->arena, .result = &run->call->result}};
+                     .rows = {.arena = run->sql_call->call->arena, .result = &run->sql_call->call->result}};
     const tb_pg_prepared *prepared = run->keep ? tb_pg_find_prepared(self.session, run->sql) : NULL;
     bool only_reads = run->read_only || (prepared && prepared->is_plain_read);
     if (!only_reads) {
-        self.outline = tb_pg_outline_of(run->call->arena, run->sql);
+        self.outline = tb_pg_outline_of(run->sql_call->call->arena, run->sql);
         self.changes = self.outline.writes ? WROTE : self.outline.calls ? MAY_HAVE_WRITTEN : WROTE_NOTHING;
     }
-    self.counts_rows = self.policy->limits_rows_affected && run->writes && !run->read_only;
-    self.in_block = run->read_only || self.counts_rows || self.policy->session_params.count ||
+    self.in_block = run->read_only || run->must_wait || run->sql_call->settings.count ||
                     (connection->is_pooled && self.outline.is_plannable);
     self.is_script = is_script(&self);
     if (self.is_script)
@@ -132,11 +133,7 @@ static void queue_opening(exchange *self)
         tb_pg_queue(self->session, run->read_only ? "BEGIN READ ONLY" : "BEGIN", NULL, 0);
         self->opening++;
     }
-    self->opening += tb_pg_queue_tenant(self->session, run->call);
-    if (run->judged && !self->session->standard_strings)
-        self->opening += queue_setting(self->session, "standard_conforming_strings", TB_STR("on"));
-    if (run->judged && !self->session->plain_encoding)
-        self->opening += queue_setting(self->session, "client_encoding", TB_STR("UTF8"));
+    self->opening += tb_pg_queue_settings(self->session, run->sql_call, true);
     if (self->in_block && run->connection->is_pooled && run->connection->rounds_floats)
         self->opening += queue_setting(self->session, "extra_float_digits", TB_STR("3"));
     if (run->relied_on)
@@ -190,7 +187,7 @@ static bool await_slots(tb_pg_session *session, tb_pg_prepared *statement, tb_er
 static bool queue_binding(exchange *self, tb_pg_prepared *statement, tb_error *err)
 {
     const tb_query *query = self->run->query;
-    tb_arena *arena = self->run->call->arena;
+    tb_arena *arena = self->run->sql_call->call->arena;
     tb_pg_prepared unkept = {0};
     tb_pg_prepared *slots = statement ? statement : &unkept;
     tb_str *values = tb_alloc_raw(arena, query->params.count * sizeof *values);
@@ -250,7 +247,7 @@ static void start_script(exchange *self)
 static bool await_changes(exchange *self, tb_error *err)
 {
     tb_names cells = {0};
-    if (!tb_pg_await(self->session, TB_PG_COMPLETE, self->run->call->arena, &cells, err))
+    if (!tb_pg_await(self->session, TB_PG_COMPLETE, self->run->sql_call->call->arena, &cells, err))
         return false;
     self->changes = tb_names_has(cells, TB_STR("t")) ? WROTE : WROTE_NOTHING;
     return true;
@@ -305,17 +302,10 @@ static bool drop_refused_rows(exchange *self, tb_error *err)
     return is_too_late && self->rows.complete;
 }
 
-static bool is_within_limit(const exchange *self, tb_error *err)
-{
-    int64_t affected = self->run->call->result.rows_affected;
-    return !self->counts_rows || affected <= self->policy->max_rows_affected ||
-           tb_refuse_rows_affected(self->policy, affected, err);
-}
-
 /* A timeout or a cancel that comes in time is never a write. */
 static bool is_still_wanted(const exchange *self, tb_error *err)
 {
-    return self->ending != NOT_ENDED || !tb_stopped(self->run->call->stop) || tb_fail_stopped(err);
+    return self->ending != NOT_ENDED || !tb_stopped(self->run->sql_call->call->stop) || tb_fail_stopped(err);
 }
 
 /* Errors that are deferred to the commit arrive here. */
@@ -386,31 +376,67 @@ static void remember_plain_read(const exchange *self)
         prepared->is_plain_read = self->changes == WROTE_NOTHING;
 }
 
-bool tb_pg_run_statement(tb_pg_run *run, tb_error *err)
+bool tb_pg_run_start(tb_pg_run *run, tb_error *err)
 {
-    exchange self = plan(run);
+    exchange *self = run->exchange = tb_alloc_raw(run->sql_call->call->arena, sizeof *self);
+    *self = plan(run);
     run->began = run->facts_changed = run->outdated = false;
-    self.session->error_code[0] = '\0';
-    self.session->saw_commit = false;
-    if (self.is_script)
-        start_script(&self);
-    bool ok = self.is_script || start(&self, err);
-    ok = ok && read_rows(&self, err) && is_within_limit(&self, err) && is_still_wanted(&self, err);
+    self->session->error_code[0] = '\0';
+    self->session->saw_commit = false;
+    if (self->is_script)
+        start_script(self);
+    else if (!start(self, err))
+        return false;
+    return read_rows(self, err);
+}
+
+bool tb_pg_run_finish(tb_pg_run *run, bool ok, tb_error *err)
+{
+    exchange *self = run->exchange;
+    ok = ok && is_still_wanted(self, err);
 
     /* The first error is the one to report. */
     tb_error *later_err = ok ? err : &(tb_error){.arena = err->arena};
     bool commits = ok;
-    if (self.rows.refused)
-        commits = drop_refused_rows(&self, later_err);
-    if (self.ending == NOT_ENDED)
-        queue_ending(&self, commits);
-    if (commits && !await_ending(&self, later_err))
+    if (self->rows.refused)
+        commits = drop_refused_rows(self, later_err);
+    if (self->ending == NOT_ENDED)
+        queue_ending(self, commits);
+    if (commits && !await_ending(self, later_err))
         ok = false;
-    tb_pg_drain(self.session, run->resets);
-    run->call->result.commit = outcome_of(&self);
+    tb_pg_drain(self->session, run->resets);
+    run->sql_call->call->result.commit = outcome_of(self);
     if (ok)
-        remember_plain_read(&self);
-    clean_up(&self);
+        remember_plain_read(self);
+    clean_up(self);
+    return ok;
+}
+
+static bool await_columns(tb_pg_session *session, tb_arena *arena, tb_names *columns, tb_error *err)
+{
+    enum { BYTES_AFTER_NAME = 18 };
+    tb_pg_message message;
+    *columns = (tb_names){0};
+    do {
+        if (!tb_pg_next(session, &message, err))
+            return false;
+    } while (message.type != TB_PG_COLUMNS && message.type != TB_PG_READY);
+    for (size_t left = message.type == TB_PG_COLUMNS ? tb_pg_take_int(&message, 2) : 0; left; left--) {
+        TB_PUSH(arena, columns, tb_str_copy(arena, tb_pg_take_text(&message)).data);
+        tb_pg_take(&message, BYTES_AFTER_NAME);
+    }
+    return !message.malformed || tb_pg_fail_malformed(session, err);
+}
+
+bool tb_pg_run_describe(tb_pg_run *run, tb_names *columns, tb_error *err)
+{
+    exchange self = {.run = run, .session = &run->connection->session};
+    self.session->error_code[0] = '\0';
+    queue_opening(&self);
+    tb_pg_describe_statement(self.session, tb_pg_parse(self.session, run->sql, false));
+    tb_pg_sync(self.session);
+    bool ok = await_opening(&self, err) && await_columns(self.session, run->sql_call->call->arena, columns, err);
+    tb_pg_settle(self.session);
     return ok;
 }
 

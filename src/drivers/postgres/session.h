@@ -16,7 +16,6 @@ typedef struct {
     bool *json_slots; /* for each placeholder, once it was described */
     size_t slot_count;
     bool is_plain_read; /* it calls no function, and has been seen to write nothing through a view either */
-    bool is_read;       /* the guard's note: it need not be parsed again */
 } tb_pg_prepared;
 
 typedef struct {

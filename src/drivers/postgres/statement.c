@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "build_info.h"
 #include "drivers/postgres/excess.h"
+#include "drivers/postgres/names.h"
 #include "sql/lexer.h"
 
 #include <pg_query.h>
@@ -36,7 +37,7 @@ static void visit_later(walker *self, visitor *how, const tb_value *node, const 
     TB_PUSH(self->arena, &self->pending, (visit){how, node, scope});
 }
 
-static void note_effect(walker *self, tb_pg_effect effect, const char *what)
+static void note_effect(walker *self, tb_statement_kind effect, const char *what)
 {
     if (effect > self->statement->effect) {
         self->statement->effect = effect;
@@ -49,12 +50,19 @@ static bool text_is_any(const tb_value *node, const char *key, const char *const
     return tb_words_index(words, tb_as_str(tb_get(node, key))) >= 0;
 }
 
+static size_t number_at(const tb_value *node, const char *key)
+{
+    int64_t number = 0; /* which the tree leaves out */
+    tb_as_int(tb_get(node, key), &number);
+    return (size_t)TB_MAX(number, 0);
+}
+
 static void add_table(walker *self, tb_pg_table_use table)
 {
     if (table.name.name)
         TB_PUSH(self->arena, &self->statement->tables, table);
     else
-        note_effect(self, TB_PG_UNCLASSIFIED, "a table without a name");
+        note_effect(self, TB_STATEMENT_OTHER, "a table without a name");
 }
 
 static tb_pg_table_use table_of(const tb_value *range_var)
@@ -78,7 +86,7 @@ static void add_dotted_table(walker *self, const tb_value *list, size_t inner_pa
 {
     const tb_value *parts = tb_get_path(list, "List.items");
     tb_pg_name name = {tb_pg_part(parts, inner_parts + 1), tb_pg_part(parts, inner_parts)};
-    add_table(self, (tb_pg_table_use){name, tb_pg_part(parts, inner_parts + 2), name.name, true});
+    add_table(self, (tb_pg_table_use){name, tb_pg_part(parts, inner_parts + 2), name.name, true, 0});
 }
 
 static void walk_except(walker *self, const tb_value *node, const tb_pg_scope *scope, const char *key)
@@ -130,11 +138,13 @@ static bool turns_analyze_on(const tb_value *option)
 static void discount_explained(tb_pg_statement *statement, const tb_value *explain)
 {
     const tb_value *options = tb_get(explain, "options");
+    statement->explains = true;
     for (size_t i = 0; i < tb_pg_count(options); i++)
         if (turns_analyze_on(&options->array.items[i]))
             return;
-    if (statement->effect != TB_PG_UNCLASSIFIED) {
-        statement->effect = TB_PG_READS;
+    if (statement->effect != TB_STATEMENT_OTHER) {
+        statement->effect = TB_STATEMENT_READ;
+        statement->only_explains = true;
         statement->uncounted = NULL;
     }
 }
@@ -149,21 +159,16 @@ static void visit_show(walker *self, const tb_value *show, const tb_pg_scope *sc
 
 static void visit_range_var(walker *self, const tb_value *range_var, const tb_pg_scope *scope)
 {
-    if (!tb_pg_names_cte(scope, tb_pg_relation(range_var)))
-        add_table(self, table_of(range_var));
+    tb_pg_table_use table = table_of(range_var);
+    table.position = number_at(range_var, "location");
+    if (!tb_pg_names_cte(scope, table.name))
+        add_table(self, table);
 }
 
 static tb_pg_name last_two_parts(const tb_value *dotted_name)
 {
     const char *name = tb_pg_part(dotted_name, 0);
     return (tb_pg_name){tb_pg_part(dotted_name, 1), name ? name : ""};
-}
-
-static size_t number_at(const tb_value *node, const char *key)
-{
-    int64_t number = 0; /* which the tree leaves out */
-    tb_as_int(tb_get(node, key), &number);
-    return (size_t)TB_MAX(number, 0);
 }
 
 /* The bare word is a keyword since PostgreSQL 16. An older server reads it as the name of a column or a table. */
@@ -180,12 +185,31 @@ static void visit_function_item(walker *self, const tb_value *item, const tb_pg_
     walk(self, item, scope);
 }
 
+/* The table in pg_relation_size('orders') counts as read. One that is computed or given by number could be any. */
+static void add_measured_table(walker *self, const tb_value *call, const char *function)
+{
+    const tb_value *arguments = tb_get(call, "args");
+    const tb_value *first = tb_pg_count(arguments) ? arguments->array.items : NULL;
+    if (tb_pg_same(tb_pg_part(tb_get_path(first, "TypeCast.typeName.names"), 0), "regclass"))
+        first = tb_get_path(first, "TypeCast.arg");
+    tb_str text = tb_as_str(tb_get_path(first, "A_Const.sval.sval"));
+    tb_sql_name name;
+    bool has_comment = tb_str_contains(text, "--") || tb_str_contains(text, "/*"); /* which is none to the server */
+    if (text.len && !has_comment && tb_pg_read_name(self->arena, NULL, text, &name) && name.name.data)
+        add_table(self, (tb_pg_table_use){.name = {name.schema.data, name.name.data}, .placed_by = name.name.data});
+    else
+        self->statement->reaches_others =
+            tb_format(self->arena, "%s of anything but a table's name in quotes", function).data;
+}
+
 static void visit_call(walker *self, const tb_value *call, const tb_pg_scope *scope)
 {
     if (is_system_user(call))
         return;
     tb_pg_function_use use = {last_two_parts(tb_get(call, "funcname")), number_at(call, "location")};
     TB_PUSH(self->arena, &self->statement->functions, use);
+    if (tb_pg_measures_table(use.name.name))
+        add_measured_table(self, call, use.name.name);
     walk(self, call, scope);
 }
 
@@ -212,10 +236,32 @@ static void visit_operator(walker *self, const tb_value *dotted_name, const tb_p
     TB_PUSH(self->arena, &self->statement->operators, last_two_parts(dotted_name));
 }
 
+static void add_operators(walker *self, const char *const *names)
+{
+    for (; *names; names++)
+        TB_PUSH(self->arena, &self->statement->operators, (tb_pg_name){.name = *names});
+}
+
 static void visit_operation(walker *self, const tb_value *node, const tb_pg_scope *scope)
 {
-    visit_operator(self, tb_get(node, "name"), scope);
+    if (tb_str_contains(tb_as_str(tb_get(node, "kind")), "BETWEEN"))
+        add_operators(self, TB_WORDS("<", "<=", ">", ">="));
+    else
+        visit_operator(self, tb_get(node, "name"), scope);
     walk(self, node, scope);
+}
+
+/* CASE x WHEN, USING, IN (SELECT ...) and CYCLE compare without naming an operator. */
+static void visit_comparing(walker *self, const tb_value *node, const tb_pg_scope *scope)
+{
+    add_operators(self, tb_get(node, "cycle_col_list") ? TB_WORDS("=", "<>") : TB_WORDS("="));
+    walk(self, node, scope);
+}
+
+static void visit_type(walker *self, const tb_value *type, const tb_pg_scope *scope)
+{
+    TB_PUSH(self->arena, &self->statement->types, last_two_parts(tb_get(type, "names")));
+    walk(self, type, scope);
 }
 
 /* Definitions */
@@ -234,7 +280,7 @@ static void visit_schema_object(walker *self, const tb_value *node, const tb_pg_
 {
     self->statement->reaches_others = "a change of a schema or a type";
     if (tb_get(node, "schemaElts") || tb_get(node, "authrole"))
-        note_effect(self, TB_PG_UNCLASSIFIED, "CREATE SCHEMA with an owner or with further statements");
+        note_effect(self, TB_STATEMENT_OTHER, "CREATE SCHEMA with an owner or with further statements");
     walk(self, node, scope);
 }
 
@@ -247,7 +293,7 @@ static void visit_drop(walker *self, const tb_value *drop, const tb_pg_scope *sc
     else if (text_is_any(drop, "removeType", TB_WORDS("OBJECT_SCHEMA", "OBJECT_TYPE")))
         visit_schema_object(self, drop, scope);
     else
-        note_effect(self, TB_PG_UNCLASSIFIED, "DROP of this kind of object");
+        note_effect(self, TB_STATEMENT_OTHER, "DROP of this kind of object");
     walk(self, drop, scope);
 }
 
@@ -258,7 +304,7 @@ static void visit_rename(walker *self, const tb_value *rename, const tb_pg_scope
         renamed.name.name = tb_pg_text(rename, "newname");
         add_table(self, renamed);
     } else if (!text_is_any(rename, "renameType", TB_WORDS("OBJECT_COLUMN", "OBJECT_TABCONSTRAINT"))) {
-        note_effect(self, TB_PG_UNCLASSIFIED, "RENAME of this kind of object");
+        note_effect(self, TB_STATEMENT_OTHER, "RENAME of this kind of object");
     }
     walk(self, rename, scope);
 }
@@ -270,7 +316,7 @@ static void visit_comment(walker *self, const tb_value *comment, const tb_pg_sco
     if (on_column || text_is_any(comment, "objtype", relation_kinds))
         add_dotted_table(self, tb_get(comment, "object"), on_column);
     else
-        note_effect(self, TB_PG_UNCLASSIFIED, "COMMENT on this kind of object");
+        note_effect(self, TB_STATEMENT_OTHER, "COMMENT on this kind of object");
 }
 
 /* Left out: owners, row security, triggers, rules, and the options of views. */
@@ -283,7 +329,7 @@ static void visit_alteration(walker *self, const tb_value *command, const tb_pg_
         "AT_SetStatistics", "AT_SetStorage",    "AT_AttachPartition", "AT_DetachPartition", NULL,
     };
     if (!text_is_any(command, "subtype", structural))
-        note_effect(self, TB_PG_UNCLASSIFIED, "ALTER of anything but columns, constraints and partitions");
+        note_effect(self, TB_STATEMENT_OTHER, "ALTER of anything but columns, constraints and partitions");
     walk(self, command, scope);
 }
 
@@ -316,7 +362,7 @@ static void visit_behavior(walker *self, const tb_value *behavior, const tb_pg_s
 static const struct rule {
     tb_str key;
     visitor *visit;
-    tb_pg_effect effect;
+    tb_statement_kind effect;
     const char *what;
 } rules[] = {
 #define RULE(name, ...) \
@@ -330,46 +376,51 @@ static const struct rule {
     RULE("FuncCall", visit_call),
     RULE("RangeFunction", visit_function_item),
     RULE("RangeVar", visit_range_var),
+    RULE("CaseExpr", visit_comparing),
+    RULE("JoinExpr", visit_comparing),
+    RULE("SubLink", visit_comparing),
+    RULE("cycle_clause", visit_comparing),
+    RULE("typeName", visit_type),
     RULE("operName", visit_operator),
     RULE("useOp", visit_operator),
     RULE("SelectStmt", visit_query),
     RULE("ExplainStmt", walk),
     RULE("VariableShowStmt", visit_show),
 
-    RULE("LockingClause", NULL, TB_PG_WRITES, "a row lock such as FOR UPDATE"),
-    RULE("InsertStmt", visit_write, TB_PG_WRITES, "an INSERT statement"),
-    RULE("UpdateStmt", visit_write, TB_PG_WRITES, "an UPDATE statement"),
-    RULE("DeleteStmt", visit_write, TB_PG_WRITES, "a DELETE statement"),
-    RULE("MergeStmt", visit_write, TB_PG_WRITES, "a MERGE statement"),
+    RULE("LockingClause", NULL, TB_STATEMENT_WRITE, "a row lock such as FOR UPDATE"),
+    RULE("InsertStmt", visit_write, TB_STATEMENT_WRITE, "an INSERT statement"),
+    RULE("UpdateStmt", visit_write, TB_STATEMENT_WRITE, "an UPDATE statement"),
+    RULE("DeleteStmt", visit_write, TB_STATEMENT_WRITE, "a DELETE statement"),
+    RULE("MergeStmt", visit_write, TB_STATEMENT_WRITE, "a MERGE statement"),
 
-    RULE("intoClause", visit_into, TB_PG_DEFINES, "SELECT INTO"),
+    RULE("intoClause", visit_into, TB_STATEMENT_DEFINITION, "SELECT INTO"),
     RULE("into", visit_into),
-    RULE("CreateTableAsStmt", walk, TB_PG_DEFINES, "a CREATE ... AS statement"),
-    RULE("CreateStmt", visit_create, TB_PG_DEFINES, "a CREATE TABLE statement"),
-    RULE("ViewStmt", visit_create, TB_PG_DEFINES, "a CREATE VIEW statement"),
-    RULE("CreateSeqStmt", visit_create, TB_PG_DEFINES, "a CREATE SEQUENCE statement"),
-    RULE("IndexStmt", walk, TB_PG_DEFINES, "a CREATE INDEX statement"),
-    RULE("CreateSchemaStmt", visit_schema_object, TB_PG_DEFINES, "a CREATE SCHEMA statement"),
-    RULE("CreateEnumStmt", visit_schema_object, TB_PG_DEFINES, "a CREATE TYPE statement"),
-    RULE("CompositeTypeStmt", visit_schema_object, TB_PG_DEFINES, "a CREATE TYPE statement"),
-    RULE("AlterEnumStmt", visit_schema_object, TB_PG_DEFINES, "an ALTER TYPE statement"),
-    RULE("AlterTableStmt", walk, TB_PG_DEFINES, "an ALTER statement"),
-    RULE("AlterSeqStmt", walk, TB_PG_DEFINES, "an ALTER SEQUENCE statement"),
-    RULE("RenameStmt", visit_rename, TB_PG_DEFINES, "an ALTER ... RENAME statement"),
-    RULE("DropStmt", visit_drop, TB_PG_DEFINES, "a DROP statement"),
-    RULE("TruncateStmt", walk, TB_PG_DEFINES, "a TRUNCATE statement"),
-    RULE("CommentStmt", visit_comment, TB_PG_DEFINES, "a COMMENT statement"),
-    RULE("RefreshMatViewStmt", walk, TB_PG_DEFINES, "a REFRESH statement"),
-    RULE("VacuumStmt", visit_maintenance, TB_PG_DEFINES, "a VACUUM or ANALYZE statement"),
-    RULE("ReindexStmt", visit_maintenance, TB_PG_DEFINES, "a REINDEX statement"),
+    RULE("CreateTableAsStmt", walk, TB_STATEMENT_DEFINITION, "a CREATE ... AS statement"),
+    RULE("CreateStmt", visit_create, TB_STATEMENT_DEFINITION, "a CREATE TABLE statement"),
+    RULE("ViewStmt", visit_create, TB_STATEMENT_DEFINITION, "a CREATE VIEW statement"),
+    RULE("CreateSeqStmt", visit_create, TB_STATEMENT_DEFINITION, "a CREATE SEQUENCE statement"),
+    RULE("IndexStmt", walk, TB_STATEMENT_DEFINITION, "a CREATE INDEX statement"),
+    RULE("CreateSchemaStmt", visit_schema_object, TB_STATEMENT_DEFINITION, "a CREATE SCHEMA statement"),
+    RULE("CreateEnumStmt", visit_schema_object, TB_STATEMENT_DEFINITION, "a CREATE TYPE statement"),
+    RULE("CompositeTypeStmt", visit_schema_object, TB_STATEMENT_DEFINITION, "a CREATE TYPE statement"),
+    RULE("AlterEnumStmt", visit_schema_object, TB_STATEMENT_DEFINITION, "an ALTER TYPE statement"),
+    RULE("AlterTableStmt", walk, TB_STATEMENT_DEFINITION, "an ALTER statement"),
+    RULE("AlterSeqStmt", walk, TB_STATEMENT_DEFINITION, "an ALTER SEQUENCE statement"),
+    RULE("RenameStmt", visit_rename, TB_STATEMENT_DEFINITION, "an ALTER ... RENAME statement"),
+    RULE("DropStmt", visit_drop, TB_STATEMENT_DEFINITION, "a DROP statement"),
+    RULE("TruncateStmt", walk, TB_STATEMENT_DEFINITION, "a TRUNCATE statement"),
+    RULE("CommentStmt", visit_comment, TB_STATEMENT_DEFINITION, "a COMMENT statement"),
+    RULE("RefreshMatViewStmt", walk, TB_STATEMENT_DEFINITION, "a REFRESH statement"),
+    RULE("VacuumStmt", visit_maintenance, TB_STATEMENT_DEFINITION, "a VACUUM or ANALYZE statement"),
+    RULE("ReindexStmt", visit_maintenance, TB_STATEMENT_DEFINITION, "a REINDEX statement"),
     RULE("AlterTableCmd", visit_alteration),
     RULE("DefElem", visit_option),
     RULE("behavior", visit_behavior),
 
-    RULE("TransactionStmt", NULL, TB_PG_UNCLASSIFIED, "transaction control (BEGIN, COMMIT, ROLLBACK, SAVEPOINT)"),
-    RULE("VariableSetStmt", NULL, TB_PG_UNCLASSIFIED, "a change of session settings (SET, RESET)"),
-    RULE("ExecuteStmt", NULL, TB_PG_UNCLASSIFIED, "an EXECUTE statement"),
-    RULE("DeclareCursorStmt", NULL, TB_PG_UNCLASSIFIED, "a DECLARE statement"),
+    RULE("TransactionStmt", NULL, TB_STATEMENT_OTHER, "transaction control (BEGIN, COMMIT, ROLLBACK, SAVEPOINT)"),
+    RULE("VariableSetStmt", NULL, TB_STATEMENT_OTHER, "a change of session settings (SET, RESET)"),
+    RULE("ExecuteStmt", NULL, TB_STATEMENT_OTHER, "an EXECUTE statement"),
+    RULE("DeclareCursorStmt", NULL, TB_STATEMENT_OTHER, "a DECLARE statement"),
 #undef RULE
 };
 
@@ -385,7 +436,7 @@ static void visit_member(walker *self, const tb_member *member, const tb_pg_scop
             return;
         }
     if (tb_str_ends(member->key, "Stmt") && member->key.data[0] <= 'Z')
-        note_effect(self, TB_PG_UNCLASSIFIED, NULL);
+        note_effect(self, TB_STATEMENT_OTHER, NULL);
     else if (tb_get(&member->value, "relname")) /* a RangeVar where no CTE can stand */
         add_table(self, table_of(&member->value));
     else if (member->value.type != TB_STRING)
@@ -484,7 +535,7 @@ static void analyze_one(tb_arena *arena, tb_str sql, const tb_value *raw, tb_pg_
     find_keyword_calls(arena, sql, statement);
     sql = tb_str_from(sql, TB_MIN(number_at(raw, "stmt_location"), sql.len));
     walk_statement(arena, root, statement);
-    if (!statement->what && statement->effect != TB_PG_READS)
+    if (!statement->what && statement->effect != TB_STATEMENT_READ)
         statement->what = name_by_keywords(arena, sql);
 
     const char *const *plannable =
@@ -509,7 +560,7 @@ static const tb_value *parse(tb_arena *arena, tb_str sql, tb_error *err)
 
 bool tb_pg_analyze(tb_arena *arena, tb_str sql, tb_pg_statement *statement, tb_error *err)
 {
-    *statement = (tb_pg_statement){.effect = TB_PG_UNCLASSIFIED, .what = "a text without a statement"};
+    *statement = (tb_pg_statement){.effect = TB_STATEMENT_OTHER, .what = "a text without a statement"};
     if (!tb_library_load(TB_LIBRARY_PG_QUERY, err))
         return false;
     bool unclosed = false;

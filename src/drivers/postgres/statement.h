@@ -3,15 +3,14 @@
 
 #include "base/error.h"
 #include "drivers/postgres/scope.h"
-
-/* Each reaches further than the one before. */
-typedef enum { TB_PG_READS, TB_PG_WRITES, TB_PG_DEFINES, TB_PG_UNCLASSIFIED } tb_pg_effect;
+#include "sql/facts.h"
 
 typedef struct {
     tb_pg_name name;
     const char *database;  /* NULL unless the name has three parts */
     const char *placed_by; /* if unqualified, it is in the schema of this table; "" for that of new tables */
     bool written;
+    size_t position; /* of its name in the text, where its rows are read; otherwise 0 */
 } tb_pg_table_use;
 
 typedef struct {
@@ -29,7 +28,8 @@ typedef struct {
 typedef struct {
     bool parsed;
     const char *syntax_error; /* a whole message, if that is why it was not parsed */
-    tb_pg_effect effect;
+    tb_statement_kind effect;
+    bool explains, only_explains;
     const char *what;           /* the part with that effect, as a noun phrase */
     const char *uncounted;      /* a write whose rows the server does not report, or NULL */
     const char *reaches_others; /* a part that can change tables which it does not name, or NULL */
@@ -39,9 +39,10 @@ typedef struct {
     TB_VEC(tb_pg_function_use) functions;
     TB_VEC(tb_pg_function_use) keyword_calls; /* JSON_VALUE(...) and its kin: syntax, or on an older server a call */
     TB_VEC(tb_pg_field_use) fields;
-    TB_VEC(tb_pg_name) operators;
+    TB_VEC(tb_pg_name) operators; /* implied ones too */
+    TB_VEC(tb_pg_name) types;
 } tb_pg_statement;
 
-/* `sql` ends in a NUL. What does not parse is TB_PG_UNCLASSIFIED; this fails only if the parser cannot be loaded.
+/* `sql` ends in a NUL. What does not parse is TB_STATEMENT_OTHER; this fails only if the parser cannot be loaded.
  * It needs a worker's 8 MiB of stack. */
 bool tb_pg_analyze(tb_arena *arena, tb_str sql, tb_pg_statement *statement, tb_error *err);
