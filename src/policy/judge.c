@@ -50,8 +50,6 @@ bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_er
         return refuse_under(policy, what, "sessionParameters", err); /* row security holds back no DDL or TRUNCATE */
     if (policy->allowed_tables.given && statement->reaches_others)
         return refuse_under(policy, statement->reaches_others, "allowedTables", err);
-    if (statement->forbidden)
-        return refuse_forbidden(policy, statement, err);
     return !tb_has_table_rules(&policy->rules) || judge_under_table_rules(policy, statement, err);
 }
 
@@ -149,6 +147,8 @@ bool tb_judge_names(const tb_policy *policy, const tb_statement *statement, tb_e
 {
     if (!tb_judge_tables(policy, statement, err))
         return false;
+    if (statement->forbidden)
+        return refuse_forbidden(policy, statement, err);
     TB_EACH (function, statement->functions)
         if (!judge_function(policy, function, err))
             return false;

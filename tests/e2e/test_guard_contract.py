@@ -72,7 +72,9 @@ def test_a_read_only_tool_runs_reads_of_listed_tables_and_nothing_else(toolbox, 
             assert words in client.tool_error(name, {key: sql}), (name, sql)
         for sql in admitted:
             assert len(client.rows(name, {key: sql})) == 3, (name, sql)
-    assert "not in the allowed list" in client.tool_error("sql", {"sql": f"SELECT 1 FROM {engine.staff}", "dry_run": True})
+    assert "not in the allowed list" in client.tool_error(
+        "sql", {"sql": f"SELECT 1 FROM {engine.staff}", "dry_run": True}
+    )
     assert client.rows("fixed_read")
     for _ in range(2):
         assert "write mode is 'blocked'" in client.tool_error("fixed_write")
@@ -83,7 +85,10 @@ def test_a_write_waits_for_a_person_and_a_dry_run_is_none(toolbox, engine):
     update = f"UPDATE {engine.orders} SET total = {engine.marks[0]} WHERE id = {engine.marks[1]}"
     numbers = [{"name": "total", "type": "integer"}, {"name": "id", "type": "integer"}]
     client = serve(
-        toolbox, engine, sql={"writeMode": "confirm"}, fixed={"writeMode": "confirm", "statement": update, "parameters": numbers}
+        toolbox,
+        engine,
+        sql={"writeMode": "confirm"},
+        fixed={"writeMode": "confirm", "statement": update, "parameters": numbers},
     )
     delete = f"DELETE FROM {engine.orders} WHERE id = 1"
     assert len(client.rows("sql", {"sql": f"SELECT id FROM {engine.orders}"})) == 3

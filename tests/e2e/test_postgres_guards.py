@@ -64,11 +64,11 @@ def test_what_cannot_be_classified_is_refused(guarded, postgres, guard):
         "ALTER TABLE support.tickets DISABLE ROW LEVEL SECURITY",
         "SELECT 1; DELETE FROM support.tickets",
         "COMMIT; DELETE FROM support.tickets",
-        "SELECT 1 /* open",
-        "SELEC 1",
         "",
     ]
-    guarded(**guard).assert_all_fail(statements, "not allowed", "a call")
+    console = guarded(**guard)
+    console.assert_all_fail(statements, "not allowed", "a call")
+    console.assert_all_fail(["SELECT 1 /* open", "SELEC 1"], "not allowed", "does not parse as PostgreSQL")
     assert_untouched(postgres)
 
 

@@ -46,11 +46,13 @@ def test_a_key_settles_columns_that_cannot_be_grouped_by(toolbox, postgres):
     grouped = "FROM people p, generate_series(1, 2) GROUP BY p.tenant, id"
     row = {"tenant": "acme", "id": 1, "profile": {"a": 1}, "salary": None}
     assert sql.rows(f"SELECT p.*, count(*) {grouped}") == [row | {"count": 2}]
-    assert sql.rows(f"SELECT profile, p.profile ->> 'a' AS a, json_agg(profile) {grouped} ORDER BY profile ->> 'a'") == [
-        {"profile": {"a": 1}, "a": "1", "json_agg": [{"a": 1}, {"a": 1}]}
-    ]
+    assert sql.rows(
+        f"SELECT profile, p.profile ->> 'a' AS a, json_agg(profile) {grouped} ORDER BY profile ->> 'a'"
+    ) == [{"profile": {"a": 1}, "a": "1", "json_agg": [{"a": 1}, {"a": 1}]}]
     assert "must appear in the GROUP BY" in sql.error("SELECT profile FROM people GROUP BY id")
-    assert sql.rows("SELECT pg_typeof(salary)::text AS type FROM people WHERE salary > 1 OR true") == [{"type": "numeric"}]
+    assert sql.rows("SELECT pg_typeof(salary)::text AS type FROM people WHERE salary > 1 OR true") == [
+        {"type": "numeric"}
+    ]
     assert "salry" in (hint := sql.error("SELECT salry FROM people")) and "people.salary" in hint
 
 
@@ -83,7 +85,9 @@ def test_a_lookup_by_key_stays_one(toolbox, postgres):
 
 def test_the_cost_limit_binds_a_model_s_reads_and_writes(toolbox, postgres):
     postgres.sql("CREATE TABLE big AS SELECT generate_series(1, 20000) AS id; CREATE INDEX ON big (id); ANALYZE big")
-    sql = Console(toolbox, postgres.source(maxPlanCost=50), tool("all", "postgres-sql", statement="SELECT count(*) FROM big"))
+    sql = Console(
+        toolbox, postgres.source(maxPlanCost=50), tool("all", "postgres-sql", statement="SELECT count(*) FROM big")
+    )
     sql.assert_all_fail(
         ["SELECT count(*) FROM big", "DELETE FROM big WHERE id % 2 = 0", "EXPLAIN ANALYZE SELECT sum(id) FROM big"],
         "is over maxPlanCost",
@@ -105,7 +109,11 @@ def test_a_setting_without_row_security_is_warned_of(toolbox, postgres):
     config = [postgres.source(**login), ask]
     done = toolbox.run("validate", "--connect", config=config)
     for log in (done.stdout + done.stderr, toolbox.serve(config).log):
-        named = [name for name in ("secured", "forgotten", "listed", "careful", "careless", "ungranted", "owned") if f"public.{name}" in log]
+        named = [
+            name
+            for name in ("secured", "forgotten", "listed", "careful", "careless", "ungranted", "owned")
+            if f"public.{name}" in log
+        ]
         assert named == ["forgotten", "careless", "owned"], log
         assert "has no row security" in log and "without security_invoker" in log
 
@@ -146,4 +154,7 @@ def test_sizes_of_listed_tables_and_an_extension_s_functions_can_be_had(toolbox,
     computed = ["pg_table_size('st' || 'aff')", "pg_table_size('16384')", "('staff'::regclass).pg_table_size"]
     sql.assert_all_fail([f"SELECT {text}" for text in [*computed, "dblink_get_connections()"]], "not allowed")
     anything = Console(toolbox, postgres.source(), readOnly=True)
-    assert json.dumps(anything.rows("SELECT pg_table_size(oid) AS n FROM pg_class WHERE relname = 'staff'")) == '[{"n": 0}]'
+    assert (
+        json.dumps(anything.rows("SELECT pg_table_size(oid) AS n FROM pg_class WHERE relname = 'staff'"))
+        == '[{"n": 0}]'
+    )
