@@ -218,6 +218,7 @@ static bool run_contribution(const tb_tool *tool, void *connection, tb_call *cal
     call->result.commit = TB_UNCOMMITTED; /* the model is temporary, and no write of the caller's */
     if (!has_model)
         return false;
+    job.estimate_is_spent = true;
     job.sql = tb_format(call->arena, "SELECT * FROM ML.GET_INSIGHTS(MODEL %s)", model);
     return tb_bq_answer(&client, &job, err);
 }

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "base/system.h"
+#include "drivers/bigquery/billing.h"
 #include "drivers/bigquery/cells.h"
 #include "drivers/bigquery/dry_run.h"
 #include "drivers/bigquery/rest.h"
@@ -316,12 +317,20 @@ static bool run_job(const bq_client *client, const bq_job *job, tb_error *err)
     running.location = location_of(client, job).len ? location_of(client, job) : tb_bq_dry_run_location(job);
     running.is_query = tb_bq_is_select(job);
     tb_result_reset(&client->call->result);
+    bool has_budget = tb_budget_applies(client->call);
+    tb_charge reservation;
+    if (has_budget && !tb_bq_reserve(client, job, &reservation, err))
+        return false;
     bool ok = start(&running, job, err) && read_results(&running, err);
     client->call->result.commit = outcome_of(&running, job);
+    if (!ok && !running.has_ended)
+        cancel(&running);
+    if (has_budget) {
+        running_job ended = running; /* a look-up changes what is known of its failure */
+        tb_bq_settle(client, &reservation, look_up(&ended), running.has_failed);
+    }
     if (ok)
         return true;
-    if (!running.has_ended)
-        cancel(&running);
     if (running.is_query || running.has_failed || running.has_ended)
         return tb_wrap(err, "unable to execute query");
     return tb_wrap(err, "the statement may have run, as job %s", running.id.data);

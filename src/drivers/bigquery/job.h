@@ -9,6 +9,7 @@ typedef struct {
     bq_session session;
     tb_str location;         /* absent: the source's */
     const tb_value *dry_run; /* the job that the dry run described, if there was one */
+    bool estimate_is_spent;  /* that was another statement, which has run */
 } bq_job;
 
 /* Sets `session` to the source's if its write mode is `protected`. */

@@ -188,6 +188,7 @@ const tb_engine tb_bigquery_engine = {
     .default_max_rows = DEFAULT_MAX_ROWS,
     .default_max_connections = DEFAULT_MAX_CONNECTIONS,
     .cut_is_silent = true,
+    .bills_bytes = true,
     .prepare = prepare,
     .connect = open_connection,
     .verify = verify,
