@@ -69,7 +69,7 @@ def test_no_reply_takes_much_memory(toolbox, mariadb, compress):
     calls = [("q", {"sql": cells(20)}), ("many", {}), *[("q", {"sql": cells(1)}), ("one", {})] * 4]
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(lambda call: client.rows(*call), calls)) == [[CUT]] * len(calls)
-    assert "too many columns" in client.tool_error("q", {"sql": "SELECT " + ",".join("1" * 60000)})
+    assert "too many columns" in client.tool_error("q", {"sql": "SELECT " + ",".join("1" * 300000)})
     assert client.rows("q", {"sql": "SELECT 1 n"}) == [{"n": 1}]
     assert memory_of(server, "VmHWM") < 256 << 20
 

@@ -28,13 +28,13 @@ GREEDY = [
     "SELECT zeroblob(300000000), zeroblob(300000001)",
     f"SELECT {', '.join(f'hex(zeroblob({5000000 + n}))' for n in range(100))}",
     "SELECT length(printf('%.*c', 2000000000, 'x'))",
-    "SELECT length(printf('%2000000000d', 1))",
+    "SELECT length(printf('%900000000d', 1))",
     f"SELECT length(replace({zeros(30000)}, '0', {zeros(30000)}))",
     f"{numbers(9999)} SELECT length(group_concat({zeros(100000)} || n)) FROM r",
     "WITH RECURSIVE r(s) AS (SELECT 'x' UNION ALL SELECT s || s FROM r) SELECT max(length(s)) FROM r",
-    f"SELECT count(*) FROM json_each('[' || replace({zeros(20000000)}, '0', '1,') || '1]'), (SELECT {zeros(40000000)} x) "
-    "WHERE length(x || value || x)",
-    f"PRAGMA temp_store = memory; {numbers(9999)} SELECT length(x) FROM (SELECT zeroblob(99999) x, n FROM r ORDER BY -n)",
+    f"SELECT count(*) FROM json_each('[' || replace({zeros(20000000)}, '0', '1,') || '1]'), "
+    f"(SELECT {zeros(40000000)} x) WHERE length(x || value || x)",
+    f"PRAGMA temp_store = memory; {numbers(9999)} SELECT zeroblob(99999) FROM r ORDER BY -n",
     f"PRAGMA temp_store = memory; CREATE TEMP TABLE big AS {numbers(9999)} SELECT zeroblob(99999) FROM r",
     f"PRAGMA cache_size = -2000000; PRAGMA threads = 4; {numbers(9999)} SELECT zeroblob(99999) FROM r ORDER BY -n",
 ]

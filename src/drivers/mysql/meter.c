@@ -11,6 +11,7 @@ enum {
     PLACEHOLDER_SIZE = 64,      /* a prepared statement describes these too */
     COLUMNS_GROWTH = 40,        /* from a description on the wire to the structures for its column */
     LEAST_ROW_LIMIT = 17 << 20, /* a row of one packet is always read to its end, so that a write can finish */
+    COLUMNS_PACKING = 16,       /* about how far compression shrinks descriptions, whose true size is not to be had */
     READ_AHEAD = 64 << 10,
     ROW_COPIES = 3, /* the library's, ours, and the one that it is converted to */
     LARGEST_KEPT_BUFFER = 2 << 20,
@@ -38,7 +39,7 @@ static void count_bytes(int mode, MYSQL *mysql, const unsigned char *bytes, size
     bool has_failed = count == SIZE_MAX;
     if (!meter || mode != MODE_READ || mysql != meter->link->mysql || has_failed || meter->error.kind)
         return;
-    meter->received += count;
+    meter->received += mysql->net.compress && !meter->expects_row ? count * COLUMNS_PACKING : count;
     /* Under compression, what has been unpacked so far is far more than what was received. */
     if (admit(meter, TB_MAX(meter->received, mysql->net.where_b)))
         return;
