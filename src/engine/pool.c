@@ -6,6 +6,7 @@
 enum { MAX_BACKGROUND_WORKERS = 256 };
 
 #define BACKGROUND_IDLE_TIME (10 * TB_SECOND)
+#define NEEDLESS_OPENING_TIME (500 * TB_MILLISECOND)
 #define DEFAULT_QUEUE_TIMEOUT (60 * TB_SECOND)
 
 static tb_pool *new_pool(tb_source *source, size_t max_workers, tb_pool_options options)
@@ -127,19 +128,33 @@ bool tb_pool_grow(tb_pool *pool)
     return true;
 }
 
-void tb_pool_stop_opening(tb_pool *pool, size_t needed)
+void tb_pool_stop_opening(tb_pool *pool)
 {
+    if (!pool->counts[TB_WORKER_OPENING])
+        return;
+    for (tb_worker *worker = LIST_FIRST(&pool->workers); worker; worker = LIST_NEXT(worker, link))
+        if (worker->state == TB_WORKER_OPENING)
+            worker->opening_stop.reason = TB_CANCELLED;
+    tb_watchdog_wake_by(pool, 0);
+}
+
+/* A try to connect may hang, and so keep a later call from a server that has come back. It does get a moment, or calls
+ * whose timeout is shorter than a login would never have a connection. */
+static void limit_needless_opening(tb_pool *pool)
+{
+    size_t needed = pool->queue.count;
     if (pool->counts[TB_WORKER_OPENING] <= needed)
         return;
     for (tb_worker *worker = LIST_FIRST(&pool->workers); worker; worker = LIST_NEXT(worker, link)) {
-        if (worker->state != TB_WORKER_OPENING || tb_stopped(&worker->opening_stop))
+        if (worker->state != TB_WORKER_OPENING || worker->stop_opening_at)
             continue;
-        if (needed)
+        if (needed) {
             needed--;
-        else
-            worker->opening_stop.reason = TB_CANCELLED;
+            continue;
+        }
+        worker->stop_opening_at = worker->since + NEEDLESS_OPENING_TIME;
+        tb_watchdog_wake_by(pool, worker->stop_opening_at);
     }
-    tb_watchdog_wake_by(pool, 0);
 }
 
 void tb_pool_drop_job(tb_pool *pool, tb_job *job, tb_job **ended)
@@ -147,8 +162,7 @@ void tb_pool_drop_job(tb_pool *pool, tb_job *job, tb_job **ended)
     tb_job_queue_remove(&pool->queue, job);
     job->next = *ended;
     *ended = job;
-    /* A try to connect may hang, and so keep a later call from a server that has come back. */
-    tb_pool_stop_opening(pool, pool->queue.count);
+    limit_needless_opening(pool);
     if (!pool->queue.count)
         tb_growth_note_no_demand(pool);
 }
@@ -286,7 +300,7 @@ void tb_pool_close(tb_pool *pool, void (*closed)(tb_source *source))
     pool->closed = closed;
     while (pool->idle)
         tb_worker_retire_idle(&pool->idle);
-    tb_pool_stop_opening(pool, 0);
+    tb_pool_stop_opening(pool);
     tb_cond_signal(&pool->watchdog_wake);
     tb_pool_unlock_and_release(pool);
 }

@@ -64,12 +64,20 @@ static void set_refusal(tb_pool_growth *growth, tb_str message)
     growth->refusal = message.data ? tb_str_copy(&growth->arena, message) : message;
 }
 
+static void end_pause(tb_pool *pool)
+{
+    pool->growth.ceiling = pool->max_workers;
+    pool->growth.pause = pool->growth.paused_until = 0;
+}
+
 void tb_growth_note_opened(tb_pool *pool)
 {
     tb_pool_growth *growth = &pool->growth;
     tb_growth_note_no_demand(pool);
     set_refusal(growth, (tb_str){0});
-    if (tb_pool_open_count(pool) > growth->ceiling) {
+    if (tb_now() >= growth->crowded_until) { /* any refusal was an outage, and that is over */
+        end_pause(pool);
+    } else if (tb_pool_open_count(pool) > growth->ceiling) {
         growth->ceiling = tb_pool_open_count(pool);
         growth->pause = 0;
     }
@@ -99,7 +107,7 @@ static void give_up_half(tb_pool *pool)
     pool->growth.ceiling = open / 2;
     pool->growth.owed = open - open / 2;
     pool->growth.crowded_until = tb_now() + CROWDED_TIME;
-    tb_pool_stop_opening(pool, 0); /* or they would take what comes free */
+    tb_pool_stop_opening(pool); /* or they would take what comes free */
     while (pool->growth.owed && pool->idle)
         tb_worker_retire_idle(&pool->idle);
     tb_watchdog_wake_by(pool, 0); /* the idle ones that are left have an earlier deadline now */
@@ -172,7 +180,10 @@ void tb_growth_note_refused(tb_pool *pool, int64_t began, const tb_error *err)
     bool is_full = err->kind == TB_ERR_FULL;
     bool is_news = is_full ? now >= growth->crowded_until : !growth->refusal.data;
     set_refusal(growth, err->message);
-    pause_growth(pool, now);
+    if (open || is_full)
+        pause_growth(pool, now);
+    else
+        end_pause(pool); /* the next call tries at once */
     if (is_full) {
         growth->crowded_until = now + CROWDED_TIME;
         tb_watchdog_wake_by(pool, 0);
@@ -188,9 +199,5 @@ void tb_growth_note_refused(tb_pool *pool, int64_t began, const tb_error *err)
         return;
     if (is_full && waits_for_full_server(pool, now))
         return;
-    if (!is_full) { /* the next call tries at once */
-        growth->ceiling = pool->max_workers;
-        growth->pause = growth->paused_until = 0;
-    }
     fail_waiting_jobs(pool, began, err->message);
 }

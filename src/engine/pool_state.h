@@ -72,6 +72,7 @@ typedef struct tb_worker {
 
     tb_stop *stop; /* its job's, or `opening_stop`; NULL if there is nothing to stop */
     tb_stop opening_stop;
+    int64_t stop_opening_at; /* set once the job that it was started for has given up */
     tb_job *job;
     int64_t deadline, cancel_at, sever_at;
     bool in_use;     /* the driver may be blocked on the connection, so the watchdog may cancel and sever it */
@@ -126,8 +127,8 @@ static inline size_t tb_pool_open_count(const tb_pool *pool)
 
 /* pool.c */
 bool tb_pool_start_thread(tb_pool *pool, void *(*run)(void *), void *argument);
-void tb_pool_unlock_and_release(tb_pool *pool);          /* ends such a thread's hold on the pool */
-void tb_pool_stop_opening(tb_pool *pool, size_t needed); /* stops all but so many of the OPENING workers */
+void tb_pool_unlock_and_release(tb_pool *pool); /* ends such a thread's hold on the pool */
+void tb_pool_stop_opening(tb_pool *pool);
 void tb_pool_put_back(tb_pool *pool, tb_job *job);
 void tb_pool_explain_long_wait(const tb_pool *pool, tb_job *job);
 

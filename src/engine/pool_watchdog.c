@@ -23,6 +23,16 @@ static void *cancel_statement(void *argument)
 
 /* Each of the watch_* functions returns when to call it again. */
 
+static int64_t watch_needless_opening(tb_worker *worker, int64_t now)
+{
+    if (worker->state != TB_WORKER_OPENING || !worker->stop_opening_at)
+        return TB_NEVER;
+    if (now < worker->stop_opening_at)
+        return worker->stop_opening_at;
+    worker->opening_stop.reason = TB_CANCELLED;
+    return TB_NEVER;
+}
+
 static int64_t watch_statement(tb_worker *worker, int64_t now)
 {
     if (!worker->stop)
@@ -116,8 +126,10 @@ static void watch_everything(tb_pool *pool, int64_t now, tb_job **ended)
 {
     tb_watchdog_wake_by(pool, watch_first_opening(pool, now));
     tb_watchdog_wake_by(pool, watch_queue(pool, now, ended));
-    for (tb_worker *worker = LIST_FIRST(&pool->workers); worker; worker = LIST_NEXT(worker, link))
+    for (tb_worker *worker = LIST_FIRST(&pool->workers); worker; worker = LIST_NEXT(worker, link)) {
+        tb_watchdog_wake_by(pool, watch_needless_opening(worker, now));
         tb_watchdog_wake_by(pool, watch_statement(worker, now));
+    }
     tb_watchdog_wake_by(pool, watch_idle_workers(pool, now));
     if (!tb_pool_grow(pool))
         tb_watchdog_wake_by(pool, now + THREAD_RETRY_PAUSE);

@@ -3,6 +3,7 @@
 import itertools
 import sqlite3
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -214,6 +215,16 @@ def test_closing_idle_connections_loses_nothing_of_sqlite(toolbox, sqlite):
     wait_until(lambda: not any(gauge(server, "connections", name) for name in private), "the workers to end")
     for name in *private, "db":
         assert client.rows(name, {"sql": "SELECT n FROM kept"}) == [{"n": 7}]
+
+
+def test_calls_whose_timeout_is_shorter_than_a_login_get_a_connection_in_the_end(toolbox, postgres):
+    hasty = SLEEP | {"name": "hasty", "queryTimeout": "50ms"}
+    with Relay(postgres.server.port) as relay:
+        accept = relay.finish_request
+        relay.finish_request = lambda *request: (time.sleep(0.1), accept(*request))
+        client = toolbox.serve([postgres.source(port=relay.port), hasty], "--defer-source-connect").client()
+        assert "timed out" in client.tool_error("hasty", {"seconds": 0})
+        wait_until(lambda: not client.call("hasty", {"seconds": 0}).get("isError"), "a connection")
 
 
 def test_no_call_fails_on_the_connections_that_a_restart_has_ended(toolbox, postgres):
