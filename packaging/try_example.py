@@ -25,7 +25,7 @@ HEADERS = {
     "Content-Type": "application/json",
     "MCP-Protocol-Version": "2026-07-28",
     "Mcp-Method": "tools/call",
-    "Mcp-Name": "my_orders",
+    "Mcp-Name": "ask_shop",
 }
 TIMEOUT = 120
 
@@ -68,7 +68,7 @@ def main(command: list[str]) -> None:
         for call in call_on_stdio, call_on_http:
             reply = json.loads(call([*command, "--config", str(SHOP / "tools.yaml")], folder))
             orders = [json.loads(item["text"])["id"] for item in reply["result"]["content"]]
-            if orders != [1, 3]:
+            if orders != [1, 3, 6]:
                 sys.exit(f"{call.__name__} gave {reply}")
     print("the example works")
 

@@ -35,12 +35,18 @@ parameters:
     description: '"simple" for names only, or "detailed".'
     default: detailed
 bindAllowedTables: true
+bindTableRules: true
 statement: |
   WITH shown AS (
     SELECT t.name, t.type FROM sqlite_master t
     WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite\_%' ESCAPE '\' AND (?3 IS NULL OR EXISTS (
       SELECT 1 FROM json_each(?3) WHERE value COLLATE NOCASE IN (t.name, 'main.' || t.name, 'main.*')))
-  )
+      AND (?4 IS NULL OR EXISTS (
+        SELECT 1 FROM pragma_table_list(t.name) l,
+          json_each(coalesce(json_extract(?4, iif(l.type = 'table', '$.filtered', '$.named')), '["main.*"]'))
+        WHERE value COLLATE NOCASE IN (t.name, 'main.' || t.name, 'main.*')))
+  ),
+  hidden AS (SELECT value AS name FROM json_each(?4, '$.columns'))
   SELECT CASE ?2 WHEN 'simple' THEN json_object('name', t.name) ELSE json_object(
     'schema_name', 'main',
     'object_name', t.name,
@@ -49,7 +55,9 @@ statement: |
       SELECT json_group_array(json_object(
         'column_name', c.name, 'data_type', c.type, 'ordinal_position', c.cid, 'is_not_nullable', c."notnull",
         'column_default', c.dflt_value, 'is_primary_key', c.pk > 0))
-      FROM pragma_table_xinfo(t.name) c WHERE c.hidden <> 1)),
+      FROM pragma_table_xinfo(t.name) c WHERE c.hidden <> 1 AND NOT EXISTS (
+        SELECT 1 FROM json_each(?4, '$.hidden') WHERE substr(value, instr(value, '.') + 1) COLLATE NOCASE
+          IN ('*.' || c.name, t.name || '.' || c.name)))),
     'constraints', json((
       SELECT json_group_array(json(entry)) FROM (
         SELECT json_object(
@@ -63,19 +71,22 @@ statement: |
           'foreign_key_referenced_columns', json_group_array(
             coalesce(k."to", (SELECT name FROM pragma_table_info(k."table") WHERE pk = k.seq + 1))))
         FROM pragma_foreign_key_list(t.name) k
-        WHERE ?3 IS NULL OR k."table" COLLATE NOCASE IN (SELECT name FROM shown) GROUP BY k.id
+        WHERE coalesce(?3, ?4) IS NULL OR k."table" COLLATE NOCASE IN (SELECT name FROM shown) GROUP BY k.id
         UNION ALL
         SELECT json_object(
           'constraint_name', i.name, 'constraint_type', 'UNIQUE',
           'constraint_columns', json((SELECT json_group_array(name) FROM pragma_index_info(i.name))))
-        FROM pragma_index_list(t.name) i WHERE i."unique" AND i.origin <> 'pk'))),
+        FROM pragma_index_list(t.name) i WHERE i."unique" AND i.origin <> 'pk')
+      WHERE NOT EXISTS (SELECT 1 FROM hidden WHERE instr(lower(entry), json_quote(name))))),
     'indexes', json((
       SELECT json_group_array(json_object(
         'index_name', i.name, 'is_unique', i."unique", 'is_primary', i.origin = 'pk',
         'index_columns', json((SELECT json_group_array(name) FROM pragma_index_info(i.name)))))
-      FROM pragma_index_list(t.name) i)),
+      FROM pragma_index_list(t.name) i
+      WHERE NOT EXISTS (SELECT 1 FROM pragma_index_info(i.name) WHERE lower(name) IN hidden))),
     'triggers', json((
-      SELECT json_group_array(json_object('trigger_name', g.name, 'trigger_definition', iif(?3 IS NULL, g.sql, NULL)))
+      SELECT json_group_array(json_object(
+        'trigger_name', g.name, 'trigger_definition', iif(coalesce(?3, ?4) IS NULL, g.sql, NULL)))
       FROM sqlite_master g WHERE g.type = 'trigger' AND g.tbl_name = t.name COLLATE NOCASE))
   ) END AS object_details
   FROM shown t
@@ -97,19 +108,25 @@ parameters:
     default: 50
     minValue: 1
 bindAllowedTables: true
+bindTableRules: true
 statement: |
   WITH shown AS (
     SELECT t.name, t.type FROM pragma_table_list t
     WHERE t.schema = 'main' AND t.type <> 'shadow' AND t.name NOT LIKE 'sqlite\_%' ESCAPE '\'
       AND (?3 IS NULL OR EXISTS (
         SELECT 1 FROM json_each(?3) WHERE value COLLATE NOCASE IN (t.name, 'main.' || t.name, 'main.*')))
+      AND EXISTS (
+        SELECT 1 FROM json_each(coalesce(json_extract(?4, iif(t.type = 'table', '$.filtered', '$.named')), '["main.*"]'))
+        WHERE value COLLATE NOCASE IN (t.name, 'main.' || t.name, 'main.*'))
       -- A view whose tables are gone has no columns, and asking for them would be an error.
       AND t.ncol > 0
   )
   SELECT * FROM (
     SELECT 'main' AS schema_name, name AS table_name, NULL AS column_name, type AS data_type FROM shown
     UNION ALL
-    SELECT 'main', t.name, c.name, c.type FROM shown t, pragma_table_xinfo(t.name) c WHERE c.hidden <> 1
+    SELECT 'main', t.name, c.name, c.type FROM shown t, pragma_table_xinfo(t.name) c WHERE c.hidden <> 1 AND NOT EXISTS (
+      SELECT 1 FROM json_each(?4, '$.hidden') WHERE substr(value, instr(value, '.') + 1) COLLATE NOCASE
+        IN ('*.' || c.name, t.name || '.' || c.name))
   )
   WHERE coalesce(column_name, table_name) LIKE '%' || ?1 || '%'
   ORDER BY column_name IS NOT NULL, table_name, column_name

@@ -6,7 +6,8 @@ CREATE TABLE products (
     name TEXT NOT NULL,
     category TEXT NOT NULL,
     price REAL NOT NULL,
-    stock INTEGER NOT NULL
+    stock INTEGER NOT NULL,
+    cost REAL NOT NULL -- what the wholesaler pays, which no customer may see
 );
 
 CREATE TABLE orders (
@@ -20,13 +21,13 @@ CREATE TABLE orders (
 CREATE INDEX orders_by_customer ON orders (customer_id);
 
 INSERT INTO products VALUES
-    ('T-100', 'Assam black tea', 'tea', 12.5, 140),
-    ('T-200', 'Sencha green tea', 'tea', 18, 62),
-    ('T-300', 'Earl Grey tea', 'tea', 14.25, 0),
-    ('C-100', 'Espresso beans', 'coffee', 21, 85),
-    ('C-200', 'Filter coffee', 'coffee', 16.5, 230),
-    ('E-100', 'Glass teapot', 'equipment', 34, 12),
-    ('E-200', 'Hand grinder', 'equipment', 59, 7);
+    ('T-100', 'Assam black tea', 'tea', 12.5, 140, 7.5),
+    ('T-200', 'Sencha green tea', 'tea', 18, 62, 11),
+    ('T-300', 'Earl Grey tea', 'tea', 14.25, 0, 8),
+    ('C-100', 'Espresso beans', 'coffee', 21, 85, 13),
+    ('C-200', 'Filter coffee', 'coffee', 16.5, 230, 9.5),
+    ('E-100', 'Glass teapot', 'equipment', 34, 12, 19),
+    ('E-200', 'Hand grinder', 'equipment', 59, 7, 36);
 
 INSERT INTO orders VALUES
     (1, 'acme', 'T-100', 4, 'shipped', '2026-03-02'),

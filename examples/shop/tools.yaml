@@ -54,3 +54,15 @@ parameters:
     description: Only the orders in this state.
     required: false
     allowedValues: [pending, shipped, cancelled]
+---
+kind: tool
+name: ask_shop
+type: sqlite-execute-sql
+source: shop
+description: Answer a question about the customer's own orders, in SQLite's SQL.
+sessionParameters:
+  - {name: customer_id, type: string, description: The customer who is signed in., secure: true}
+rowFilters:
+  orders: customer_id = :customer_id
+  products: true
+hiddenColumns: [products.cost]

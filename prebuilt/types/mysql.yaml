@@ -2,6 +2,7 @@
 #
 # Placeholders go by position and the list of allowed tables comes last, so each statement names its arguments once,
 # as `arg`, and applies `limit` to a row number. Other sessions' SQL may quote any table, so a list hides it.
+# The table rules follow that list where a tool binds them, as src/tool/catalogue_values.h describes.
 
 name: mysql-list-tables
 type: mysql-sql
@@ -17,10 +18,16 @@ parameters:
     default: detailed
     allowedValues: [simple, detailed]
 bindAllowedTables: true
+bindTableRules: true
 # MariaDB opens every table again for each row of a correlated subquery on its catalogue, and compares names without
 # case. So each part is read once, and the parts meet in one GROUP BY on the bytes of the names.
 statement: |
-  WITH arg AS (SELECT REPLACE(TRIM(?), ', ', ',') AS names, ? = 'detailed' AS detailed, CAST(? AS CHAR) AS allowed),
+  WITH arg AS (
+    SELECT given.*, CAST(JSON_EXTRACT(rules, '$.filtered') AS CHAR) AS filtered,
+      IFNULL(CAST(JSON_EXTRACT(rules, '$.columns') AS CHAR), '[]') AS hidden
+    FROM (SELECT REPLACE(TRIM(?), ', ', ',') AS names, ? = 'detailed' AS detailed, CAST(? AS CHAR) AS allowed,
+      CAST(? AS CHAR) AS rules) given
+  ),
   part AS (
     SELECT TABLE_SCHEMA, TABLE_NAME, 'table' AS kind, 0 AS place, CAST(TABLE_COMMENT AS CHAR) AS item
     FROM arg, information_schema.TABLES
@@ -28,9 +35,15 @@ statement: |
     UNION ALL
     SELECT TABLE_SCHEMA, TABLE_NAME, 'column', ORDINAL_POSITION, CAST(JSON_OBJECT(
       'column_name', COLUMN_NAME, 'data_type', COLUMN_TYPE, 'ordinal_position', ORDINAL_POSITION,
-      'is_not_nullable', IS_NULLABLE = 'NO', 'column_default', COLUMN_DEFAULT, 'column_comment', COLUMN_COMMENT) AS CHAR)
+      'is_not_nullable', IS_NULLABLE = 'NO', 'column_default', IF(hidden = '[]', COLUMN_DEFAULT, NULL),
+      'column_comment', COLUMN_COMMENT) AS CHAR)
     FROM arg, information_schema.COLUMNS
     WHERE (names = '' OR FIND_IN_SET(TABLE_NAME, names)) AND FIND_IN_SET('select', PRIVILEGES)
+      AND (rules IS NULL OR NOT (
+        JSON_CONTAINS(rules, JSON_QUOTE(LOWER(CONCAT('*.*.', COLUMN_NAME))), '$.hidden')
+        OR JSON_CONTAINS(rules, JSON_QUOTE(LOWER(CONCAT('*.', TABLE_NAME, '.', COLUMN_NAME))), '$.hidden')
+        OR JSON_CONTAINS(rules, JSON_QUOTE(LOWER(CONCAT(TABLE_SCHEMA, '.*.', COLUMN_NAME))), '$.hidden')
+        OR JSON_CONTAINS(rules, JSON_QUOTE(LOWER(CONCAT(TABLE_SCHEMA, '.', TABLE_NAME, '.', COLUMN_NAME))), '$.hidden')))
     UNION ALL
     SELECT MIN(TABLE_SCHEMA), MIN(TABLE_NAME), 'constraint', 0, CAST(JSON_OBJECT(
       'constraint_name', CONSTRAINT_NAME,
@@ -49,7 +62,14 @@ statement: |
         OR JSON_CONTAINS(allowed, JSON_QUOTE(CONCAT(REFERENCED_TABLE_SCHEMA, '.', REFERENCED_TABLE_NAME)))
         OR JSON_CONTAINS(allowed, JSON_QUOTE(REFERENCED_TABLE_NAME))
           AND CAST(REFERENCED_TABLE_SCHEMA AS BINARY) = DATABASE())
+      AND (REFERENCED_TABLE_NAME IS NULL OR filtered IS NULL
+        OR JSON_CONTAINS(filtered, JSON_QUOTE(CONCAT(REFERENCED_TABLE_SCHEMA, '.*')))
+        OR JSON_CONTAINS(filtered, JSON_QUOTE(CONCAT(REFERENCED_TABLE_SCHEMA, '.', REFERENCED_TABLE_NAME)))
+        OR JSON_CONTAINS(filtered, JSON_QUOTE(REFERENCED_TABLE_NAME))
+          AND CAST(REFERENCED_TABLE_SCHEMA AS BINARY) = DATABASE())
     GROUP BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), CONSTRAINT_NAME, REFERENCED_TABLE_NAME
+    HAVING NOT MAX(JSON_CONTAINS(hidden, JSON_QUOTE(LOWER(COLUMN_NAME)))
+      OR JSON_CONTAINS(hidden, JSON_QUOTE(LOWER(IFNULL(REFERENCED_COLUMN_NAME, '')))))
     UNION ALL
     SELECT CONSTRAINT_SCHEMA, TABLE_NAME, 'constraint', 1, CAST(JSON_OBJECT(
       'constraint_name', CONSTRAINT_NAME, 'constraint_type', 'CHECK', 'constraint_definition', CHECK_CLAUSE,
@@ -57,7 +77,8 @@ statement: |
     ) AS CHAR)
     FROM arg, information_schema.CHECK_CONSTRAINTS
       /*!80000 JOIN information_schema.TABLE_CONSTRAINTS USING (CONSTRAINT_SCHEMA, CONSTRAINT_NAME) */
-    WHERE detailed AND (names = '' OR FIND_IN_SET(TABLE_NAME, names)) /*!80000 AND CONSTRAINT_TYPE = 'CHECK' */
+    WHERE detailed AND hidden = '[]' AND (names = '' OR FIND_IN_SET(TABLE_NAME, names))
+      /*!80000 AND CONSTRAINT_TYPE = 'CHECK' */
     UNION ALL
     SELECT MIN(TABLE_SCHEMA), MIN(TABLE_NAME), 'index', 0, CAST(JSON_OBJECT(
       'index_name', INDEX_NAME, 'is_unique', MIN(NON_UNIQUE) = 0, 'is_primary', INDEX_NAME = 'PRIMARY',
@@ -65,10 +86,11 @@ statement: |
     ) AS CHAR)
     FROM arg, information_schema.STATISTICS WHERE detailed AND (names = '' OR FIND_IN_SET(TABLE_NAME, names))
     GROUP BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), INDEX_NAME
+    HAVING NOT MAX(JSON_CONTAINS(hidden, JSON_QUOTE(LOWER(IFNULL(COLUMN_NAME, '')))))
     UNION ALL
     SELECT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE, 'trigger', ACTION_ORDER,
       CAST(JSON_OBJECT('trigger_name', TRIGGER_NAME,
-        'trigger_definition', IF(allowed IS NULL, ACTION_STATEMENT, NULL)) AS CHAR)
+        'trigger_definition', IF(allowed IS NULL AND rules IS NULL, ACTION_STATEMENT, NULL)) AS CHAR)
     FROM arg, information_schema.TRIGGERS WHERE detailed AND (names = '' OR FIND_IN_SET(EVENT_OBJECT_TABLE, names))
   ),
   whole AS (
@@ -97,10 +119,14 @@ statement: |
       'triggers', JSON_EXTRACT(CONCAT('[', IFNULL(t.trigger_list, ''), ']'), '$')
     )) AS CHAR) AS object_details
   FROM arg, whole t
-  WHERE arg.allowed IS NULL
-    OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.*')))
-    OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME)))
-    OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(t.TABLE_NAME)) AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE()
+  WHERE (arg.allowed IS NULL
+      OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.*')))
+      OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME)))
+      OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(t.TABLE_NAME)) AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE())
+    AND (arg.filtered IS NULL
+      OR JSON_CONTAINS(arg.filtered, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.*')))
+      OR JSON_CONTAINS(arg.filtered, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME)))
+      OR JSON_CONTAINS(arg.filtered, JSON_QUOTE(t.TABLE_NAME)) AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE())
   ORDER BY t.TABLE_SCHEMA, t.TABLE_NAME
 ---
 name: mysql-search-schema
@@ -111,19 +137,27 @@ parameters:
   - {name: pattern, type: string, description: "The text to look for, in any case. % stands for any run of characters."}
   - {name: limit, type: integer, description: The most matches to return., default: 50, minValue: 1}
 bindAllowedTables: true
+bindTableRules: true
 statement: |
   SELECT schema_name, table_name, column_name, data_type, comment FROM (
     SELECT t.TABLE_SCHEMA AS schema_name, t.TABLE_NAME AS table_name, t.column_name, t.data_type,
       NULLIF(t.comment, '') AS comment, arg.most,
       ROW_NUMBER() OVER (ORDER BY t.column_name IS NOT NULL, t.TABLE_SCHEMA, t.TABLE_NAME, t.column_name) AS place
-    FROM (SELECT LOWER(CONCAT('%', ?, '%')) AS pattern, ? + 0 AS most, CAST(? AS CHAR) AS allowed) arg, (
+    FROM (
+      SELECT given.*, CAST(JSON_EXTRACT(rules, '$.named') AS CHAR) AS named,
+        CAST(JSON_EXTRACT(rules, '$.filtered') AS CHAR) AS filtered
+      FROM (SELECT LOWER(CONCAT('%', ?, '%')) AS pattern, ? + 0 AS most, CAST(? AS CHAR) AS allowed,
+        CAST(? AS CHAR) AS rules) given
+    ) arg, (
       SELECT TABLE_SCHEMA, TABLE_NAME, NULL AS column_name, IF(TABLE_TYPE = 'VIEW', 'view', 'table') AS data_type,
-        IF(TABLE_TYPE = 'VIEW', '', TABLE_COMMENT) AS comment
+        IF(TABLE_TYPE = 'VIEW', '', TABLE_COMMENT) AS comment, TABLE_TYPE = 'VIEW' AS is_view
       FROM information_schema.TABLES JOIN (
         SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME FROM information_schema.COLUMNS WHERE FIND_IN_SET('select', PRIVILEGES)
       ) readable USING (TABLE_SCHEMA, TABLE_NAME)
       UNION ALL
-      SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, COLUMN_COMMENT
+      SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, COLUMN_COMMENT,
+        (TABLE_SCHEMA, TABLE_NAME) IN (SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES
+          WHERE TABLE_TYPE = 'VIEW')
       FROM information_schema.COLUMNS WHERE FIND_IN_SET('select', PRIVILEGES)
     ) t
     WHERE t.TABLE_SCHEMA NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')
@@ -132,6 +166,16 @@ statement: |
         OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.*')))
         OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME)))
         OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(t.TABLE_NAME)) AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE())
+      AND (IF(is_view, named, filtered) IS NULL
+        OR JSON_CONTAINS(IF(is_view, named, filtered), JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.*')))
+        OR JSON_CONTAINS(IF(is_view, named, filtered), JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME)))
+        OR JSON_CONTAINS(IF(is_view, named, filtered), JSON_QUOTE(t.TABLE_NAME))
+          AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE())
+      AND (arg.rules IS NULL OR t.column_name IS NULL OR NOT (
+        JSON_CONTAINS(arg.rules, JSON_QUOTE(LOWER(CONCAT('*.*.', t.column_name))), '$.hidden')
+        OR JSON_CONTAINS(arg.rules, JSON_QUOTE(LOWER(CONCAT('*.', t.TABLE_NAME, '.', t.column_name))), '$.hidden')
+        OR JSON_CONTAINS(arg.rules, JSON_QUOTE(LOWER(CONCAT(t.TABLE_SCHEMA, '.*.', t.column_name))), '$.hidden')
+        OR JSON_CONTAINS(arg.rules, JSON_QUOTE(LOWER(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME, '.', t.column_name))), '$.hidden')))
   ) ranked WHERE place <= most ORDER BY place
 ---
 name: mysql-get-query-plan

@@ -1,7 +1,9 @@
 # The catalogue tool types of PostgreSQL and CockroachDB.
 #
-# Under bindAllowedTables the last placeholder is NULL, or a JSON array of the tool's allowedTables with their quotes
+# Under bindAllowedTables one more placeholder is NULL, or a JSON array of the tool's allowedTables with their quotes
 # removed and their case folded. So `?|` finds a table there as schema.*, as schema.table, or by its bare name.
+# Under bindTableRules one more follows: NULL, or the object that src/tool/catalogue_values.h describes. A child table
+# hides every column whose name any rule hides, and so does a definition that might mention one.
 # Under a list, the text of other sessions' queries is left out: it may quote any table and its values.
 
 name: postgres-list-tables
@@ -11,6 +13,7 @@ description: &list_tables_description >-
   database, name the tables or ask for the simple format.
 annotations: {readOnlyHint: true}
 bindAllowedTables: true
+bindTableRules: true
 parameters: &list_tables_parameters
   - name: table_names
     type: string
@@ -29,7 +32,10 @@ statement: &list_tables |
       AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
       AND ($3::jsonb IS NULL OR $3 ?| ARRAY[n.nspname || '.*', n.nspname || '.' || c.relname,
          CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text END])
-  )
+      AND coalesce($4::jsonb -> 'filtered' ?| ARRAY[n.nspname || '.*', n.nspname || '.' || c.relname,
+         CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text END], true)
+  ),
+  hidden AS (SELECT jsonb_array_elements_text($4 -> 'columns') AS name)
   SELECT t.nspname AS schema_name, t.relname AS object_name,
     CASE WHEN $2 = 'simple' THEN json_build_object('name', t.relname) ELSE json_build_object(
       'schema_name', t.nspname,
@@ -43,11 +49,17 @@ statement: &list_tables |
           'data_type', format_type(a.atttypid, a.atttypmod),
           'ordinal_position', a.attnum,
           'is_not_nullable', a.attnotnull,
-          'column_default', pg_get_expr(d.adbin, d.adrelid),
+          'column_default', CASE WHEN NOT
+            EXISTS (SELECT FROM hidden WHERE strpos(lower(pg_get_expr(d.adbin, d.adrelid)), lower(name)) > 0)
+            THEN pg_get_expr(d.adbin, d.adrelid) END,
           'column_comment', col_description(t.oid, a.attnum)) ORDER BY a.attnum), '[]')
         FROM pg_attribute a LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
         WHERE a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped
-          AND has_column_privilege(t.oid, a.attnum, 'SELECT')),
+          AND has_column_privilege(t.oid, a.attnum, 'SELECT')
+          AND ($4 IS NULL OR NOT ($4 -> 'hidden' ?| ARRAY(
+            SELECT lower(concat_ws('.', s, r, a.attname) COLLATE "C")
+            FROM unnest(ARRAY['*', t.nspname::text]) s, unnest(ARRAY['*', t.relname::text]) r)
+            OR a.attinhcount > 0 AND $4 -> 'columns' ? lower(a.attname::text COLLATE "C")))),
       'constraints', (
         SELECT coalesce(json_agg(json_build_object(
           'constraint_name', k.conname,
@@ -64,7 +76,9 @@ statement: &list_tables |
               JOIN pg_attribute a ON a.attrelid = k.confrelid AND a.attnum = u.number)
           ) ORDER BY k.oid), '[]')
         FROM pg_constraint k
-        WHERE k.conrelid = t.oid AND (k.confrelid = 0 OR $3 IS NULL OR k.confrelid IN (SELECT oid FROM shown))),
+        WHERE k.conrelid = t.oid
+          AND (k.confrelid = 0 OR $3 IS NULL AND $4 IS NULL OR k.confrelid IN (SELECT oid FROM shown))
+          AND NOT EXISTS (SELECT FROM hidden WHERE strpos(lower(pg_get_constraintdef(k.oid)), lower(name)) > 0)),
       'indexes', (
         SELECT coalesce(json_agg(json_build_object(
           'index_name', i.relname,
@@ -77,11 +91,13 @@ statement: &list_tables |
               JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = u.number)
           ) ORDER BY i.oid), '[]')
         FROM pg_index x JOIN pg_class i ON i.oid = x.indexrelid JOIN pg_am m ON m.oid = i.relam
-        WHERE x.indrelid = t.oid),
+        WHERE x.indrelid = t.oid
+          AND NOT EXISTS (SELECT FROM hidden WHERE strpos(lower(pg_get_indexdef(i.oid)), lower(name)) > 0)),
       'triggers', (
         SELECT coalesce(json_agg(json_build_object(
           'trigger_name', g.tgname,
-          'trigger_definition', CASE WHEN g.tgconstrrelid = 0 OR $3 IS NULL THEN pg_get_triggerdef(g.oid) END,
+          'trigger_definition',
+            CASE WHEN $4 IS NULL AND (g.tgconstrrelid = 0 OR $3 IS NULL) THEN pg_get_triggerdef(g.oid) END,
           'trigger_enabled_state', g.tgenabled) ORDER BY g.tgname), '[]')
         FROM pg_trigger g WHERE g.tgrelid = t.oid AND NOT g.tgisinternal)
     ) END AS object_details
@@ -97,6 +113,7 @@ description: >-
   start here on a database that is too large to list.
 annotations: {readOnlyHint: true}
 bindAllowedTables: true
+bindTableRules: true
 parameters:
   - {name: pattern, type: string, description: The text to look for. A % stands for any run of characters.}
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
@@ -110,12 +127,18 @@ statement: |
       FROM pg_attribute a
       WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
         AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+        AND ($4::jsonb IS NULL OR NOT ($4 -> 'hidden' ?| ARRAY(
+          SELECT lower(concat_ws('.', s, r, a.attname) COLLATE "C")
+          FROM unnest(ARRAY['*', n.nspname::text]) s, unnest(ARRAY['*', c.relname::text]) r)
+          OR a.attinhcount > 0 AND $4 -> 'columns' ? lower(a.attname::text COLLATE "C")))
     ) m
   WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^(pg_|information_schema$)'
     AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
     AND (coalesce(m.column_name, c.relname) ILIKE '%' || $1 || '%' OR m.comment ILIKE '%' || $1 || '%')
     AND ($3::jsonb IS NULL OR $3 ?| ARRAY[n.nspname || '.*', n.nspname || '.' || c.relname,
          CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text END])
+    AND coalesce($4 -> CASE WHEN c.relkind IN ('r', 'p') THEN 'filtered' ELSE 'named' END ?| ARRAY[n.nspname || '.*',
+         n.nspname || '.' || c.relname, CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text END], true)
   ORDER BY m.place > 0, 1, 2, m.place
   LIMIT $2
 ---
@@ -631,6 +654,7 @@ type: cockroachdb-sql
 description: *list_tables_description
 annotations: {readOnlyHint: true}
 bindAllowedTables: true
+bindTableRules: true
 parameters: *list_tables_parameters
 statement: *list_tables
 ---

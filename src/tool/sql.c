@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "engine/in_list.h"
 #include "param/decode.h"
+#include "tool/catalogue_values.h"
 #include "tool/redact.h"
 
 enum { MAX_RENDERED_BYTES = 32 << 20 };
@@ -19,6 +20,8 @@ const tb_field tb_sql_tool_fields[] = {
                 .doc = "Values that are written into the statement's text."),
     TB_FIELD(tb_sql_tool_config, bind_allowed_tables, "bindAllowedTables",
              .doc = "Binds allowedTables, as JSON text or NULL, to one more placeholder."),
+    TB_FIELD(tb_sql_tool_config, bind_table_rules, "bindTableRules",
+             .doc = "Binds what rowFilters and hiddenColumns hide, as JSON text or NULL, to one more placeholder."),
     TB_FIELD(tb_sql_tool_config, result_shape, "resultShape", .one_of = result_shapes,
              .doc = "With value, the first cell is the whole result."),
     {0},
@@ -100,20 +103,21 @@ static void warn_of_raw_text(tb_tool *tool, tb_arena *arena, tb_params template_
                         .data);
 }
 
-static void bind_allowed_tables(tb_tool *tool, tb_arena *arena)
+static void bind_policy_value(tb_sql_tool_config *config, tb_arena *arena, const char *name, tb_value value)
+{
+    TB_PUSH(arena, &config->bound, (tb_param){.name = name, .type = TB_PARAM_STRING, .optional = true});
+    TB_PUSH(arena, &config->policy_values, value);
+}
+
+static void bind_parameters(tb_tool *tool, tb_arena *arena)
 {
     tb_sql_tool_config *config = tool->config;
-    config->bound = (tb_params){0};
     TB_EACH (param, config->params)
         TB_PUSH(arena, &config->bound, *param);
-    TB_PUSH(arena, &config->bound, (tb_param){.name = "allowedTables", .type = TB_PARAM_STRING, .optional = true});
-    tb_names stored = {0}; /* as the catalogue spells them */
-    TB_EACH (name, tool->policy.allowed_tables.names)
-        TB_PUSH(arena, &stored, tb_sql_name_text(arena, *name).data);
-    tb_buf list = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_json_write_names(&list, stored);
-    if (tool->policy.allowed_tables.given)
-        config->allowed_tables = tb_string(tb_buf_str(&list));
+    if (config->bind_allowed_tables)
+        bind_policy_value(config, arena, "allowedTables", tb_allowed_tables_value(arena, &tool->policy));
+    if (config->bind_table_rules)
+        bind_policy_value(config, arena, "tableRules", tb_table_rules_value(arena, &tool->policy));
 }
 
 static bool is_from_model(const tb_sql_tool_config *config)
@@ -124,8 +128,8 @@ static bool is_from_model(const tb_sql_tool_config *config)
 static bool fit_policy(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
     const tb_sql_tool_config *config = tool->config;
-    bool reads_catalogue = config->bind_allowed_tables || strcmp(tool->type_name, tool->type->name) != 0;
-    tool->obeys_table_rules = !reads_catalogue;
+    bool reads_catalogue = config->policy_values.count || strcmp(tool->type_name, tool->type->name) != 0;
+    tool->obeys_table_rules = !reads_catalogue || config->bind_table_rules;
     if (is_from_model(config))
         return tb_policy_fit_model_statement(&tool->policy, err);
     if (tool->policy.states.table_rules && !reads_catalogue)
@@ -142,9 +146,7 @@ bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     tb_tool_add_params(tool, arena, config->params);
     tb_tool_add_params(tool, arena, config->template_params);
     tool->first_cell_only = tb_str_is(tb_str_of(config->result_shape), "value");
-    config->bound = config->params;
-    if (config->bind_allowed_tables)
-        bind_allowed_tables(tool, arena);
+    bind_parameters(tool, arena);
     compile_statement(tool, arena);
     check_in_lists(tool, arena);
     warn_of_raw_text(tool, arena, config->template_params);
@@ -190,8 +192,9 @@ bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_er
 {
     tb_sql_tool_config *config = tool->config;
     bool from_model = is_from_model(config);
-    tb_value *values = tb_call_values(call, config->params);
-    values[config->params.count] = config->allowed_tables;
+    tb_value *values = tb_call_values(call, config->bound);
+    for (size_t i = 0; i < config->policy_values.count; i++)
+        values[config->params.count + i] = config->policy_values.items[i];
     tb_query query = {.params = config->bound, .values = values, .from_model = from_model, .reusable = !from_model};
     if (!config->template)
         query.known_read = &config->known_read;

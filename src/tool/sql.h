@@ -1,9 +1,9 @@
 /* The two tool types that every SQL engine shares. A driver declares them as rows:
  *     static const tb_tool_type sql_tool = TB_SQL_TOOL("sqlite-sql", source_types);
  *
- * Beside `statement`, `parameters` and `templateParameters`, a *-sql tool has two fields for catalogue queries:
- *   bindAllowedTables: true   binds one more placeholder, the last: the tool's allowedTables as the JSON text of an
- *                             array of its entries as written, or NULL if it has no list
+ * Beside `statement`, `parameters` and `templateParameters`, a *-sql tool has three fields for catalogue queries:
+ *   bindAllowedTables: true   binds one more placeholder, as "tool/catalogue_values.h" describes
+ *   bindTableRules: true      and another after that. Without it such a query cannot be served under table rules
  *   resultShape: value        the first cell is the whole result; text that is JSON is embedded */
 #pragma once
 
@@ -13,13 +13,13 @@
 typedef struct {
     tb_str statement;
     tb_params params, template_params;
-    bool bind_allowed_tables;
+    bool bind_allowed_tables, bind_table_rules;
     const char *result_shape;
 
     const tb_template *template; /* NULL for plain text */
     tb_str template_fault;
     tb_params bound;
-    tb_value allowed_tables;
+    TB_VEC(tb_value) policy_values; /* of those in `bound` that follow `params` */
     atomic_bool known_read;
 } tb_sql_tool_config;
 

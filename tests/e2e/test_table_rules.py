@@ -1,10 +1,12 @@
 """rowFilters, hiddenColumns and maskedColumns: loading, the checks at the start, and what is refused."""
 
 import json
+import shlex
 
 import pytest
+import yaml
 
-from support import shop, tool
+from support import ROOT, shop, tool
 
 ENGINES = {"sqlite": "sqlite", "postgres": "postgres", "mysql": "mariadb"}
 OWN_ORDERS = len(shop.tenant_rows()["orders"])
@@ -279,3 +281,53 @@ def test_sqlite_s_virtual_and_shadow_tables_need_their_own_entry(small_store):
     for table in ("docs", "docs_content", "sqlite_schema", "pragma_table_list", "dbstat"):
         text = small_store.error(f"SELECT * FROM {table}")
         assert "not in the allowed list" in text or "does not exist" in text, text
+
+
+def schema_tools(engine):
+    """SQLite's are in its prebuilt set, for users to copy."""
+    if engine != "sqlite":
+        return [tool(name, f"{engine}-{name.replace('_', '-')}") for name in ("list_tables", "search_schema")]
+    documents = yaml.safe_load_all((ROOT / "prebuilt/sqlite.yaml").read_text())
+    return [document | {"source": "db"} for document in documents if document.get("bindTableRules")]
+
+
+@pytest.mark.parametrize("filtered", [True, False])
+def test_the_schema_tools_show_what_sql_can_see(store, filtered):
+    store.database.sql(
+        "CREATE UNIQUE INDEX by_number ON customers (card); CREATE VIEW cheap AS SELECT id, price FROM products;"
+        "CREATE TABLE shifts (id INT PRIMARY KEY, name VARCHAR(9));"
+        "CREATE TABLE visits (shift INT, Pin INT CHECK (Pin > 0), FOREIGN KEY (shift) REFERENCES shifts (id));"
+    )
+    rules = {"hiddenColumns": ["customers.card", "*.pin", f"{store.schema}.customers.name"]}
+    if filtered:
+        rules |= {"rowFilters": dict.fromkeys(["customers", f"{store.schema}.products", "visits", "cheap"], True)}
+    else:
+        rules |= {"allowedTables": [f"{store.schema}.*", "cheap"]}
+    store.serve(*schema_tools(store.engine), **rules)
+    found = store.client.rows("search_schema", {"pattern": "", "limit": 1000})
+    columns = {(row["table_name"], row["column_name"]) for row in found if row["schema_name"] == store.schema}
+    assert {("customers", "email"), ("products", "name"), ("cheap", "price"), ("visits", "shift")} <= columns
+    assert ("customers", "name") not in columns
+    listed = [row for row in store.client.rows("list_tables") if row.get("schema_name", store.schema) == store.schema]
+    text = json.dumps([listed, sorted(columns, key=str)]).lower()
+    assert "email" in json.dumps(listed) and "primary" in text
+    assert not [word for word in ("card", "pin", "everyone", "by_number") if word in text]
+    assert ("shifts" in text, "staff" in text) == (not filtered, not filtered)
+
+
+def test_a_tool_that_cannot_obey_is_a_load_error(toolbox, postgres):
+    for type in ("postgres-list-active-queries", "postgres-get-column-cardinality", "postgres-database-overview"):
+        done = toolbox.run("validate", config=[postgres.source(hiddenColumns=["*.card"]), tool("peek", type)])
+        assert done.returncode == 1 and "cannot obey" in done.stdout + done.stderr
+
+
+def test_the_example_answers_as_the_guide_says(toolbox, sqlite):
+    sqlite.sql((ROOT / "examples/shop/shop.sql").read_text())
+    config, guide = (ROOT / "examples/shop/tools.yaml").read_text(), (ROOT / "docs/tenant-rows.md").read_text()
+    assert guide.split("```yaml\n")[1].split("```")[0] in config
+    command, output = guide.split("```console\n")[1].split("```")[0].split("\n", 1)
+    name, arguments = shlex.split(command)[-2:]
+    options = {"config": config, "env": {"SHOP_DATABASE": str(sqlite.path)}}
+    assert toolbox.invoke(name, json.loads(arguments), **options) == json.loads(output)
+    hidden = json.dumps({"customer_id": "globex", "sql": "SELECT cost FROM products"})
+    assert "no such column" in toolbox.run("invoke", name, hidden, **options).stderr
