@@ -13,17 +13,10 @@
 #else
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the conversions below assume a little-endian processor");
 #ifndef htobe64
-#define htobe16(x) __builtin_bswap16(x)
 #define htobe32(x) __builtin_bswap32(x)
 #define htobe64(x) __builtin_bswap64(x)
-#define be16toh(x) __builtin_bswap16(x)
-#define be32toh(x) __builtin_bswap32(x)
 #define be64toh(x) __builtin_bswap64(x)
-#define htole16(x) ((uint16_t)(x))
-#define htole32(x) ((uint32_t)(x))
 #define htole64(x) ((uint64_t)(x))
-#define le16toh(x) ((uint16_t)(x))
-#define le32toh(x) ((uint32_t)(x))
 #define le64toh(x) ((uint64_t)(x))
 #endif
 

@@ -15,6 +15,7 @@ enum { CREATION_FLAGS = 0, SEND_FLAGS = MSG_NOSIGNAL, MORE_FOLLOWS = 0 };
 
 #ifdef __APPLE__
 #define TCP_KEEPIDLE TCP_KEEPALIVE
+#define POLLRDHUP POLLHUP /* which macOS reports as soon as the peer stops sending */
 #endif
 
 /* Does what CREATION_FLAGS could not. */
@@ -171,12 +172,8 @@ bool tb_socket_is_quiet(int fd)
 
 bool tb_socket_peer_hung_up(int fd)
 {
-#ifdef TB_OS_LINUX
-    return poll(&(struct pollfd){.fd = fd, .events = POLLRDHUP}, 1, 0) == 1;
-#else
-    char next;
-    return !tb_socket_is_quiet(fd) && tb_socket_peek(fd, &next, 1) <= 0;
-#endif
+    struct pollfd watched = {.fd = fd, .events = POLLIN | POLLRDHUP};
+    return poll(&watched, 1, 0) == 1 && (watched.revents & (POLLRDHUP | POLLHUP | POLLERR));
 }
 
 bool tb_socket_peer_user(int fd, char *name, size_t size)

@@ -59,7 +59,7 @@ void tb_socket_sever(int fd); /* from any thread: ends both directions, and wake
 /* As poll, for sockets only. */
 int tb_poll(struct pollfd *sockets, size_t count, int milliseconds);
 
-/* Neither blocks. Quiet: open, with nothing to read. Only Linux sees a hang-up behind bytes that are still unread. */
+/* Neither blocks. Quiet: open, with nothing to read. A hang-up is seen even behind bytes that are still unread. */
 bool tb_socket_is_quiet(int fd);
 bool tb_socket_peer_hung_up(int fd);
 

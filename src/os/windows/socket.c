@@ -194,8 +194,8 @@ bool tb_socket_is_quiet(int fd)
 
 bool tb_socket_peer_hung_up(int fd)
 {
-    char next;
-    return !tb_socket_is_quiet(fd) && tb_socket_peek(fd, &next, 1) <= 0;
+    struct pollfd watched = {.fd = (SOCKET)fd, .events = POLLIN};
+    return tb_poll(&watched, 1, 0) == 1 && (watched.revents & (POLLHUP | POLLERR));
 }
 
 bool tb_socket_peer_user(int fd, char *name, size_t size)
