@@ -48,7 +48,7 @@ static void refuse(logging_in *self, int socket)
     tb_socket_sever(socket);
 }
 
-/* The library's every wait for its socket. As poll does, it gives 0 when the time is up. */
+/* The library's every wait for its socket. On Windows it takes all but -1 for a connection that was made. */
 static int wait_for_socket(my_socket socket, my_bool to_read, int milliseconds)
 {
     logging_in *self = current;
@@ -62,9 +62,15 @@ static int wait_for_socket(my_socket socket, my_bool to_read, int milliseconds)
     struct pollfd watched = {.fd = (int)socket, .events = to_read ? POLLIN : POLLOUT};
     bool is_ready = tb_poll_until(&watched, 1, deadline, &(tb_error){.arena = &scratch});
     tb_arena_release(&scratch);
-    if (!is_ready)
+    if (!is_ready) {
         errno = ETIMEDOUT;
-    return is_ready;
+        return -1;
+    }
+    if (!to_read && (watched.revents & POLLERR)) {
+        errno = tb_socket_connect_result((int)socket);
+        return -1;
+    }
+    return 1;
 }
 
 /* Unless it verifies, the library does without TLS where the server offers none. */

@@ -193,7 +193,7 @@ static bool set_up(tb_sqlite *connection, const tb_sqlite_config *config, bool r
     sqlite3_set_authorizer(db, authorize, connection);
     sqlite3_commit_hook(db, before_commit, connection);
     /* The first would let SQL load code, the second pass raw pointers. */
-    sqlite3_enable_load_extension(db, false);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
     if (!tb_sqlite_replace_text_functions(db) || !tb_sqlite_screen_functions(db))
         return tb_sqlite_fail(connection, err);
