@@ -7,7 +7,7 @@
 
 #include <event2/event.h>
 
-enum { PATIENCE_SECONDS = 2 };
+enum { TIMEOUT_SECONDS = 2 };
 
 typedef enum { SILENT, ANSWERED, FAILED } source_state;
 
@@ -87,7 +87,7 @@ static void *run_probe(void *context)
 {
     probe *p = context;
     tb_error err = {.arena = &p->arena};
-    if (tb_source_ping(p->source, (tb_duration){PATIENCE_SECONDS * TB_SECOND}, &err))
+    if (tb_source_ping(p->source, (tb_duration){TIMEOUT_SECONDS * TB_SECOND}, &err))
         p->state = ANSWERED;
     else
         tb_log(TB_WARN, "source \"%s\" is not ready: %.*s", p->source->name, TB_STR_ARG(err.message));
@@ -118,7 +118,7 @@ void tb_serve_readiness(tb_visit *visit)
     c->silent = visit->catalog->sources.count;
     c->states = TB_NEW_ARRAY(visit->arena, source_state, c->silent);
     c->timer = tb_must(evtimer_new(visit->server->loop, on_timeout, c));
-    event_add(c->timer, &(struct timeval){.tv_sec = c->silent ? PATIENCE_SECONDS : 0});
+    event_add(c->timer, &(struct timeval){.tv_sec = c->silent ? TIMEOUT_SECONDS : 0});
     LIST_INSERT_HEAD(&visit->site->readiness_checks, c, link);
     visit->cancel = conclude;
     visit->context = c;
