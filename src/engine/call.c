@@ -22,3 +22,13 @@ tb_value *tb_call_values(const tb_call *call, tb_params params)
         values[i] = *tb_call_argument(call, params.items[i].name);
     return values;
 }
+
+tb_duration tb_call_timeout(const tb_call *call)
+{
+    return call->policy->timeout;
+}
+
+int64_t tb_call_max_bytes_billed(const tb_call *call)
+{
+    return call->policy->max_bytes_billed;
+}

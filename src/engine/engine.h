@@ -9,6 +9,13 @@
 
 #define TB_QUERY_FAILED "unable to execute query: "
 
+/* A part of a text that a rewrite has replaced, and the part of the new text that stands for it. */
+typedef struct {
+    tb_text_range before, after;
+} tb_text_change;
+
+typedef TB_VEC(tb_text_change) tb_text_changes;
+
 typedef struct {
     tb_str sql;     /* ends in a NUL, and holds no other */
     tb_str comment; /* SQL Commenter's, with its trailing space, to send before `sql`; differs on each call */
@@ -19,6 +26,8 @@ typedef struct {
     bool dry_run;            /* apply the guards, answer with the plan, run nothing */
     bool check_only;         /* prepare it and compare the number of placeholders; no values, run nothing */
     atomic_bool *known_read; /* of a fixed text, for the pipeline to note that it only reads; may be NULL */
+    tb_text_changes changes; /* those of the last rewrite, in order */
+    const void *hint;        /* from a driver's own tool to its verbs */
 } tb_query;
 
 /* How a statement refers to its parameters. */

@@ -6,14 +6,31 @@ static const char *const write_modes[] = {"allowed", "confirm", "protected", "bl
 static const char *const formats[] = {"rows", "table", NULL};
 
 struct tb_policy_config {
-    tb_optional_bool read_only;
+    tb_optional_bool read_only, trusts_views;
     const char *write_mode, *format;
-    tb_names allowed_tables, allowed_functions, hidden_columns;
+    tb_names allowed_tables, allowed_datasets, allowed_functions, hidden_columns;
     tb_duration timeout;
-    tb_optional_int max_rows, max_bytes, max_rows_affected;
+    tb_optional_int max_rows, max_bytes, max_rows_affected, max_bytes_billed;
     tb_params session_params;
     tb_sql_map row_filters, masked_columns;
     double max_plan_cost;
+};
+
+static bool read_names_or_commas(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)
+{
+    tb_str rest = tb_node_text(node);
+    if (!rest.data || (node->substituted && tb_str_starts(rest, "[")))
+        return tb_names_field.read(decoder, field, node, member);
+    tb_names names = {0};
+    for (tb_str item; node->text.len && tb_str_next(&rest, ',', &item);)
+        TB_PUSH(decoder->arena, &names, tb_str_copy(decoder->arena, item).data);
+    *(tb_names *)member = names;
+    return true;
+}
+
+const tb_field_type tb_names_or_commas_field = {
+    .read = read_names_or_commas,
+    .json_schema = "{\"type\":[\"array\",\"string\"],\"items\":{\"type\":\"string\"}}",
 };
 
 /* One source's or tool's fields on their way into a policy. */
@@ -99,9 +116,10 @@ static bool narrow_write_mode(const narrowing *step)
 
 /* Only the database knows where a bare name leads, so here an entry counts as listed just as it is written, or
  * under its schema's star. */
-static bool is_listed(const tb_allow_list *list, tb_sql_name name)
+static bool is_listed(const narrowing *step, const tb_allow_list *list, tb_sql_name name)
 {
-    tb_table_identity as_written = {.name = name, .found_bare = !name.schema.data};
+    tb_table_identity as_written = {
+        .name = name, .found_bare = !name.schema.data, .takes_prefixes = step->enforces & TB_ENFORCES_DATASETS};
     TB_EACH (listed, list->names)
         if (tb_sql_entry_matches(*listed, &as_written))
             return true;
@@ -121,6 +139,13 @@ static bool read_entry(const narrowing *step, const char *entry, bool of_functio
                    of_functions ? "name, schema.name, schema.* or extension:name" : "table, schema.table or schema.*");
 }
 
+static bool fail_unlisted(const narrowing *step, const char *entry)
+{
+    return tb_fail(step->err, TB_ERR_CONFIG,
+                   "a tool can only narrow its source, and \"%s\" widens it: the source does not list \"%s\"",
+                   step->key, entry);
+}
+
 /* `outer` is NULL if nothing limits the entries. */
 static bool narrow_list(const narrowing *step, tb_names entries, tb_allow_list *list, const tb_allow_list *outer)
 {
@@ -131,10 +156,8 @@ static bool narrow_list(const narrowing *step, tb_names entries, tb_allow_list *
         tb_sql_name name;
         if (!read_entry(step, *entry, of_functions, &name))
             return false;
-        if (outer && !is_listed(outer, name))
-            return tb_fail(step->err, TB_ERR_CONFIG,
-                           "a tool can only narrow its source, and \"%s\" widens it: the source does not list \"%s\"",
-                           step->key, *entry);
+        if (outer && !is_listed(step, outer, name))
+            return fail_unlisted(step, *entry);
         TB_PUSH(step->reader->arena, &list->names, name);
     }
     return true;
@@ -146,8 +169,51 @@ static bool narrow_tables(const narrowing *step)
         return true;
     const tb_allow_list *outer =
         step->source && step->source->allowed_tables.given ? &step->source->allowed_tables : NULL;
+    step->policy->states.table_lists = true;
     return require(step, TB_ENFORCES_TABLES) &&
            narrow_list(step, step->config->allowed_tables, &step->policy->allowed_tables, outer);
+}
+
+/* An empty list is no limit, as upstream has it. */
+static bool narrow_datasets(const narrowing *step)
+{
+    const tb_entry_reader *reader = step->reader;
+    tb_allow_list list = {.given = true, .entries = step->config->allowed_datasets};
+    if (!list.entries.count)
+        return true;
+    if (!require(step, TB_ENFORCES_DATASETS))
+        return false;
+    const tb_allow_list *outer = &step->policy->allowed_datasets;
+    TB_EACH (entry, list.entries) {
+        tb_sql_name name;
+        if (!reader->syntax->read_name(reader->arena, reader->config, tb_format(reader->arena, "%s.*", *entry),
+                                       &name) ||
+            name.name.data)
+            return tb_fail(step->err, TB_ERR_CONFIG, "\"%s\" takes dataset or project.dataset, not \"%s\"", step->key,
+                           *entry);
+        if (outer->given && !is_listed(step, outer, name))
+            return fail_unlisted(step, *entry);
+        if (!is_listed(step, &list, name))
+            TB_PUSH(reader->arena, &list.names, name);
+    }
+    step->policy->allowed_datasets = list;
+    step->policy->states.table_lists = true;
+    return true;
+}
+
+static bool narrow_trust(const narrowing *step)
+{
+    tb_optional_bool wanted = step->config->trusts_views;
+    if (!wanted.given)
+        return true;
+    if (!require(step, TB_ENFORCES_DATASETS))
+        return false;
+    const tb_policy *source = step->source;
+    bool is_limited = source && (source->allowed_datasets.given || source->allowed_tables.given);
+    if (wanted.value && is_limited && !source->trusts_views)
+        return fail_widens(step, quoted_key(step));
+    step->policy->trusts_views = wanted.value;
+    return true;
 }
 
 static bool narrow_functions(const narrowing *step)
@@ -156,6 +222,8 @@ static bool narrow_functions(const narrowing *step)
     if (!step->config->allowed_functions.count)
         return true;
     bool is_limited = source && (tb_policy_is_guarded(source) || source->allowed_functions.given);
+    if (step->enforces & TB_ENFORCES_DATASETS)
+        is_limited = source && tb_policy_needs_function_list(source);
     return require(step, TB_ENFORCES_FUNCTIONS) &&
            narrow_list(step, step->config->allowed_functions, &step->policy->allowed_functions,
                        is_limited ? &source->allowed_functions : NULL);
@@ -187,6 +255,13 @@ static bool narrow_bytes(const narrowing *step)
 {
     int64_t wanted = step->config->max_bytes.value;
     return !wanted || lower_limit(step, &step->policy->max_bytes, wanted);
+}
+
+static bool narrow_bytes_billed(const narrowing *step)
+{
+    int64_t wanted = step->config->max_bytes_billed.value;
+    return !wanted ||
+           (require(step, TB_ENFORCES_BYTES_BILLED) && lower_limit(step, &step->policy->max_bytes_billed, wanted));
 }
 
 static bool narrow_rows_affected(const narrowing *step)
@@ -299,6 +374,10 @@ const tb_field tb_policy_fields[] = {
           .doc = "Whether writes run, need a person's consent, stay in a BigQuery session, or are refused."),
     GUARD(allowed_tables, "allowedTables", narrow_tables,
           .doc = "The tables and views that a model's SQL may name: table, schema.table or schema.*."),
+    GUARD_AS(allowed_datasets, "allowedDatasets", &tb_names_or_commas_field, narrow_datasets,
+             .doc = "BigQuery: the only datasets that a model may reach, each as dataset or project.dataset."),
+    GUARD(trusts_views, "trustViews", narrow_trust,
+          .doc = "BigQuery: a listed view or routine may read tables that are not listed."),
     GUARD(allowed_functions, "allowedFunctions", narrow_functions,
           .doc = "Functions that guarded SQL may call beyond the safe built-in ones."),
     GUARD(timeout, "queryTimeout", narrow_timeout, .doc = "How long a call may run, such as 30s."),
@@ -310,6 +389,8 @@ const tb_field tb_policy_fields[] = {
           .doc = "A write that changes more rows is rolled back."),
     GUARD(max_plan_cost, "maxPlanCost", narrow_plan_cost,
           .doc = "A model's statement whose planned cost is higher is refused."),
+    GUARD(max_bytes_billed, "maximumBytesBilled", narrow_bytes_billed, .not_negative = true,
+          .doc = "BigQuery: the most that one job may bill; 0 is no cap."),
     GUARD(format, "resultFormat", set_format, .one_of = formats,
           .doc = "One object for each row, or one compact table."),
     GUARD_AS(session_params, "sessionParameters", &tb_session_params_field, add_session_params,
@@ -383,6 +464,25 @@ const char *tb_policy_unknown_param(const tb_policy *policy, const tb_rule_sql *
         if (!tb_params_find(policy->session_params, tb_str_of(*name)))
             return *name;
     return NULL;
+}
+
+bool tb_policy_declares_rule_params(const tb_policy *policy)
+{
+    TB_EACH (filter, policy->rules.filters.list)
+        if (tb_policy_unknown_param(policy, &filter->condition))
+            return false;
+    TB_EACH (rule, policy->rules.columns)
+        if (tb_policy_unknown_param(policy, &rule->mask))
+            return false;
+    return true;
+}
+
+const char *tb_policy_datasets_text(tb_arena *arena, const tb_policy *policy)
+{
+    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
+    TB_EACH (name, policy->allowed_datasets.names)
+        tb_buf_printf(&text, "%s`%.*s`", text.len ? ", " : "", TB_STR_ARG(name->schema));
+    return tb_buf_str(&text).data;
 }
 
 static bool check_params(const tb_policy *policy, const char *field, const char *entry, const tb_rule_sql *sql,

@@ -15,6 +15,8 @@ static const char *list_text(tb_arena *arena, tb_names names)
 
 bool tb_refuse_write(const char *what, tb_error *err)
 {
+    if (!what)
+        return tb_fail(err, TB_ERR_REFUSED, "write mode is 'blocked', only SELECT statements are allowed");
     return tb_fail(err, TB_ERR_REFUSED,
                    "write mode is 'blocked', only SELECT statements are allowed, one a call: %s is not allowed", what);
 }
@@ -59,6 +61,42 @@ bool tb_refuse_indirect_table(tb_str table, tb_error *err)
 bool tb_refuse_unfit_table(tb_str table, tb_error *err)
 {
     return refuse_unlisted(table, "the rules that limit its rows or columns do not fit it", err);
+}
+
+bool tb_refuse_wildcard_table(tb_str table, tb_error *err)
+{
+    return refuse_unlisted(table, "here a wildcard may reach only listed tables that have the same row filter", err);
+}
+
+bool tb_refuse_lasting(const char *what, tb_error *err)
+{
+    return tb_fail(err, TB_ERR_REFUSED,
+                   "write mode is 'protected', only SELECT statements and writes to the session's temporary tables "
+                   "are allowed; %s is not allowed",
+                   what);
+}
+
+bool tb_refuse_dataset(const tb_policy *policy, tb_str dataset, tb_error *err)
+{
+    tb_error_set(err, TB_ERR_REFUSED, "query accesses dataset '%.*s', which is not in the allowed list: ",
+                 TB_STR_ARG(tb_utf8_clip(dataset, MAX_SHOWN_NAME)));
+    tb_error_append(err, tb_policy_datasets_text(err->arena, policy));
+    return false;
+}
+
+bool tb_refuse_beyond_datasets(const tb_policy *policy, const char *what, tb_error *err)
+{
+    tb_error_set(err, TB_ERR_REFUSED, "%s is not allowed while queries are restricted to the datasets ", what);
+    tb_error_append(err, tb_policy_datasets_text(err->arena, policy));
+    return false;
+}
+
+bool tb_refuse_bytes(const tb_policy *policy, double bytes, tb_error *err)
+{
+    return tb_fail(
+        err, TB_ERR_REFUSED,
+        "the query would process %.0f bytes, and maximumBytesBilled is %lld: select fewer columns or partitions", bytes,
+        (long long)policy->max_bytes_billed);
 }
 
 /* A plan's cost follows from the rows of all tenants, so under table rules it is not told. */

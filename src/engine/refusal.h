@@ -5,7 +5,7 @@
 #include "engine/call.h"
 
 /* `what` is a noun phrase: "a DELETE statement", "more than one statement", "transaction control". */
-bool tb_refuse_write(const char *what, tb_error *err);
+bool tb_refuse_write(const char *what, tb_error *err); /* `what` may be NULL */
 bool tb_refuse_statement(const tb_policy *policy, const char *what, tb_error *err);
 bool tb_refuse_table(const tb_policy *policy, tb_str table, tb_error *err);
 bool tb_refuse_function(const tb_policy *policy, tb_str function, tb_error *err);
@@ -15,6 +15,15 @@ bool tb_refuse_cost(const tb_policy *policy, double cost, tb_error *err);
 bool tb_refuse_unfiltered_table(const tb_policy *policy, tb_str table, tb_error *err);
 bool tb_refuse_indirect_table(tb_str table, tb_error *err);
 bool tb_refuse_unfit_table(tb_str table, tb_error *err);
+
+/* A wildcard table that reaches tables whose rules differ. */
+bool tb_refuse_wildcard_table(tb_str table, tb_error *err);
+
+/* Under `protected`, allowedDatasets and maximumBytesBilled. */
+bool tb_refuse_lasting(const char *what, tb_error *err);
+bool tb_refuse_dataset(const tb_policy *policy, tb_str dataset, tb_error *err);
+bool tb_refuse_beyond_datasets(const tb_policy *policy, const char *what, tb_error *err);
+bool tb_refuse_bytes(const tb_policy *policy, double bytes, tb_error *err);
 
 /* Under maxRowsAffected. */
 bool tb_refuse_rows_affected(const tb_policy *policy, int64_t rows, tb_error *err); /* the caller rolls back */

@@ -77,6 +77,7 @@ bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb
     if (!tb_policy_set_for_source(&source->policy, source->policy_config, engine->enforces, &reader, err))
         return false;
     source->is_read_only = tb_policy_is_read_only(&source->policy);
+    source->is_protected = source->policy.write_mode == TB_WRITES_PROTECTED;
     if (engine->prepare && !engine->prepare(source, err) && !source->has_unknown_fields)
         return false;
     if (!source->policy.timeout.nanoseconds)

@@ -33,8 +33,9 @@ struct tb_source {
     tb_policy_config *policy_config;
     bool has_unknown_fields; /* variables are unset, so it can be described but never connected */
 
-    tb_policy policy;            /* not for drivers, which have the next two */
+    tb_policy policy;            /* not for drivers, which have the next three */
     bool is_read_only;           /* no call may write, so a connection can be made unable to */
+    bool is_protected;           /* its calls share one session, which is all that they may write to */
     tb_duration default_timeout; /* of a call, where queryTimeout sets none */
     int64_t max_connections;
     tb_pool_options pool_options;

@@ -32,6 +32,9 @@ typedef struct {
     bool is_judged;
     tb_sql_names allowed_functions;
 
+    /* Table rules bind the text, so it may read nothing that other calls have left behind. */
+    bool is_confined;
+
     /* Parts of the text that runs are ours, so no error may quote an expression from it. */
     bool is_rewritten;
 
@@ -50,12 +53,19 @@ typedef struct {
     bool wants_cost; /* or else the summary */
     double rows, bytes, cost;
     tb_str summary; /* for a person who is asked to confirm; may be empty */
+
+    /* From an engine that plans every call. */
+    bool bytes_are_rough;  /* too rough to refuse it by */
+    bool wants_kind;       /* and `lasting`; otherwise it counts as a read */
+    bool wants_names;      /* of the tables and functions in `reported`; it is a fault if the plan does not give them */
+    tb_statement reported; /* its kind, `lasting` and `reaches_others`; no table of the session's own */
 } tb_estimate;
 
 typedef struct {
-    tb_sql_name name;   /* of one table, or of a whole schema */
-    bool in_any_schema; /* otherwise a name without a schema is looked for where a statement's would be */
-    bool wants_tables;  /* of a whole schema */
+    tb_sql_name name;            /* of one table, or of a whole schema */
+    bool in_any_schema;          /* otherwise a name without a schema is looked for where a statement's would be */
+    tb_sql_names likely_schemas; /* where to look first, if looking everywhere is slow */
+    bool wants_tables;           /* of a whole schema */
 
     bool exists;
     tb_sql_names tables; /* under their real names; of a whole schema, only the TB_TABLE_PLAIN ones */
@@ -69,8 +79,18 @@ typedef struct {
 
 typedef TB_VEC(tb_open_table) tb_open_tables;
 
+/* What the execute-sql tool says of its parameters. */
+typedef struct {
+    const char *sql, *confirm, *dry_run;
+} tb_sql_wording;
+
 typedef struct tb_sql_verbs {
     const tb_sql_syntax *syntax;
+    const tb_sql_wording *wording; /* NULL: the usual */
+
+    /* Every statement gets an `estimate` before `execute`, and there is no transaction. What that reports decides the
+     * statement's effect, so the text is analysed only for its names. `explain` gives the same plan. */
+    bool plans_every_call;
 
     /* Facts. `resolve` gives each table what it wants, as things are now, and completes the functions. It may answer
      * from memory if the verbs that run something then fail with TB_FAILED_ON_STALE_FACTS where that was wrong. */

@@ -3,6 +3,7 @@
 #include "engine/in_list.h"
 #include "engine/refusal.h"
 #include "policy/verbs.h"
+#include "rewrite/edits.h"
 #include "rewrite/rewrite.h"
 
 static tb_rewrite_setting setting_of(const tb_sql_call *sql)
@@ -40,14 +41,47 @@ static bool check_rules_fit(tb_sql_call *sql, tb_limited_tables limited, tb_erro
     return true;
 }
 
+/* An engine may name a column that the model has not, such as the one by which a table is partitioned. */
+static void withhold_name(tb_str name, tb_error *err)
+{
+    tb_buf message = tb_buf_new(err->arena, TB_NO_LIMIT);
+    tb_str rest = err->message;
+    for (size_t i = 0; i + name.len + 2 <= rest.len; i++) {
+        char quote = rest.data[i];
+        if (!quote || !strchr("'\"`", quote) || rest.data[i + name.len + 1] != quote ||
+            !tb_str_equal_nocase(tb_str_slice(rest, i + 1, i + 1 + name.len), name))
+            continue;
+        tb_buf_printf(&message, "%.*s[hidden]", TB_STR_ARG(tb_str_slice(rest, 0, i + 1)));
+        rest = tb_str_from(rest, i + 1 + name.len);
+        i = 0;
+    }
+    if (message.len)
+        tb_error_set(err, err->kind, "%s%.*s", tb_buf_str(&message).data, TB_STR_ARG(rest));
+}
+
+static void withhold_hidden_names(const tb_sql_call *sql, tb_limited_tables limited, tb_error *err)
+{
+    tb_arena *arena = sql->call->arena;
+    tb_str written = tb_str_lower(arena, sql->query->sql);
+    TB_EACH (table, limited)
+        TB_EACH (column, table->access->table->columns) {
+            tb_str key = tb_sql_column_key(arena, tb_verbs_of(sql)->syntax, column->name);
+            if (!tb_visible_column_of(table->access, key) &&
+                !tb_str_contains(written, tb_str_lower(arena, column->name).data))
+                withhold_name(column->name, err);
+        }
+}
+
 void tb_blame_table_rules(tb_sql_call *sql, tb_limited_tables limited, tb_error *err)
 {
     tb_error fault = {.arena = err->arena};
     tb_sql_failure failure = sql->failure;
-    if (check_rules_fit(sql, limited, &fault))
-        sql->failure = failure;
-    else
+    if (!check_rules_fit(sql, limited, &fault)) {
         *err = fault;
+        return;
+    }
+    sql->failure = failure;
+    withhold_hidden_names(sql, limited, err);
 }
 
 /* The rule as a statement, in which everything after `prefix` is where it is in the rule. */
@@ -117,6 +151,59 @@ static bool qualify_rules(tb_sql_call *sql, tb_table_access *access, tb_error *e
     return true;
 }
 
+/* In a rule, such a path is an array of the table's own row, which nothing from outside can capture. */
+static bool starts_in_row(const tb_sql_call *sql, const tb_table *table, const tb_table_reference *reference)
+{
+    tb_lexer lexer = {.dialect = sql->statement->dialect, .sql = reference->span};
+    tb_token first = tb_lexer_next(&lexer), second = tb_lexer_next(&lexer);
+    tb_str name = tb_token_unquote(sql->call->arena, &first);
+    bool is_own = tb_str_equal_nocase(name, table->identity.name.name);
+    TB_EACH (column, table->columns)
+        is_own |= tb_str_equal_nocase(name, column->name);
+    return is_own && tb_token_is_symbol(&second, '.');
+}
+
+/* Makes each of the rule's own tables one quoted name, which no alias or column of the model's can pass for a part of.
+ * `is_open` is set if it has a bare name, which is right only for a CTE of its own. */
+static bool quote_paths(tb_sql_call *sql, const tb_table *table, tb_str *rule, bool *is_open, tb_error *err)
+{
+    const tb_sql_verbs *verbs = tb_verbs_of(sql);
+    tb_arena *arena = sql->call->arena;
+    if (!rule->data || !tb_rule_reads_tables(arena, sql->statement->dialect, *rule))
+        return true;
+    tb_str prefix = TB_STR("SELECT (");
+    tb_statement statement;
+    if (!verbs->analyze(sql, as_statement(arena, sql->statement->dialect, prefix, *rule), &statement,
+                        &(tb_error){.arena = arena}) ||
+        statement.reaches_others)
+        return tb_refuse_unfit_table(tb_sql_name_text(err->arena, table->identity.name), err);
+    *is_open |= statement.has_bare_tables;
+    tb_query edited = {.sql = *rule};
+    tb_edits edits = {.arena = arena};
+    TB_EACH (reference, statement.tables) {
+        if (!reference->span.data || starts_in_row(sql, table, reference))
+            continue;
+        size_t start = (size_t)(reference->span.data - statement.text.data) - prefix.len;
+        tb_buf *out = &tb_edits_replace(&edits, tb_str_slice(*rule, start, start + reference->span.len))->text;
+        tb_buf_add_char(out, ' ');
+        tb_sql_write_name(out, verbs->syntax, tb_sql_name_text(arena, reference->table.identity.name));
+    }
+    bool ok = tb_edits_apply(&edits, sql->call->source->engine->placeholders, sql->call, &edited, err);
+    *rule = edited.sql;
+    return ok;
+}
+
+static bool quote_rule_paths(tb_sql_call *sql, tb_table_access *access, bool *is_open, tb_error *err)
+{
+    TB_EACH (condition, access->conditions)
+        if (!quote_paths(sql, access->table, condition, is_open, err))
+            return false;
+    TB_EACH (column, access->columns)
+        if (!quote_paths(sql, access->table, &column->mask, is_open, err))
+            return false;
+    return true;
+}
+
 static bool may_declare_ctes(const tb_statement *statement)
 {
     tb_lexer lexer = {.dialect = statement->dialect, .sql = statement->text};
@@ -126,7 +213,7 @@ static bool may_declare_ctes(const tb_statement *statement)
     return false;
 }
 
-static tb_table_access *admit_table(const tb_sql_call *sql, const tb_table_reference *reference, tb_error *err)
+tb_table_access *tb_confine_table(const tb_sql_call *sql, const tb_table_reference *reference, tb_error *err)
 {
     const tb_policy *policy = sql->call->policy;
     const tb_table *table = &reference->table;
@@ -137,6 +224,8 @@ static tb_table_access *admit_table(const tb_sql_call *sql, const tb_table_refer
     bool is_covered = !policy->rules.filters.given || tb_row_filters_cover(&policy->rules.filters, &table->identity);
     if (access)
         tb_fail(err, TB_ERR_TOOL, TB_QUERY_FAILED "table '%.*s' does not exist", TB_STR_ARG(name));
+    else if (table->members.count)
+        tb_refuse_wildcard_table(name, err);
     else if (is_covered)
         tb_refuse_indirect_table(name, err);
     else
@@ -157,7 +246,7 @@ static bool admit_tables(const tb_sql_call *sql, const tb_statement *statement, 
         accesses[i] = tb_map_get(&by_name, key);
         if (accesses[i])
             continue;
-        tb_table_access *access = admit_table(sql, reference, err);
+        tb_table_access *access = tb_confine_table(sql, reference, err);
         if (!access)
             return false;
         accesses[i] = access;
@@ -175,15 +264,19 @@ bool tb_confine_query(tb_sql_call *sql, const tb_statement *statement, tb_query 
     *limited = (tb_limited_tables){0};
     if (!admit_tables(sql, statement, accesses, limited, err))
         return false;
-    if (limited->count && may_declare_ctes(statement))
-        TB_EACH (table, *limited)
-            if (!qualify_rules(sql, table->access, err))
-                return false;
+    bool quotes_paths = tb_verbs_of(sql)->syntax->quotes_whole_paths, has_open_rule = false;
+    bool qualifies = !quotes_paths && limited->count && may_declare_ctes(statement);
+    TB_EACH (table, *limited) {
+        if (quotes_paths && !quote_rule_paths(sql, table->access, &has_open_rule, err))
+            return false;
+        if (qualifies && !qualify_rules(sql, table->access, err))
+            return false;
+    }
     tb_rewrite_setting setting = setting_of(sql);
     bool nests;
     if (!tb_rewrite(&setting, statement, accesses, query, &nests, err) || !expand_lists(sql, query, err))
         return false;
     sql->is_rewritten = limited->count > 0;
     /* There a rule that names a column which its table lacks would not fail, but take one of the model's. */
-    return !nests || check_rules_fit(sql, *limited, err);
+    return (!nests && !has_open_rule) || check_rules_fit(sql, *limited, err);
 }

@@ -35,6 +35,17 @@ static bool judge_under_table_rules(const tb_policy *policy, const tb_statement 
            tb_refuse_statement(policy, "a statement that describes the database (SHOW, DESCRIBE, PRAGMA)", err);
 }
 
+bool tb_judge_reach(const tb_policy *policy, const tb_statement *statement, tb_error *err)
+{
+    if (!statement->reaches_others)
+        return true;
+    if (policy->allowed_datasets.given)
+        return tb_refuse_beyond_datasets(policy, statement->reaches_others, err);
+    if (policy->allowed_tables.given)
+        return refuse_under(policy, statement->reaches_others, "allowedTables", err);
+    return !tb_has_table_rules(&policy->rules) || tb_refuse_statement(policy, statement->reaches_others, err);
+}
+
 bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_error *err)
 {
     const char *what = statement->obstacle ? statement->obstacle : statement->what;
@@ -48,8 +59,8 @@ bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_er
         return false;
     if (policy->session_params.count && statement->kind == TB_STATEMENT_DEFINITION)
         return refuse_under(policy, what, "sessionParameters", err); /* row security holds back no DDL or TRUNCATE */
-    if (policy->allowed_tables.given && statement->reaches_others)
-        return refuse_under(policy, statement->reaches_others, "allowedTables", err);
+    if (!tb_judge_reach(policy, statement, err))
+        return false;
     return !tb_has_table_rules(&policy->rules) || judge_under_table_rules(policy, statement, err);
 }
 
@@ -75,6 +86,51 @@ static bool is_listed(const tb_policy *policy, const tb_table_reference *referen
            (identity->name.name.data && tb_lists_table(&policy->allowed_tables, identity));
 }
 
+static bool is_in_datasets(const tb_policy *policy, const tb_table_identity *identity)
+{
+    return !policy->allowed_datasets.given || tb_lists_table(&policy->allowed_datasets, identity);
+}
+
+bool tb_judge_dataset(const tb_policy *policy, const tb_table_identity *identity, tb_error *err)
+{
+    return is_in_datasets(policy, identity) || tb_refuse_dataset(policy, identity->name.schema, err);
+}
+
+static bool differs_only_in_case(tb_sql_name entry, const tb_table_identity *identity)
+{
+    tb_table_identity exact = *identity, folded;
+    exact.found_bare = true;
+    folded = exact;
+    folded.folds_case = true;
+    return tb_sql_entry_matches(entry, &folded) && !tb_sql_entry_matches(entry, &exact);
+}
+
+/* Whether another entry would apply to the table if the case of its name did not count. */
+static bool depends_on_case(const tb_policy *policy, const tb_table_identity *identity)
+{
+    const tb_table_rules *rules = &policy->rules;
+    bool depends = false;
+    TB_EACH (entry, policy->allowed_tables.names)
+        depends |= differs_only_in_case(*entry, identity);
+    TB_EACH (filter, rules->filters.list)
+        depends |= differs_only_in_case(filter->table, identity);
+    TB_EACH (filter, rules->further_filters.list)
+        depends |= differs_only_in_case(filter->table, identity);
+    TB_EACH (rule, rules->columns)
+        depends |= differs_only_in_case(rule->table, identity);
+    return depends;
+}
+
+static unsigned wants_of_model_table(const tb_policy *policy, const tb_table_reference *reference)
+{
+    const tb_table_identity *identity = &reference->table.identity;
+    bool has_rules = tb_has_table_rules(&policy->rules);
+    if (!is_in_datasets(policy, identity)) /* what may be an array is dropped only if there is no such table */
+        return TB_WANTS_IDENTITY | (has_rules && !reference->span.data ? TB_WANTS_COLUMNS : 0);
+    unsigned wants = (has_rules ? TB_WANTS_COLUMNS : 0) | (is_listed(policy, reference) ? 0 : TB_WANTS_IDENTITY);
+    return wants && identity->takes_prefixes && depends_on_case(policy, identity) ? wants | TB_WANTS_CASE : wants;
+}
+
 void tb_judge_ask(const tb_policy *policy, tb_statement *statement, bool is_from_model)
 {
     bool counts_rows = policy->limits_rows_affected && !tb_policy_is_read_only(policy);
@@ -83,10 +139,8 @@ void tb_judge_ask(const tb_policy *policy, tb_statement *statement, bool is_from
     TB_EACH (reference, statement->tables) {
         if (counts_rows && reference->written)
             reference->wants |= TB_WANTS_ROLLBACK;
-        if (is_from_model && tb_has_table_rules(&policy->rules))
-            reference->wants |= TB_WANTS_COLUMNS;
-        if (is_from_model && !is_listed(policy, reference))
-            reference->wants |= TB_WANTS_IDENTITY;
+        if (is_from_model)
+            reference->wants |= wants_of_model_table(policy, reference);
     }
 }
 
@@ -115,16 +169,22 @@ bool tb_lists_function(const tb_allow_list *list, const tb_function_reference *f
     return false;
 }
 
-static bool judge_function(const tb_policy *policy, const tb_function_reference *function, tb_error *err)
+bool tb_judge_function(const tb_policy *policy, const tb_function_reference *function, tb_error *err)
 {
+    if (policy->allowed_datasets.given && !tb_policy_needs_function_list(policy))
+        return tb_judge_dataset(policy, &function->identity, err);
+    if (!tb_judge_dataset(policy, &function->identity, err))
+        return false;
     if (function->overloads_at || tb_lists_function(&policy->allowed_functions, function))
         return true;
     tb_refuse_function(policy, tb_sql_name_text(err->arena, function->name), err);
     return function->context && tb_wrap(err, "%s", function->context);
 }
 
-static bool judge_table(const tb_policy *policy, const tb_table_reference *reference, tb_error *err)
+bool tb_judge_table(const tb_policy *policy, const tb_table_reference *reference, tb_error *err)
 {
+    if (!tb_judge_dataset(policy, &reference->table.identity, err))
+        return false;
     if (!is_listed(policy, reference))
         return tb_refuse_table(policy, tb_sql_name_text(err->arena, reference->name), err);
     /* All tenants log in as one role, and so each would see the queries of the others. */
@@ -138,7 +198,7 @@ static bool judge_table(const tb_policy *policy, const tb_table_reference *refer
 bool tb_judge_tables(const tb_policy *policy, const tb_statement *statement, tb_error *err)
 {
     TB_EACH (reference, statement->tables)
-        if (!judge_table(policy, reference, err))
+        if (!tb_judge_table(policy, reference, err))
             return false;
     return true;
 }
@@ -150,7 +210,7 @@ bool tb_judge_names(const tb_policy *policy, const tb_statement *statement, tb_e
     if (statement->forbidden)
         return refuse_forbidden(policy, statement, err);
     TB_EACH (function, statement->functions)
-        if (!judge_function(policy, function, err))
+        if (!tb_judge_function(policy, function, err))
             return false;
     if (!statement->describes_tables || !tb_has_table_rules(&policy->rules))
         return true;

@@ -8,6 +8,12 @@ bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_er
 bool tb_judge_names(const tb_policy *policy, const tb_statement *statement, tb_error *err);
 bool tb_judge_tables(const tb_policy *policy, const tb_statement *statement, tb_error *err); /* a part of that */
 
+/* The pieces of those two. The first is about what a statement can reach without naming it. */
+bool tb_judge_reach(const tb_policy *policy, const tb_statement *statement, tb_error *err);
+bool tb_judge_dataset(const tb_policy *policy, const tb_table_identity *identity, tb_error *err);
+bool tb_judge_table(const tb_policy *policy, const tb_table_reference *reference, tb_error *err);
+bool tb_judge_function(const tb_policy *policy, const tb_function_reference *function, tb_error *err);
+
 /* For the operator's own text, which only the write mode and its tool's maxRowsAffected bind. */
 bool tb_judge_fixed(const tb_policy *policy, const tb_statement *statement, tb_error *err);
 

@@ -4,6 +4,7 @@
 #include "engine/refusal.h"
 #include "policy/confine.h"
 #include "policy/judge.h"
+#include "policy/reported.h"
 #include "policy/verbs.h"
 #include "rewrite/edits.h"
 
@@ -151,7 +152,10 @@ static bool has_unlisted_doubt(const attempt *self)
 static bool judge(attempt *self)
 {
     tb_statement *statement = &self->statement;
-    if (!analyze(self) || !tb_judge_kind(self->policy, statement, self->err))
+    if (!analyze(self))
+        return false;
+    bool plan_tells_kind = self->verbs->plans_every_call && !self->sql->is_confined;
+    if (!(plan_tells_kind ? tb_judge_reach : tb_judge_kind)(self->policy, statement, self->err))
         return false;
     if (tb_has_table_rules(&self->policy->rules) && statement->tables.count > MAX_LIMITED_REFERENCES)
         return tb_refuse_statement(
@@ -217,7 +221,7 @@ static bool check_cost(attempt *self)
 }
 
 /* A plan would show the filters, and count the rows of all tenants. */
-static bool answer_with_columns(attempt *self)
+static bool answer_with_columns(attempt *self, double bytes)
 {
     tb_arena *arena = self->call->arena;
     tb_names names;
@@ -227,6 +231,8 @@ static bool answer_with_columns(attempt *self)
     TB_EACH (name, names)
         tb_array_add(arena, &columns, tb_string(tb_str_of(*name)));
     tb_object_add(arena, &answer, "columns", columns);
+    if (bytes >= 0)
+        tb_object_add(arena, &answer, "totalBytesProcessed", tb_int((int64_t)bytes));
     return tb_result_single(&self->call->result, &answer, self->err);
 }
 
@@ -237,7 +243,7 @@ static bool run_admitted(attempt *self)
     if (!self->query.dry_run)
         return run_in_write_mode(self);
     if (tb_has_table_rules(&self->policy->rules))
-        return answer_with_columns(self);
+        return answer_with_columns(self, -1);
     return self->verbs->explain(self->sql, &self->query, self->plannable, self->err);
 }
 
@@ -267,6 +273,73 @@ static bool run_judged(attempt *self)
     return false;
 }
 
+/* On an engine that plans every call */
+
+/* Those of the text too, as far as it can be read: a script's plan may name none. */
+static tb_names planned_table_names(attempt *self, const tb_statement *reported)
+{
+    tb_arena *arena = self->call->arena;
+    tb_statement named;
+    if (!self->verbs->analyze(self->sql, self->query.sql, &named, &(tb_error){.arena = arena}))
+        named.tables.count = 0;
+    tb_names names = {0};
+    tb_map seen = {0};
+    const tb_statement *statements[] = {reported, &named};
+    for (size_t i = 0; i < TB_COUNT(statements); i++)
+        TB_EACH (reference, statements[i]->tables) {
+            tb_sql_name name = reference->table.identity.name;
+            tb_str text = tb_sql_name_text(arena, name);
+            bool is_table = name.name.data && (statements[i] == reported || reference->span.data);
+            if (is_table && !tb_map_put(arena, &seen, text, reference))
+                TB_PUSH(arena, &names, text.data);
+        }
+    return names;
+}
+
+static bool run_as_planned(attempt *self, const tb_estimate *plan)
+{
+    if (self->query.check_only)
+        return true;
+    if (self->query.dry_run && self->sql->is_confined)
+        return answer_with_columns(self, plan->bytes);
+    if (self->query.dry_run)
+        return self->verbs->explain(self->sql, &self->query, self->query.sql, self->err);
+    if (plan->reported.kind != TB_STATEMENT_READ && tb_must_confirm(self->call))
+        return tb_confirm_write(self->call, self->query.sql, planned_table_names(self, &plan->reported), plan->summary,
+                                self->err);
+    return self->verbs->execute(self->sql, &self->query, self->err);
+}
+
+/* A read-only source serves a fixed statement only if the operator calls it a read, and takes their word for that. A
+ * write mode that the tool states is enforced. */
+static bool run_planned(attempt *self)
+{
+    tb_sql_call *sql = self->sql;
+    const tb_policy *policy = self->policy;
+    bool judges_names = sql->is_judged && (policy->allowed_datasets.given || tb_policy_needs_function_list(policy));
+    bool judges_effect = self->query.from_model || policy->states.write_mode;
+    if (judges_names && !admit(self))
+        return false;
+    tb_estimate plan = {.rows = -1, .bytes = -1, .cost = -1};
+    plan.wants_kind = tb_policy_limits_writes(policy);
+    plan.wants_names =
+        judges_names || tb_must_confirm(self->call) || (judges_effect && policy->write_mode == TB_WRITES_PROTECTED);
+    if (!self->verbs->estimate(sql, &self->query, self->query.sql, &plan, self->err)) {
+        if (tb_engine_rejects_text(sql) && self->limited.count)
+            tb_blame_table_rules(sql, self->limited, self->err);
+        return false;
+    }
+    if (judges_effect && !tb_judge_reported_effect(policy, &plan.reported, self->err))
+        return false;
+    if (judges_names && !tb_judge_reported_names(sql, self->query.sql, &plan.reported, self->err))
+        return false;
+    if (self->query.from_model && !tb_judge_bytes(policy, &plan, self->err))
+        return false;
+    return run_as_planned(self, &plan);
+}
+
+/* The call */
+
 static bool run_attempt(tb_sql_call *sql, tb_error *err)
 {
     tb_call *call = sql->call;
@@ -275,7 +348,9 @@ static bool run_attempt(tb_sql_call *sql, tb_error *err)
     sql->failure = TB_FAILED_OTHERWISE;
     sql->is_rewritten = false;
     bool ok;
-    if (sql->is_judged)
+    if (self.verbs->plans_every_call)
+        ok = run_planned(&self);
+    else if (sql->is_judged)
         ok = run_judged(&self);
     else if (!self.query.from_model && !self.query.check_only && tb_policy_limits_writes(self.policy))
         ok = run_fixed(&self);
@@ -309,6 +384,7 @@ bool tb_pipeline_query(void *connection, tb_call *call, const tb_query *query, t
                        .call = call,
                        .query = query,
                        .is_judged = query->from_model && tb_policy_is_guarded(call->policy),
+                       .is_confined = query->from_model && tb_has_table_rules(&call->policy->rules),
                        .allowed_functions = call->policy->allowed_functions.names};
     if (!query->check_only && !take_session_params(&sql, err))
         return false;

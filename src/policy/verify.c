@@ -38,8 +38,11 @@ static bool fail_missing(const verifier *self, const char *field, const char *en
     tb_str text = tb_str_of(entry);
     bool lost_capitals = self->verbs->syntax->lowers_plain_names && !tb_str_contains(text, "\"") &&
                          !tb_str_equal(tb_str_lower(self->arena, text), text);
-    return tb_fail(self->err, TB_ERR_CONFIG, "\"%s\" lists \"%s\", which does not exist%s", field, entry,
-                   lost_capitals ? "; as in SQL, capitals count only inside double quotes" : "");
+    const char *advice = lost_capitals ? "; as in SQL, capitals count only inside double quotes" : "";
+    if (self->verbs->syntax->has_nested_fields && tb_str_ends(tb_str_of(field), "Columns"))
+        advice = "; an entry names a whole column, so to hide a field of a STRUCT, mask its column with a STRUCT that "
+                 "lacks the field";
+    return tb_fail(self->err, TB_ERR_CONFIG, "\"%s\" lists \"%s\", which does not exist%s", field, entry, advice);
 }
 
 static bool find(verifier *self, const char *field, const char *entry, tb_table_search *search)
@@ -47,6 +50,18 @@ static bool find(verifier *self, const char *field, const char *entry, tb_table_
     if (!self->verbs->find(&self->sql, search, self->err))
         return tb_wrap(self->err, "\"%s\" lists \"%s\"", field, entry);
     return search->exists || fail_missing(self, field, entry);
+}
+
+/* A tool's are among its source's, if that has any. */
+static bool verify_allowed_datasets(verifier *self)
+{
+    const tb_call *call = self->sql.call;
+    if (call->tool_name && call->source->policy.allowed_datasets.given)
+        return true;
+    TB_EACH (name, self->policy->allowed_datasets.names)
+        if (!self->verbs->find(&self->sql, &(tb_table_search){.name = *name}, self->err))
+            return tb_wrap(self->err, "unable to verify the allowed dataset '%.*s'", TB_STR_ARG(name->schema));
+    return true;
 }
 
 static bool verify_allowed_tables(verifier *self)
@@ -67,21 +82,11 @@ static const tb_table *describe_table(verifier *self, tb_sql_name name)
     return self->verbs->resolve(&self->sql, &statement, self->err) ? &statement.tables.items[0].table : NULL;
 }
 
-/* A source's rules may use parameters that only its tools declare. Those tools are verified with them. */
-static bool declares_all_params(const tb_policy *policy)
-{
-    TB_EACH (filter, policy->rules.filters.list)
-        if (tb_policy_unknown_param(policy, &filter->condition))
-            return false;
-    TB_EACH (rule, policy->rules.columns)
-        if (tb_policy_unknown_param(policy, &rule->mask))
-            return false;
-    return true;
-}
-
+/* Rules whose parameters the source lacks are verified with the tools that declare them. */
 static bool try_access(verifier *self, const tb_table_access *access)
 {
-    if (tb_table_access_is_plain(access) || changes_what_is_seen(self->policy) || !declares_all_params(self->policy))
+    if (tb_table_access_is_plain(access) || changes_what_is_seen(self->policy) ||
+        !tb_policy_declares_rule_params(self->policy))
         return true;
     return tb_try_table_rules(&self->sql, self->verbs->syntax->dialect, access, self->err);
 }
@@ -164,12 +169,33 @@ static bool check_parents_are_covered(verifier *self, const tb_column_rule *rule
     return true;
 }
 
+static void add_schema(const verifier *self, tb_sql_names *schemas, tb_str schema)
+{
+    TB_EACH (known, *schemas)
+        if (tb_str_equal(known->schema, schema))
+            return;
+    if (schema.data)
+        TB_PUSH(self->arena, schemas, (tb_sql_name){.schema = schema});
+}
+
+static tb_sql_names listed_schemas(const verifier *self)
+{
+    tb_sql_names schemas = {0};
+    TB_EACH (name, self->policy->allowed_datasets.names)
+        add_schema(self, &schemas, name->schema);
+    TB_EACH (name, self->policy->allowed_tables.names)
+        add_schema(self, &schemas, name->schema);
+    TB_EACH (filter, self->policy->rules.filters.list)
+        add_schema(self, &schemas, filter->table.schema);
+    return schemas;
+}
+
 /* An entry for any table may be meant for columns that are yet to come. */
 static bool verify_column_rule(verifier *self, const tb_column_rule *rule)
 {
     if (!rule->table.name.data && !rule->table.schema.data)
         return true;
-    tb_table_search search = {.name = rule->table, .in_any_schema = true};
+    tb_table_search search = {.name = rule->table, .in_any_schema = true, .likely_schemas = listed_schemas(self)};
     if (!find(self, rule->field, rule->entry, &search))
         return false;
     bool exists = !rule->table.name.data;
@@ -255,7 +281,18 @@ bool tb_pipeline_verify(void *connection, tb_call *call, tb_error *err)
         return true;
     const char *owner = call->tool_name ? tb_format(call->arena, "tool \"%s\"", call->tool_name).data
                                         : tb_format(call->arena, "source \"%s\"", call->source->name).data;
-    verifier self = {.sql = {.connection = connection, .call = call, .query = &(tb_query){.check_only = true}},
+    if (call->source->caller_token_header) { /* there is no token to ask with */
+        if (call->policy->states.table_rules)
+            tb_log(TB_WARN,
+                   "%s uses each caller's token, so its table rules cannot be checked at the start, and a misspelt "
+                   "column would not be hidden; validate them with credentials of your own",
+                   owner);
+        return true;
+    }
+    verifier self = {.sql = {.connection = connection,
+                             .call = call,
+                             .query = &(tb_query){.check_only = true},
+                             .is_confined = tb_has_table_rules(&call->policy->rules)},
                      .verbs = call->source->engine->sql,
                      .policy = call->policy,
                      .arena = call->arena,
@@ -263,8 +300,8 @@ bool tb_pipeline_verify(void *connection, tb_call *call, tb_error *err)
                      .err = err};
     if (self.verbs->acquire)
         self.verbs->acquire(&self.sql);
-    bool ok = verify_allowed_tables(&self) && verify_table_rules(&self) && verify_plan_cost(&self) &&
-              warn_of_open_tables(&self);
+    bool ok = verify_allowed_datasets(&self) && verify_allowed_tables(&self) && verify_table_rules(&self) &&
+              verify_plan_cost(&self) && warn_of_open_tables(&self);
     if (ok)
         warn_of_rights(&self);
     if (self.verbs->release)

@@ -153,7 +153,7 @@ static bool is_one_block(const tb_outline *outline)
 
 bool tb_needs_barriers(tb_rewriter *self)
 {
-    if (!is_one_block(&self->outline))
+    if (!self->syntax->barrier || !is_one_block(&self->outline)) /* without one, the planner promises nothing */
         return true;
     const tb_block *block = self->outline.blocks.items[0];
     if (!joins_cannot_fail(self, block) || !cannot_fail(self, block, block->clauses[TB_WHERE]) ||

@@ -84,16 +84,20 @@ tb_spans tb_split_conjuncts(const tb_rewriter *self, tb_span condition)
 /* The index after a column that starts here, or 0. */
 static size_t take_column(reading *self, size_t at, tb_column_use *column)
 {
-    tb_span span = {at, tb_skip_dotted_name(self->outline, at)};
+    tb_span span = tb_truncated_column(self->rewriter, at);
+    bool is_truncated = !tb_span_is_empty(span);
+    if (!is_truncated)
+        span = (tb_span){at, tb_skip_dotted_name(self->outline, at)};
     if (!tb_find_column(self->rewriter, self->block, span, TB_OWN_OR_OUTER_BLOCK, column) ||
-        column->column->compares == TB_COMPARES_WITH_NOTHING)
+        column->column->compares == TB_COMPARES_WITH_NOTHING ||
+        (is_truncated && column->column->compares != TB_COMPARES_AS_TIME))
         return 0;
     TB_PUSH(self->rewriter->arena, &self->out->columns, *column);
     if (column->use->block == self->block) {
         self->has_several_tables |= self->out->table && self->out->table != column->use;
         self->out->table = column->use;
     }
-    return span.end;
+    return is_truncated ? tb_skip_token(self->outline, at + 1) : span.end;
 }
 
 static size_t skip_operator(const tb_outline *outline, size_t at)

@@ -89,6 +89,60 @@ static size_t skip_typed_string(const tb_outline *outline, size_t at, const char
     return is_cast ? at + 4 : 0;
 }
 
+/* A quoted day that every month has, or the end of a month that has it. */
+static bool is_plain_date(const tb_outline *outline, size_t at)
+{
+    static const int month_lengths[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    tb_str text = tb_token_at(outline, at)->text;
+    if (!is_kind(outline, at, TB_TOKEN_STRING) || text.len != sizeof "'2024-01-02'" - 1)
+        return false;
+    tb_str year = tb_str_from(text, 1), month = tb_str_from(text, 6), day = tb_str_from(text, 9);
+    if (count_digits(year) != 4 || count_digits(month) != 2 || count_digits(day) != 2 || year.data[0] == '0' ||
+        month.data[-1] != '-' || day.data[-1] != '-')
+        return false;
+    int month_number = ((month.data[0] - '0') * 10) + (month.data[1] - '0');
+    int day_number = ((day.data[0] - '0') * 10) + (day.data[1] - '0');
+    return month_number <= 12 && day_number >= 1 && day_number <= month_lengths[month_number];
+}
+
+/* BigQuery's TIMESTAMP('2024-01-02') and TIMESTAMP(CURRENT_DATE()). */
+static size_t skip_conversion(const tb_outline *outline, size_t at)
+{
+    if (!tb_keyword_at(outline, at, " date datetime timestamp ") || !tb_symbol_at(outline, at + 1, '('))
+        return 0;
+    size_t close = is_plain_date(outline, at + 2) ? at + 3 : skip_moment(outline, at + 2);
+    return close && tb_symbol_at(outline, close, ')') ? close + 1 : 0;
+}
+
+/* FORMAT_DATE('%Y%m%d', CURRENT_DATE()), by which a query picks the tables of some days. */
+static size_t skip_formatted_day(const tb_outline *outline, size_t at)
+{
+    if (!tb_keyword_at(outline, at, " format_date ") || !tb_symbol_at(outline, at + 1, '(') ||
+        !is_kind(outline, at + 2, TB_TOKEN_STRING) || !tb_symbol_at(outline, at + 3, ','))
+        return 0;
+    tb_str format = tb_token_unquote(outline->arena, tb_token_at(outline, at + 2));
+    size_t close = skip_moment(outline, at + 4);
+    bool is_known =
+        tb_words_index(TB_WORDS("%Y%m%d", "%y%m%d", "%Y%m", "%Y", "%F", "%Y-%m-%d", "%Y_%m_%d"), format) >= 0;
+    return is_known && close && tb_symbol_at(outline, close, ')') ? close + 1 : 0;
+}
+
+/* Not to WEEK, which fails on the first days of the year 1. */
+tb_span tb_truncated_column(const tb_rewriter *self, size_t at)
+{
+    const tb_outline *outline = &self->outline;
+    if (!self->syntax->prunes_by_dates || !tb_symbol_at(outline, at + 1, '('))
+        return (tb_span){0};
+    tb_span column = {at + 2, tb_skip_dotted_name(outline, at + 2)};
+    size_t close = column.end;
+    if (tb_keyword_at(outline, at, " date_trunc datetime_trunc timestamp_trunc ") &&
+        tb_symbol_at(outline, close, ',') && tb_keyword_at(outline, close + 1, " hour day month quarter year "))
+        close += 2;
+    else if (!tb_keyword_at(outline, at, " date "))
+        return (tb_span){0};
+    return tb_symbol_at(outline, close, ')') ? column : (tb_span){0};
+}
+
 static size_t skip_number(const tb_outline *outline, size_t at)
 {
     at += tb_symbol_at(outline, at, '-');
@@ -111,6 +165,10 @@ size_t tb_skip_constant(const tb_rewriter *self, size_t at, tb_comparability col
         end = skip_number(outline, at);
     if (!end && (takes_all || column == TB_COMPARES_AS_TIME))
         end = TB_MAX(skip_moment(outline, at), skip_typed_string(outline, at, time_types));
+    if (!end && self->syntax->prunes_by_dates && column == TB_COMPARES_AS_TIME)
+        end = skip_conversion(outline, at);
+    if (!end && self->syntax->prunes_by_dates && column == TB_COMPARES_AS_TEXT)
+        end = skip_formatted_day(outline, at);
     if (!end && column == TB_COMPARES_WITHIN_TYPE)
         end = skip_typed_string(outline, at, " uuid ");
     if (end)

@@ -97,19 +97,24 @@ bool tb_edits_apply(tb_edits *edits, tb_placeholders style, const tb_call *call,
             bind(&out, param);
     qsort(edits->list.items, edits->list.count, sizeof *edits->list.items, by_position);
     size_t copied = 0;
+    tb_text_changes changes = {0};
     TB_EACH (edit, edits->list) {
         size_t start = (size_t)(edit->span.data - query->sql.data);
         if (start < copied)
             return tb_fail(err, TB_ERR_REFUSED, "a statement whose parts cannot be told apart is not allowed");
         tb_buf_add(&out.text, tb_str_slice(query->sql, copied, start));
+        size_t new_start = out.text.len;
         write_fragment(&out, edit->with);
         copied = start + edit->span.len;
+        TB_PUSH(edits->arena, &changes,
+                (tb_text_change){.before = {start, copied}, .after = {new_start, out.text.len}});
     }
     tb_buf_add(&out.text, tb_str_from(query->sql, copied));
     if (out.text.overflowed)
         return tb_fail(err, TB_ERR_REFUSED, "a statement of more than %d bytes with its tables' rules is not allowed",
                        MAX_EDITED_BYTES);
     query->sql = tb_buf_str(&out.text);
+    query->changes = changes;
     query->params = out.params;
     query->values = out.values.items;
     return true;

@@ -49,6 +49,46 @@ void tb_shorten_qualified_columns(tb_rewriter *self)
     }
 }
 
+static bool is_qualifier(const tb_outline *outline, size_t at)
+{
+    return tb_name_at(outline, at) && tb_symbol_at(outline, at + 1, '.') && !tb_symbol_at(outline, at - 1, '.');
+}
+
+/* The subquery for `d.t` is called t, which would take the place of a column of that name. */
+static void spare_namesake_columns(tb_rewriter *self)
+{
+    tb_map qualifiers = {0};
+    for (size_t at = 0; at < self->outline.tokens.count; at++)
+        if (is_qualifier(&self->outline, at))
+            tb_map_put(self->arena, &qualifiers, tb_key_at(self, at), self);
+    TB_EACH (use, self->uses) {
+        tb_str key = tb_sql_column_key(self->arena, self->syntax, use->exposed);
+        if (use->quoted_path.data && !tb_table_access_is_plain(use->access) && tb_visible_column_of(use->access, key) &&
+            !tb_map_get(&qualifiers, key))
+            use->exposed = tb_format(self->arena, "toolbox_%.*s", TB_STR_ARG(use->exposed));
+    }
+}
+
+/* `schema.table`.column becomes table.column. */
+void tb_shorten_quoted_paths(tb_rewriter *self)
+{
+    const tb_outline *outline = &self->outline;
+    tb_map by_path = {0}, table_starts = {0};
+    spare_namesake_columns(self);
+    TB_EACH (use, self->uses)
+        if (use->quoted_path.data && !tb_table_access_is_plain(use->access))
+            tb_map_put(self->arena, &by_path, tb_sql_column_key(self->arena, self->syntax, use->quoted_path), use);
+    TB_EACH (reference, self->statement->tables)
+        tb_map_put(self->arena, &table_starts, (tb_str){(const char *)&reference->span.data, sizeof(char *)},
+                   reference);
+    for (size_t at = 0; by_path.count && at < outline->tokens.count; at++) {
+        const tb_str *text = &tb_token_at(outline, at)->text;
+        const tb_table_use *use = is_qualifier(outline, at) ? tb_map_get(&by_path, tb_key_at(self, at)) : NULL;
+        if (use && !tb_map_get(&table_starts, (tb_str){(const char *)&text->data, sizeof(char *)}))
+            tb_sql_write_name(&tb_edits_replace(&self->edits, *text)->text, self->syntax, use->exposed);
+    }
+}
+
 /* For each offset in the text, how many edits start before it. */
 static uint32_t *count_edits(const tb_rewriter *self)
 {

@@ -205,9 +205,10 @@ static bool is_set_operator(const tb_outline *outline, size_t at)
            (tb_keyword_at(outline, at + 1, " all distinct select table values ") || tb_symbol_at(outline, at + 1, '('));
 }
 
-static bool is_pipe(const tb_outline *outline, size_t at)
+bool tb_pipe_at(const tb_outline *outline, size_t index)
 {
-    return tb_symbol_at(outline, at, '|') && tb_symbol_at(outline, at + 1, '>') && !tb_symbol_at(outline, at + 2, '>');
+    return tb_symbol_at(outline, index, '|') && tb_symbol_at(outline, index + 1, '>') &&
+           !tb_symbol_at(outline, index + 2, '>');
 }
 
 /* The number of tokens in the keyword of a clause that starts here, or 0. */
@@ -249,6 +250,7 @@ typedef struct {
     tb_place around; /* the block and clause of tokens that belong to no block of this level */
     tb_block *block;
     tb_clause clause;
+    bool awaits_from; /* it has pipes, and their query has not begun */
 } level;
 
 static void begin_block(tb_outline *outline, level *self, size_t at)
@@ -266,6 +268,7 @@ static void begin_block(tb_outline *outline, level *self, size_t at)
     block->clauses[TB_SELECT_LIST] = (tb_span){at + 1, at + 1};
     TB_PUSH(outline->arena, &outline->blocks, block);
     self->block = block;
+    self->awaits_from = false;
     self->clause = TB_SELECT_LIST;
 }
 
@@ -279,18 +282,32 @@ static void begin_clause(level *self, tb_clause clause, size_t first)
     self->block->clauses[clause] = (tb_span){first, first};
 }
 
+/* FROM t |> WHERE c is one block. Any other pipe operator ends the block before it. */
+static size_t follow_pipe(const tb_outline *outline, level *self, size_t at)
+{
+    self->awaits_from = false;
+    if (self->block && self->block->is_piped && self->clause == TB_FROM && tb_keyword_at(outline, at + 2, " where ")) {
+        begin_clause(self, TB_WHERE, at + 3);
+        return 3;
+    }
+    self->block = NULL;
+    return 0;
+}
+
 /* Follows a keyword that starts or ends a block or a clause. Gives the number of its tokens, or 0 for any other. */
 static size_t follow_keyword(tb_outline *outline, level *self, size_t at)
 {
-    if (is_pipe(outline, at)) {
-        self->block = NULL;
-        return 0;
-    }
+    if (tb_pipe_at(outline, at))
+        return follow_pipe(outline, self, at);
     if (tb_token_at(outline, at)->kind != TB_TOKEN_WORD || tb_keyword_at(outline, at - 1, " as "))
         return 0;
     if (tb_keyword_at(outline, at, " select ")) {
         begin_block(outline, self, at);
         return 1;
+    }
+    if (self->awaits_from && tb_keyword_at(outline, at, " from ")) {
+        begin_block(outline, self, at);
+        self->block->is_piped = true;
     }
     if (!self->block)
         return 0;
@@ -309,6 +326,8 @@ static size_t follow_keyword(tb_outline *outline, level *self, size_t at)
 static void read_level(tb_outline *outline, tb_span span, tb_place around)
 {
     level self = {.span = span, .around = around};
+    for (size_t at = span.first; at < span.end; at = tb_skip_token(outline, at))
+        self.awaits_from |= tb_pipe_at(outline, at);
     for (size_t at = span.first, next; at < span.end; at = next) {
         size_t keyword_length = follow_keyword(outline, &self, at);
         next = keyword_length ? at + keyword_length : tb_skip_token(outline, at);

@@ -29,9 +29,10 @@ typedef enum {
 typedef struct tb_block {
     size_t index;                     /* among the outline's blocks */
     tb_span clauses[TB_CLAUSE_COUNT]; /* without their keywords; empty if absent */
-    size_t start;                     /* its SELECT */
+    size_t start;                     /* its SELECT, or the FROM that opens a query in pipe syntax */
     size_t inside;                    /* the first token within its parentheses; 0 if it has none */
     unsigned depth;
+    bool is_piped;     /* it opens with FROM, and has at most the WHERE of its first pipe operator besides */
     bool is_irregular; /* its clauses may not be what they seem */
     const struct tb_block *outer;
     tb_clause outer_clause;
@@ -79,6 +80,9 @@ static inline bool tb_span_is_empty(tb_span span)
 
 /* Whether the token is one of the words in a list such as " from join ", in a place where it can be a keyword. */
 bool tb_keyword_at(const tb_outline *outline, size_t index, const char *keywords);
+
+/* Whether |> starts there. */
+bool tb_pipe_at(const tb_outline *outline, size_t index);
 
 /* Whether an operand can end with that token, so that a word after it is no operand. */
 bool tb_ends_operand(const tb_outline *outline, size_t index);

@@ -104,20 +104,6 @@ static bool check_session_words(const tb_rewriter *self)
     return true;
 }
 
-/* A subquery has no column that can be named while * leaves it out. */
-static bool check_implicit_columns(const tb_rewriter *self, const tb_table_use *use)
-{
-    TB_EACH (visible, use->access->columns) {
-        const tb_column *column = visible->column;
-        if (column->is_implicit && self->wants_all_columns &&
-            tb_map_get(&self->mentioned, tb_sql_column_key(self->arena, self->syntax, column->name)))
-            return tb_fail(self->err, TB_ERR_REFUSED,
-                           "the column \"%.*s\" is not allowed beside *; name the others too",
-                           TB_STR_ARG(column->name));
-    }
-    return true;
-}
-
 static tb_fragment *replace_table(tb_rewriter *self, const tb_table_use *use, bool with_barrier)
 {
     tb_fragment *out = tb_edits_replace(&self->edits, tb_span_text(&self->outline, use->whole));
@@ -126,12 +112,27 @@ static tb_fragment *replace_table(tb_rewriter *self, const tb_table_use *use, bo
     if (!tb_span_is_empty(use->alias)) {
         tb_buf_add_char(&out->text, ' ');
         tb_buf_add(&out->text, tb_span_text(&self->outline, use->alias));
-    } else if (use->position != TB_AFTER_IN) {
+    } else if (use->position != TB_AFTER_IN && use->position != TB_AS_ARGUMENT) {
         tb_buf_add_text(&out->text, " AS ");
         tb_sql_write_name(&out->text, self->syntax, use->exposed);
     }
     tb_buf_add_char(&out->text, ' ');
     return out;
+}
+
+static bool may_see_outer_columns(const tb_rewriter *self, const tb_table_use *use)
+{
+    const tb_outline *outline = &self->outline;
+    if (!self->syntax->scopes_lexically || !use->block)
+        return outline->places[use->whole.first].depth > 0 || use->position == TB_AFTER_IN;
+    for (const tb_block *block = use->block; block->depth > 0; block = block->outer) {
+        size_t before = block->inside - 2;
+        if (!tb_keyword_at(outline, before, " as from join ") || tb_keyword_at(outline, before - 1, " distinct "))
+            return true;
+        if (!block->outer || block->outer->depth + 1 != block->depth)
+            return block->depth > 1;
+    }
+    return false;
 }
 
 static bool replace_tables(tb_rewriter *self, bool *nests)
@@ -143,12 +144,10 @@ static bool replace_tables(tb_rewriter *self, bool *nests)
     TB_EACH (use, self->uses) {
         if (tb_table_access_is_plain(use->access))
             continue;
-        if (!check_implicit_columns(self, use))
-            return false;
         bytes += replace_table(self, use, with_barrier)->text.len;
         if (bytes > MAX_SUBQUERY_BYTES)
             return tb_fail(self->err, TB_ERR_REFUSED, "a statement that names its tables so often is not allowed");
-        *nests |= self->outline.places[use->whole.first].depth > 0 || use->position == TB_AFTER_IN;
+        *nests |= may_see_outer_columns(self, use);
     }
     return true;
 }
@@ -189,10 +188,13 @@ bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement
 
     note_mentions(&self);
     tb_read_from_clauses(&self);
-    tb_shorten_qualified_columns(&self);
+    if (self.syntax->quotes_whole_paths)
+        tb_shorten_quoted_paths(&self);
+    else
+        tb_shorten_qualified_columns(&self);
     if (self.syntax->groups_by_keys)
         tb_complete_grouping(&self);
-    if (!check_row_ids(&self) || !replace_tables(&self, nests))
+    if (!check_row_ids(&self) || !tb_keep_implicit_columns_out_of_stars(&self) || !replace_tables(&self, nests))
         return false;
     TB_EACH (hint, self.outline.hints) /* one could choose an index, or name our subqueries */
         tb_buf_add_char(&tb_edits_replace(&self.edits, *hint)->text, ' ');

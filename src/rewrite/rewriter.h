@@ -8,6 +8,7 @@
 typedef enum {
     TB_IN_FROM,
     TB_AFTER_TABLE, /* TABLE t */
+    TB_AS_ARGUMENT, /* f(TABLE t) */
     TB_AFTER_IN,    /* x IN t */
 } tb_table_position;
 
@@ -21,8 +22,10 @@ typedef struct {
     tb_span alias; /* with AS and any list of columns */
     tb_span partition, hints, sample;
     bool is_only, renames_columns;
-    tb_str exposed;  /* the name that qualifies its columns */
-    bool is_renamed; /* by us, because the block has a table of that name from another schema */
+    tb_str exposed;              /* the name that qualifies its columns */
+    tb_str quoted_path;          /* `schema.table`, which qualifies them too if it was written so and has no alias */
+    bool omits_implicit_columns; /* since no mention of one can mean this table's */
+    bool is_renamed;             /* by us, because the block has a table of that name from another schema */
 
     TB_VEC(const struct tb_comparison *) pushed; /* the model's conditions that also go inside */
 } tb_table_use;
@@ -87,6 +90,14 @@ bool tb_read_comparison(tb_rewriter *self, const tb_block *block, tb_span span, 
  * column without failing; or 0. */
 size_t tb_skip_constant(const tb_rewriter *self, size_t index, tb_comparability column);
 
+/* constants.c too. Where the column is in DATE(column) or TIMESTAMP_TRUNC(column, DAY), if such a call starts here and
+ * the engine prunes by it; otherwise empty. */
+tb_span tb_truncated_column(const tb_rewriter *self, size_t index);
+
+/* implicit_columns.c */
+bool tb_keep_implicit_columns_out_of_stars(tb_rewriter *self);
+bool tb_exposes_implicit_column(const tb_rewriter *self, const tb_table_use *use, const tb_column *column);
+
 /* barrier.c */
 bool tb_needs_barriers(tb_rewriter *self);
 void tb_push_comparisons(tb_rewriter *self);
@@ -94,9 +105,12 @@ void tb_push_comparisons(tb_rewriter *self);
 /* subquery.c */
 void tb_write_subquery(const tb_rewriter *self, const tb_table_use *use, bool with_barrier, tb_fragment *out);
 
+tb_str tb_alias_for(tb_str table); /* what qualifies the columns of a table that has that name */
+
 /* grouping.c */
 void tb_complete_grouping(tb_rewriter *self);
 
 /* names.c */
 void tb_shorten_qualified_columns(tb_rewriter *self);
+void tb_shorten_quoted_paths(tb_rewriter *self);
 void tb_keep_result_names(tb_rewriter *self);

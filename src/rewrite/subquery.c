@@ -1,6 +1,10 @@
 /* The subquery that stands in for a table:
- *     SELECT id, (mask) AS email FROM schema.table WHERE (filter) AND (pushed comparison) barrier */
+ *     SELECT id, (mask) AS email FROM schema.table WHERE (filter) AND (pushed comparison) barrier
+ * Where the engine has no barrier, a condition that meets another tenant's row finds only NULL there:
+ *     SELECT IF(toolbox_visible, id, NULL) AS id, ... FROM (SELECT id, ..., (filter) AS toolbox_visible FROM ...) */
 #include "rewrite/rewriter.h"
+
+#define VISIBLE "toolbox_visible"
 
 bool tb_rule_reads_tables(tb_arena *arena, const tb_sql_dialect *dialect, tb_str rule)
 {
@@ -18,6 +22,25 @@ bool tb_rule_reads_tables(tb_arena *arena, const tb_sql_dialect *dialect, tb_str
 static void write_name(const tb_rewriter *self, tb_fragment *out, tb_str name)
 {
     tb_sql_write_name(&out->text, self->syntax, name);
+}
+
+tb_str tb_alias_for(tb_str table)
+{
+    const char *dot = memrchr(table.data, '.', table.len); /* of INFORMATION_SCHEMA.VIEW */
+    tb_str alias = dot ? tb_str_from(table, (size_t)(dot - table.data) + 1) : table;
+    alias.len -= tb_str_ends(alias, "*");
+    return alias.len ? alias : TB_STR("toolbox_table");
+}
+
+/* Where a path can start with an alias, a column with its table's name would be taken for the whole row. */
+static void write_own_column(const tb_rewriter *self, tb_fragment *out, const tb_table_use *use,
+                             const tb_column *column)
+{
+    if (self->syntax->quotes_whole_paths) {
+        write_name(self, out, tb_alias_for(use->access->table->identity.name.name));
+        tb_buf_add_char(&out->text, '.');
+    }
+    write_name(self, out, column->name);
 }
 
 /* To SQLite "name" is a string where there is no such column, so a filter that lacks its column would still run. */
@@ -59,7 +82,8 @@ static bool must_hide_samples(const tb_rewriter *self, const tb_visible_column *
     return self->syntax->plans_with_real_values && !is_number_or_time;
 }
 
-static void write_column(const tb_rewriter *self, tb_fragment *out, const tb_visible_column *visible, bool with_barrier)
+static void write_column(const tb_rewriter *self, tb_fragment *out, const tb_table_use *use,
+                         const tb_visible_column *visible, bool with_barrier)
 {
     const tb_column *column = visible->column;
     if (visible->mask.data) {
@@ -75,7 +99,7 @@ static void write_column(const tb_rewriter *self, tb_fragment *out, const tb_vis
         write_name(self, out, column->name);
         tb_buf_add_char(&out->text, ')');
     } else {
-        write_name(self, out, column->name);
+        write_own_column(self, out, use, column);
         return;
     }
     tb_buf_add_text(&out->text, " AS ");
@@ -85,7 +109,9 @@ static void write_column(const tb_rewriter *self, tb_fragment *out, const tb_vis
 static bool is_wanted(const tb_rewriter *self, const tb_table_use *use, const tb_column *column)
 {
     bool is_whole = self->wants_all_columns || use->renames_columns || use->position != TB_IN_FROM;
-    if (!column->is_implicit && (is_whole || !self->syntax->stores_unused_columns))
+    if (column->is_implicit)
+        return tb_exposes_implicit_column(self, use, column);
+    if (is_whole || !self->syntax->stores_unused_columns)
         return true;
     return tb_map_get(&self->mentioned, tb_sql_column_key(self->arena, self->syntax, column->name)) != NULL;
 }
@@ -97,7 +123,7 @@ static void write_columns(const tb_rewriter *self, const tb_table_use *use, bool
         if (!is_wanted(self, use, visible->column))
             continue;
         tb_buf_add_text(&out->text, written++ ? ", " : "");
-        write_column(self, out, visible, with_barrier);
+        write_column(self, out, use, visible, with_barrier);
     }
     if (!written)
         tb_buf_add_text(&out->text, "1 AS toolbox_row");
@@ -121,9 +147,15 @@ static void write_source(const tb_rewriter *self, const tb_table_use *use, tb_fr
 {
     tb_sql_name name = use->access->table->identity.name;
     tb_buf_add_text(&out->text, use->is_only ? " FROM ONLY " : " FROM ");
-    write_name(self, out, name.schema);
-    tb_buf_add_char(&out->text, '.');
-    write_name(self, out, name.name);
+    if (self->syntax->quotes_whole_paths) {
+        write_name(self, out, tb_sql_name_text(self->arena, name));
+        tb_buf_add_text(&out->text, " AS ");
+        write_name(self, out, tb_alias_for(name.name));
+    } else {
+        write_name(self, out, name.schema);
+        tb_buf_add_char(&out->text, '.');
+        write_name(self, out, name.name);
+    }
     write_tokens(self, out, use->partition);
     if (!use->access->changes_columns) /* an index could put the rows in the order of a hidden value */
         write_tokens(self, out, use->hints);
@@ -141,28 +173,72 @@ static void write_comparison(const tb_rewriter *self, const tb_comparison *compa
             write_name(self, out, column->use->exposed);
             tb_buf_add_char(&out->text, '.');
         }
-        write_name(self, out, column->column->column->name);
+        write_own_column(self, out, column->use, column->column->column);
         at = column->span.end;
     }
     write_tokens(self, out, (tb_span){at, comparison->span.end});
     tb_buf_add_char(&out->text, ')');
 }
 
+static void write_conditions(const tb_rewriter *self, const tb_table_access *access, const char *opening,
+                             tb_fragment *out)
+{
+    TB_EACH (condition, access->conditions) {
+        tb_buf_add_text(&out->text, condition == access->conditions.items ? opening : " AND ");
+        write_rule(self, out, *condition);
+    }
+}
+
+/* For a query of the whole table, which is only ever prepared. */
+static void write_required_comparison(const tb_rewriter *self, const tb_table_use *use, tb_fragment *out)
+{
+    TB_EACH (column, use->access->table->columns)
+        if (column->must_be_compared) {
+            tb_buf_add_text(&out->text, use->access->conditions.count ? " AND " : " WHERE ");
+            write_own_column(self, out, use, column);
+            tb_buf_add_text(&out->text, " IS NULL");
+            return;
+        }
+}
+
+static void write_guarded_columns(const tb_rewriter *self, const tb_table_use *use, tb_fragment *out)
+{
+    size_t written = 0;
+    TB_EACH (visible, use->access->columns) {
+        if (!is_wanted(self, use, visible->column))
+            continue;
+        tb_buf_add_text(&out->text, written++ ? ", IF(" VISIBLE ", " : "IF(" VISIBLE ", ");
+        write_name(self, out, visible->column->name);
+        tb_buf_add_text(&out->text, ", NULL) AS ");
+        write_name(self, out, visible->column->name);
+    }
+    if (!written)
+        tb_buf_add_text(&out->text, "toolbox_row");
+}
+
 void tb_write_subquery(const tb_rewriter *self, const tb_table_use *use, bool with_barrier, tb_fragment *out)
 {
     const tb_table_access *access = use->access;
     with_barrier &= access->conditions.count > 0;
+    bool guards_columns = with_barrier && !self->syntax->barrier;
     tb_buf_add_text(&out->text, "(SELECT ");
-    write_columns(self, use, with_barrier, out);
-    write_source(self, use, out);
-    TB_EACH (condition, access->conditions) {
-        tb_buf_add_text(&out->text, condition == access->conditions.items ? " WHERE " : " AND ");
-        write_rule(self, out, *condition);
+    if (guards_columns) {
+        write_guarded_columns(self, use, out);
+        tb_buf_add_text(&out->text, " FROM (SELECT ");
     }
+    write_columns(self, use, with_barrier, out);
+    if (guards_columns) {
+        write_conditions(self, access, ", ", out);
+        tb_buf_add_text(&out->text, " AS " VISIBLE);
+    }
+    write_source(self, use, out);
+    write_conditions(self, access, " WHERE ", out);
+    if (!use->reference)
+        write_required_comparison(self, use, out);
     if (with_barrier) {
         TB_EACH (comparison, use->pushed)
             write_comparison(self, *comparison, out);
-        tb_buf_printf(&out->text, " %s", self->syntax->barrier);
+        tb_buf_printf(&out->text, " %s", guards_columns ? ")" : self->syntax->barrier);
     }
     tb_buf_add_char(&out->text, ')');
 }

@@ -1,6 +1,8 @@
 #include "rewrite/table_access.h"
 
-typedef enum { NO_MATCH, BY_WILDCARD, BY_BARE_NAME, BY_FULL_NAME } match;
+/* How specific an entry is. A prefix adds its length to BY_PREFIX. */
+typedef unsigned match;
+enum { NO_MATCH, BY_WILDCARD, BY_PREFIX, BY_BARE_NAME = 1 << 16, BY_FULL_NAME };
 
 static match match_of(tb_sql_name entry, const tb_table_identity *table)
 {
@@ -8,6 +10,8 @@ static match match_of(tb_sql_name entry, const tb_table_identity *table)
         return NO_MATCH;
     if (!entry.name.data)
         return BY_WILDCARD;
+    if (tb_sql_entry_is_prefix(entry, table))
+        return (match)TB_MIN(BY_PREFIX + entry.name.len, (size_t)BY_BARE_NAME - 1);
     return entry.schema.data ? BY_FULL_NAME : BY_BARE_NAME;
 }
 
@@ -60,10 +64,10 @@ static match add_layer(tb_arena *arena, tb_table_access *access, const tb_row_fi
     return TB_MAX(own, inherited);
 }
 
-static bool is_listed_by_name(const tb_allow_list *list, const tb_table_identity *table)
+bool tb_lists_table_by_name(const tb_allow_list *list, const tb_table_identity *table)
 {
     TB_EACH (entry, list->names)
-        if (match_of(*entry, table) > BY_WILDCARD)
+        if (match_of(*entry, table) >= BY_BARE_NAME)
             return true;
     return false;
 }
@@ -79,6 +83,9 @@ static bool covers_lineage(const tb_column_rule *rule, const tb_table *table)
 {
     TB_EACH (ancestor, table->ancestors)
         if (tb_column_rule_covers(rule, ancestor))
+            return true;
+    TB_EACH (member, table->members)
+        if (tb_column_rule_covers(rule, &member->identity))
             return true;
     return tb_column_rule_covers(rule, &table->identity);
 }
@@ -123,20 +130,54 @@ static void add_columns(tb_arena *arena, tb_table_access *access, const tb_table
         tb_map_put(arena, &access->columns_by_key, tb_sql_column_key(arena, syntax, visible->column->name), visible);
 }
 
+/* False if the rules do not admit the table. */
+static bool add_conditions(tb_arena *arena, tb_table_access *access, const tb_policy *policy)
+{
+    const tb_table_rules *rules = &policy->rules;
+    const tb_table *table = access->table;
+    match admitted = add_layer(arena, access, &rules->filters);
+    if (rules->filters.given && admitted == NO_MATCH)
+        return false;
+    bool is_named = rules->filters.given ? admitted >= BY_BARE_NAME
+                                         : tb_lists_table_by_name(&policy->allowed_tables, &table->identity);
+    add_layer(arena, access, &rules->further_filters);
+    return is_named || table->kind != TB_TABLE_INDIRECT;
+}
+
+static bool have_same_conditions(const tb_table_access *a, const tb_table_access *b)
+{
+    bool are_same = a->conditions.count == b->conditions.count;
+    for (size_t i = 0; are_same && i < a->conditions.count; i++)
+        are_same = tb_str_equal(a->conditions.items[i], b->conditions.items[i]);
+    return are_same;
+}
+
+/* One subquery reads all that a wildcard table reaches, so one filter has to be right for each. */
+static bool add_conditions_of_members(tb_arena *arena, tb_table_access *access, const tb_policy *policy)
+{
+    const tb_table *wildcard = access->table;
+    TB_EACH (member, wildcard->members) {
+        tb_table table = {.identity = member->identity, .kind = member->kind};
+        tb_table_access own = {.table = &table};
+        if (!add_conditions(arena, &own, policy))
+            return false;
+        if (member == wildcard->members.items)
+            access->conditions = own.conditions;
+        else if (!have_same_conditions(access, &own))
+            return false;
+    }
+    return true;
+}
+
 tb_table_access *tb_table_access_of(tb_arena *arena, const tb_policy *policy, const tb_sql_syntax *syntax,
                                     const tb_table *table)
 {
-    const tb_table_rules *rules = &policy->rules;
     tb_table_access *access = TB_NEW(arena, tb_table_access);
     access->table = table;
-    match admitted = add_layer(arena, access, &rules->filters);
-    if (rules->filters.given && admitted == NO_MATCH)
+    bool is_admitted =
+        table->members.count ? add_conditions_of_members(arena, access, policy) : add_conditions(arena, access, policy);
+    if (!is_admitted)
         return NULL;
-    bool is_named =
-        rules->filters.given ? admitted > BY_WILDCARD : is_listed_by_name(&policy->allowed_tables, &table->identity);
-    if (table->kind == TB_TABLE_INDIRECT && !is_named)
-        return NULL;
-    add_layer(arena, access, &rules->further_filters);
-    add_columns(arena, access, rules, syntax);
+    add_columns(arena, access, &policy->rules, syntax);
     return access;
 }

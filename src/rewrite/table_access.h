@@ -38,5 +38,8 @@ static inline const tb_visible_column *tb_visible_column_of(const tb_table_acces
 
 bool tb_row_filters_cover(const tb_row_filters *filters, const tb_table_identity *table);
 
+/* And not only by a wildcard. */
+bool tb_lists_table_by_name(const tb_allow_list *list, const tb_table_identity *table);
+
 /* Without regard to the column. */
 bool tb_column_rule_covers(const tb_column_rule *rule, const tb_table_identity *table);

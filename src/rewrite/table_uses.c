@@ -16,7 +16,9 @@ tb_str tb_key_at(const tb_rewriter *self, size_t index)
 bool tb_qualifies(const tb_rewriter *self, size_t index, const tb_table_use *use)
 {
     tb_str name = tb_sql_name_of(self->arena, self->syntax, tb_token_at(&self->outline, index));
-    return tb_sql_names_equal(name, use->exposed, self->statement->aliases_fold_case);
+    bool folds_case = self->statement->aliases_fold_case;
+    return tb_sql_names_equal(name, use->exposed, folds_case) ||
+           (use->quoted_path.data && tb_sql_names_equal(name, use->quoted_path, folds_case));
 }
 
 static bool refuse(const tb_rewriter *self, const tb_table_reference *reference, const char *what)
@@ -153,9 +155,10 @@ static const char *read_use(const tb_rewriter *self, tb_table_use *use)
     take_inheritance(self, use);
     size_t first = use->whole.first;
     if (tb_keyword_at(outline, first - 1, " table ")) {
-        use->position = TB_AFTER_TABLE;
+        use->position = self->syntax->has_table_arguments ? TB_AS_ARGUMENT : TB_AFTER_TABLE;
         use->whole.first--;
-        return self->syntax->has_table_statement ? NULL : "TABLE as a function's argument";
+        bool has_such = self->syntax->has_table_statement || self->syntax->has_table_arguments;
+        return has_such ? NULL : "TABLE as a function's argument";
     }
     if (tb_keyword_at(outline, first - 1, " in ")) {
         use->position = TB_AFTER_IN;
@@ -167,6 +170,18 @@ static const char *read_use(const tb_rewriter *self, tb_table_use *use)
     return take_suffixes(self, use);
 }
 
+/* To BigQuery a name in one pair of quotes is its own alias, dots and all. */
+static void take_implicit_alias(const tb_rewriter *self, tb_table_use *use)
+{
+    if (!self->syntax->quotes_whole_paths || !tb_span_is_empty(use->alias))
+        return;
+    use->exposed = tb_alias_for(use->exposed);
+    tb_str span = use->reference->span;
+    const tb_token *last = tb_token_at(&self->outline, token_from(&self->outline, span.data + span.len) - 1);
+    if (last->kind == TB_TOKEN_QUOTED_NAME && tb_str_contains(last->text, "."))
+        use->quoted_path = tb_sql_name_of(self->arena, self->syntax, last);
+}
+
 bool tb_find_table_uses(tb_rewriter *self, const tb_table_access *const *accesses)
 {
     const tb_table_references *references = &self->statement->tables;
@@ -174,10 +189,12 @@ bool tb_find_table_uses(tb_rewriter *self, const tb_table_access *const *accesse
         const tb_table_reference *reference = &references->items[i];
         tb_table_use use = {.reference = reference, .access = accesses[i], .exposed = reference->name.name};
         const char *obstacle = read_use(self, &use);
-        if (!obstacle)
-            TB_PUSH(self->arena, &self->uses, use);
-        else if (!tb_table_access_is_plain(use.access))
+        if (obstacle && !tb_table_access_is_plain(use.access))
             return refuse(self, reference, obstacle);
+        if (obstacle)
+            continue;
+        take_implicit_alias(self, &use);
+        TB_PUSH(self->arena, &self->uses, use);
     }
     return true;
 }

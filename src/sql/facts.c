@@ -9,7 +9,12 @@ tb_str tb_sql_name_text(tb_arena *arena, tb_sql_name name)
 bool tb_sql_entry_matches(tb_sql_name entry, const tb_table_identity *identity)
 {
     bool folds_case = identity->folds_case;
-    if (entry.name.data && !tb_sql_names_equal(entry.name, identity->name.name, folds_case))
+    tb_str name = identity->name.name;
+    if (tb_sql_entry_is_prefix(entry, identity)) {
+        entry.name.len--;
+        name.len = TB_MIN(name.len, entry.name.len);
+    }
+    if (entry.name.data && !tb_sql_names_equal(entry.name, name, folds_case))
         return false;
     if (!entry.schema.data)
         return identity->found_bare;

@@ -28,9 +28,10 @@ typedef struct {
     int64_t collation; /* where comparing columns of different ones fails only when rows are read; otherwise 0 */
     tb_comparability compares;
     bool in_primary_key;
-    bool is_unreadable;  /* by the role */
-    bool is_implicit;    /* it can be named, but * leaves it out */
-    bool lacks_equality; /* GROUP BY cannot take it */
+    bool is_unreadable;    /* by the role */
+    bool is_implicit;      /* it can be named, but * leaves it out */
+    bool must_be_compared; /* the engine takes no query of its table without a condition on it */
+    bool lacks_equality;   /* GROUP BY cannot take it */
 } tb_column;
 
 typedef TB_VEC(tb_column) tb_columns;
@@ -44,9 +45,15 @@ typedef enum {
 /* A table under its real name. */
 typedef struct {
     tb_sql_name name;
-    bool found_bare; /* an entry of a list that gives no schema means this table */
-    bool folds_case; /* in its name and its schema's */
+    bool found_bare;     /* an entry of a list that gives no schema means this table */
+    bool folds_case;     /* in its name and its schema's */
+    bool takes_prefixes; /* an entry such as events_* means every table whose name starts so */
 } tb_table_identity;
+
+typedef struct {
+    tb_table_identity identity;
+    tb_table_kind kind;
+} tb_table_member;
 
 typedef struct {
     tb_table_identity identity;
@@ -56,13 +63,19 @@ typedef struct {
     tb_columns columns;
     bool may_have_more_columns;          /* which the catalogue keeps from the role */
     TB_VEC(tb_table_identity) ancestors; /* of a partition or a child table */
+    TB_VEC(tb_table_member) members;     /* the tables that a wildcard table reaches */
 
     /* For TB_WANTS_ROLLBACK. */
     bool cannot_roll_back;
 } tb_table;
 
 /* What `resolve` is asked for. Each implies the first. */
-enum { TB_WANTS_IDENTITY = 1 << 0, TB_WANTS_COLUMNS = 1 << 1, TB_WANTS_ROLLBACK = 1 << 2 };
+enum {
+    TB_WANTS_IDENTITY = 1 << 0,
+    TB_WANTS_COLUMNS = 1 << 1,
+    TB_WANTS_ROLLBACK = 1 << 2,
+    TB_WANTS_CASE = 1 << 3, /* `folds_case`, where it takes a look-up: an entry would match but for its case */
+};
 
 typedef struct {
     tb_sql_name name; /* as written, without quotes */
@@ -83,6 +96,7 @@ typedef struct {
     tb_table_identity identity;
     tb_str extension;     /* that it belongs to, or absent */
     bool name_folds_case; /* even if its schema's does not */
+    bool is_written;      /* a plan says that the statement creates or drops it */
     bool may_be_builtin;  /* so no entry for a whole schema admits it */
     const char *context;  /* opens the refusal of a call that the text does not show: "operator +". May be NULL */
 
@@ -112,15 +126,17 @@ typedef struct {
     tb_statement_kind kind;
     tb_table_references tables; /* without references to CTEs */
     tb_function_references functions;
-    tb_str plannable;    /* the text that EXPLAIN can stand before; absent if there is none */
-    bool explains;       /* it is an EXPLAIN of any kind */
-    bool only_explains;  /* one that runs nothing */
-    bool may_only_read;  /* whatever its kind, it may write nothing, and the engine can be told to stop it otherwise */
-    bool uses_variables; /* MySQL's @name */
+    tb_str plannable;     /* the text that EXPLAIN can stand before; absent if there is none */
+    bool explains;        /* it is an EXPLAIN of any kind */
+    bool only_explains;   /* one that runs nothing */
+    bool may_only_read;   /* whatever its kind, it may write nothing, and the engine can be told to stop it otherwise */
+    bool has_bare_tables; /* it names some without a schema, which are not among `tables` */
+    bool uses_variables;  /* MySQL's @name */
 
     /* Noun phrases for messages, such as "a DELETE statement". All but the first are NULL if there is no such part. */
     const char *what;             /* the part that gives it its kind */
     const char *obstacle;         /* a part that cannot be judged; the lists are then incomplete */
+    const char *lasting;          /* a part that may change something outside the session */
     const char *uncounted;        /* a write whose rows the engine does not report */
     const char *reaches_others;   /* a part that acts on tables which it does not name */
     const char *forbidden;        /* a part that no guard admits, though the statement is of a kind that may pass */
@@ -141,6 +157,11 @@ tb_str tb_sql_name_text(tb_arena *arena, tb_sql_name name);
 
 /* Without its identity and its ancestors, for a cache. */
 tb_table *tb_table_copy(tb_arena *arena, const tb_table *table);
+
+static inline bool tb_sql_entry_is_prefix(tb_sql_name entry, const tb_table_identity *identity)
+{
+    return identity->takes_prefixes && tb_str_ends(entry.name, "*");
+}
 
 /* Whether an entry of a list, which may stand for a whole schema, means that table or function. */
 bool tb_sql_entry_matches(tb_sql_name entry, const tb_table_identity *identity);

@@ -1,6 +1,7 @@
 /* Paths, the datasets that they name, and the aliases that can hide a dataset. */
 #include "base/buf.h"
 #include "base/encoding.h"
+#include "sql/builtins.h"
 #include "sql/googlesql_scanner.h"
 
 enum { MAX_PARTS = 4, SHOWN_BYTES = 200 };
@@ -9,24 +10,12 @@ static const char *const builtin_prefixes[] = {"NET", "HLL_COUNT", "KLL_QUANTILE
                                                "ML",  "AI",        "OBJ",           "VECTOR_INDEX", NULL};
 
 /* Those that describe one dataset and nothing beyond it. */
-static const char *const dataset_views[] = {"TABLES",
-                                            "TABLE_OPTIONS",
-                                            "TABLE_CONSTRAINTS",
-                                            "TABLE_SNAPSHOTS",
-                                            "COLUMNS",
-                                            "COLUMN_FIELD_PATHS",
-                                            "PARTITIONS",
-                                            "VIEWS",
-                                            "MATERIALIZED_VIEWS",
-                                            "ROUTINES",
-                                            "ROUTINE_OPTIONS",
-                                            "PARAMETERS",
-                                            "KEY_COLUMN_USAGE",
-                                            "CHECK_CONSTRAINTS",
-                                            "REFERENTIAL_CONSTRAINTS",
-                                            "SEARCH_INDEXES",
-                                            "VECTOR_INDEXES",
-                                            NULL};
+static const char dataset_views[] =
+    " ai_index_columns ai_indexes check_constraints column_field_paths columns constraint_column_usage "
+    "key_column_usage materialized_views parameters partitions property_graphs referential_constraints routine_options "
+    "routines row_access_policies search_index_column_options search_index_columns search_index_options search_indexes "
+    "table_constraints table_options table_snapshots tables vector_index_columns vector_index_options vector_indexes "
+    "views ";
 
 struct gs_alias {
     tb_str name;
@@ -148,6 +137,27 @@ static size_t split(tb_str text, tb_str parts[MAX_PARTS])
     return colon && count < 3 ? 0 : count;
 }
 
+static tb_str joined(tb_str first, tb_str last)
+{
+    return (tb_str){first.data, (size_t)(last.data - first.data) + last.len};
+}
+
+bool tb_googlesql_split(tb_str path, tb_googlesql_name *name)
+{
+    tb_str parts[MAX_PARTS] = {0};
+    size_t count = path.len ? split(path, parts) : 0;
+    if (!count)
+        return false;
+    bool is_view = count >= 2 && tb_str_is_nocase(parts[count - 2], "INFORMATION_SCHEMA");
+    size_t qualifiers = count - 1 - is_view;
+    *name = (tb_googlesql_name){.name = joined(parts[qualifiers], parts[count - 1])};
+    if (qualifiers > 1)
+        name->project = parts[0];
+    if (qualifiers > 0)
+        name->dataset = joined(parts[qualifiers > 1], parts[qualifiers - 1]);
+    return true;
+}
+
 static bool mentions_information_schema(tb_str text)
 {
     for (tb_str part; tb_str_next(&text, '.', &part);)
@@ -163,32 +173,44 @@ static void note_unconfined(gs_scanner *scanner, tb_str name, const char *why)
             tb_format(scanner->arena, "'%.*s', %s,", TB_STR_ARG(tb_utf8_clip(name, SHOWN_BYTES)), why).data;
 }
 
-/* False unless the parts are [project.]dataset.name. */
-static bool add_reference(gs_scanner *scanner, gs_path path, const tb_str *parts, size_t count, bool may_be_column)
+/* False unless the path has a dataset and a name. */
+static bool add_reference(gs_scanner *scanner, gs_path path, tb_googlesql_meaning meaning)
 {
-    if (count < 2 || count > 3)
+    tb_googlesql_reference reference = {.span = tb_str_slice(scanner->sql, path.start->start, path.end[-1].end),
+                                        .meaning = meaning};
+    if (!tb_googlesql_split(path.text, &reference.name) || !reference.name.dataset.data)
         return false;
-    tb_googlesql_reference reference = {.dataset = parts[count - 2], .path = path.text, .may_be_column = may_be_column};
-    if (count == 3)
-        reference.project = parts[0];
+    scanner->is_referenced[path.start - scanner->first] = true;
     TB_PUSH(scanner->arena, &scanner->findings->references, reference);
     return true;
 }
 
-void tb_gs_note_table(gs_scanner *scanner, gs_path path)
+static bool is_dataset_view(tb_str path)
+{
+    tb_googlesql_name name;
+    return tb_googlesql_split(path, &name) && name.dataset.data && has_dot(name.name) &&
+           tb_word_list_has(dataset_views, last_part(name.name));
+}
+
+static void note_object(gs_scanner *scanner, gs_path path, tb_googlesql_meaning meaning)
 {
     bool is_view = mentions_information_schema(path.text);
-    if (!is_view && tb_gs_is_temporary(path))
-        return;
-    tb_str parts[MAX_PARTS] = {0};
-    size_t count = split(path.text, parts);
-    if (is_view && !(count >= 3 && tb_str_is_nocase(parts[count - 2], "INFORMATION_SCHEMA") &&
-                     is_among(parts[count - 1], dataset_views))) {
+    if (is_view && !is_dataset_view(path.text))
         note_unconfined(scanner, path.text, "which is not one dataset's view of its tables, columns or routines");
-        return;
-    }
-    if (!add_reference(scanner, path, parts, count - is_view, false))
+    else if (!is_view && tb_gs_is_temporary(path))
+        scanner->findings->has_bare_tables = true;
+    else if (!add_reference(scanner, path, meaning))
         note_unconfined(scanner, path.text, "which is not of the form [project.]dataset.name");
+}
+
+void tb_gs_note_table(gs_scanner *scanner, gs_path path)
+{
+    note_object(scanner, path, TB_GOOGLESQL_TABLE);
+}
+
+void tb_gs_note_routine(gs_scanner *scanner, gs_path path)
+{
+    note_object(scanner, path, TB_GOOGLESQL_ROUTINE);
 }
 
 void tb_gs_note_call(gs_scanner *scanner, gs_path path)
@@ -198,7 +220,7 @@ void tb_gs_note_call(gs_scanner *scanner, gs_path path)
     if (has_dot(path.text) && tb_str_is_nocase(first_part(path.text), "SAFE"))
         path.text = tb_str_from(path.text, sizeof "SAFE");
     if (has_dot(path.text) && !(has_two_parts(path.text) && is_among(first_part(path.text), builtin_prefixes)))
-        tb_gs_note_table(scanner, path);
+        tb_gs_note_routine(scanner, path);
 }
 
 void tb_gs_add_alias(gs_scanner *scanner, gs_scope *scope, tb_str name)
@@ -235,12 +257,15 @@ void tb_gs_keep_aliases(gs_scanner *scanner, gs_scope *scope, size_t count)
     }
 }
 
+static bool can_be_array(gs_path path)
+{
+    return gs_is_symbol(path.start + 1, '.') && !has_dot(path.start->text) && !has_domain(path.text) &&
+           !mentions_information_schema(path.text);
+}
+
 /* The alias in sight that `path` starts with. One that is certain goes before one that is doubtful. */
 static const struct gs_alias *find_alias(gs_scanner *scanner, const gs_scope *scope, gs_path path)
 {
-    if (!gs_is_symbol(path.start + 1, '.') || has_dot(path.start->text) || has_domain(path.text) ||
-        mentions_information_schema(path.text))
-        return NULL;
     tb_str name = tb_str_lower(scanner->arena, path.start->text);
     const struct gs_alias *found = NULL;
     for (; scope && (!found || found->is_doubtful); scope = scope->outer) {
@@ -253,11 +278,11 @@ static const struct gs_alias *find_alias(gs_scanner *scanner, const gs_scope *sc
 
 void tb_gs_note_from_item(gs_scanner *scanner, const gs_scope *scope, gs_path path)
 {
-    const struct gs_alias *alias = find_alias(scanner, scope, path);
-    if (!alias) {
-        tb_gs_note_table(scanner, path);
-    } else if (alias->is_doubtful) {
-        tb_str parts[MAX_PARTS] = {0};
-        add_reference(scanner, path, parts, split(path.text, parts), true);
-    }
+    const struct gs_alias *alias = can_be_array(path) ? find_alias(scanner, scope, path) : NULL;
+    bool sees_columns = scope->outer || !tb_gs_is(path.start - 1, "FROM");
+    if (alias)
+        add_reference(scanner, path, alias->is_doubtful ? TB_GOOGLESQL_TABLE_OR_ALIAS : TB_GOOGLESQL_ARRAY);
+    else
+        note_object(scanner, path,
+                    can_be_array(path) && sees_columns ? TB_GOOGLESQL_TABLE_OR_COLUMN : TB_GOOGLESQL_TABLE);
 }

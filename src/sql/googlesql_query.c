@@ -22,7 +22,10 @@ static const gs_token *scan_named_object(gs_scanner *scanner, const gs_token *st
     gs_path path = tb_gs_table_path(scanner, start);
     if (gs_is_symbol(path.end, '(') && tb_gs_is(start, "EXTERNAL_QUERY"))
         tb_gs_note_call(scanner, path);
-    tb_gs_note_table(scanner, path);
+    if (tb_gs_is_any(start - 1, TB_WORDS("TABLE", "REFERENCES")))
+        tb_gs_note_table(scanner, path);
+    else
+        tb_gs_note_routine(scanner, path);
     return path.end;
 }
 
@@ -31,6 +34,13 @@ static bool is_chained_call(gs_path path)
 {
     return gs_is_symbol(path.start - 1, '(') && gs_is_symbol(path.start - 2, '.') && gs_is_symbol(path.end, ')') &&
            gs_is_symbol(path.end + 1, '(');
+}
+
+/* As in tags[0].name.UPPER(), where the names are a field and then a function of one part. */
+static bool continues_expression(gs_path path)
+{
+    return gs_is_symbol(path.start - 1, '.') && (path.start[-2].kind == GS_CLOSE || path.start[-2].kind == GS_VALUE) &&
+           !path.end[-1].quoted;
 }
 
 /* One piece of an expression. */
@@ -45,7 +55,7 @@ static const gs_token *scan_term(gs_scanner *scanner, const gs_token *token, con
     if (tb_gs_is(token, "GRAPH_TABLE") && gs_is_symbol(token + 1, '('))
         scan_named_object(scanner, token + 2);
     gs_path path = tb_gs_plain_path(scanner, token);
-    if (gs_is_symbol(path.end, '(') || is_chained_call(path))
+    if ((gs_is_symbol(path.end, '(') && !continues_expression(path)) || is_chained_call(path))
         tb_gs_note_call(scanner, path);
     return path.end;
 }

@@ -21,17 +21,20 @@ typedef enum {
 } gs_kind;
 
 typedef struct {
-    tb_str text;   /* a quoted name is decoded */
-    uint32_t span; /* from an opening bracket to its partner */
+    tb_str text;         /* a quoted name is decoded */
+    uint32_t span;       /* from an opening bracket to its partner */
+    uint32_t start, end; /* offsets of a name in the text */
     uint8_t kind;
     bool spaced, quoted;
 } gs_token;
 
 typedef struct {
     tb_arena *arena;
+    tb_str sql;
     tb_googlesql_findings *findings;
     const gs_token *first, *end;
     bool is_script;             /* it has more than one statement */
+    bool *is_referenced;        /* by the index of a token: whether a reference starts there */
     const gs_token *unreadable; /* the first token that made no sense */
 } gs_scanner;
 
@@ -65,6 +68,13 @@ static inline bool gs_is_name(const gs_token *token)
     return token->kind == GS_WORD || token->kind == GS_NAME;
 }
 
+/* A quoted name with a dot in it, which stands alone. */
+static inline bool gs_is_dotted(const gs_token *token)
+{
+    return token->quoted && tb_str_contains(token->text, ".") && !gs_is_symbol(token - 1, '.') &&
+           !gs_is_symbol(token + 1, '.');
+}
+
 /* Steps over a token, or over a pair of brackets. */
 static inline const gs_token *gs_after(const gs_token *token)
 {
@@ -84,6 +94,7 @@ gs_path tb_gs_plain_path(gs_scanner *scanner, const gs_token *start);
 bool tb_gs_starts_path(const gs_token *token); /* of more than one part */
 bool tb_gs_is_temporary(gs_path path);
 void tb_gs_note_table(gs_scanner *scanner, gs_path path);
+void tb_gs_note_routine(gs_scanner *scanner, gs_path path);
 void tb_gs_note_call(gs_scanner *scanner, gs_path path);
 
 void tb_gs_add_alias(gs_scanner *scanner, gs_scope *scope, tb_str name);

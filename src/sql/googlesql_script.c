@@ -458,7 +458,7 @@ bool tb_googlesql_scan(tb_arena *arena, tb_str sql, tb_googlesql_findings *findi
     *findings = (tb_googlesql_findings){0};
     if (sql.len > TB_GOOGLESQL_MAX_BYTES)
         return tb_fail(err, TB_ERR_REFUSED, "SQL of more than %d bytes is not allowed", TB_GOOGLESQL_MAX_BYTES);
-    gs_scanner scanner = {.arena = arena, .findings = findings};
+    gs_scanner scanner = {.arena = arena, .sql = sql, .findings = findings};
     if (!tb_gs_tokenize(&scanner, sql, err))
         return false;
     for (const gs_token *start = scanner.first, *end; start < scanner.end && !scanner.unreadable; start = end + 1) {
@@ -466,6 +466,8 @@ bool tb_googlesql_scan(tb_arena *arena, tb_str sql, tb_googlesql_findings *findi
             end = gs_after(end);
         scan_piece(&scanner, start, end);
     }
+    for (const gs_token *name = scanner.first; name < scanner.end; name++)
+        findings->has_dotted_alias |= gs_is_dotted(name) && !scanner.is_referenced[name - scanner.first];
     const gs_token *token = scanner.unreadable;
     if (!token)
         return true;

@@ -83,6 +83,8 @@ static bool add(tokenizer *state, gs_kind kind, tb_token token)
 {
     TB_PUSH(state->arena, &state->tokens,
             (gs_token){.text = token.text,
+                       .start = (uint32_t)(state->lexer.position - state->lexer.previous.text.len),
+                       .end = (uint32_t)state->lexer.position,
                        .kind = (uint8_t)kind,
                        .spaced = token.spaced,
                        .quoted = token.kind == TB_TOKEN_QUOTED_NAME});
@@ -339,5 +341,6 @@ bool tb_gs_tokenize(gs_scanner *scanner, tb_str sql, tb_error *err)
     pad(&state);
     scanner->first = state.tokens.items + PADDING;
     scanner->end = state.tokens.items + state.tokens.count - PADDING;
+    scanner->is_referenced = TB_NEW_ARRAY(scanner->arena, bool, state.tokens.count);
     return true;
 }

@@ -23,7 +23,8 @@ typedef struct {
     const char *session_words; /* functions that tell of earlier calls on the connection */
     const char *row_id_words;  /* columns that a table has and a subquery lacks */
 
-    /* Ends a subquery, so that no condition from outside is evaluated inside it. */
+    /* Ends a subquery, so that no condition from outside is evaluated inside it. NULL if nothing does: its columns
+     * are then NULL as well in the rows that its filter rejects. */
     const char *barrier;
     tb_correlation correlates;
     bool pipes_may_mean_or;
@@ -33,6 +34,15 @@ typedef struct {
     bool groups_by_keys;         /* GROUP BY a table's key admits its other columns, but not a subquery's */
     bool plans_with_real_values; /* the planner tries conditions on sampled values, even through a barrier */
     bool types_nulls;            /* a bare NULL would be taken for text */
+    bool has_table_arguments;    /* f(TABLE t), where a subquery will do too */
+    bool has_star_except;        /* * EXCEPT (column) */
+    bool has_nested_fields;      /* which no column rule can name */
+    bool prunes_by_dates;        /* DATE(column) and its kin still select partitions */
+    bool scopes_lexically;       /* a CTE or a subquery in FROM sees no columns of the query that it is part of */
+
+    /* An alias or a column can pass for a schema, so a table is safe from capture only as one quoted name:
+     * `schema.table`. No column is qualified by its table's schema. */
+    bool quotes_whole_paths;
 } tb_sql_syntax;
 
 /* A `read_name` that takes the text as it is, split at its first dot. */

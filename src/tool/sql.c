@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/json.h"
 #include "engine/in_list.h"
+#include "engine/sql_verbs.h"
 #include "param/decode.h"
 #include "tool/catalogue_values.h"
 #include "tool/redact.h"
@@ -208,15 +209,49 @@ bool tb_sql_tool_check(const tb_tool *tool, void *connection, tb_call *call, tb_
     return config->template || config->template_fault.data || send_query(connection, call, query, err);
 }
 
-static const char *describe_sql(const tb_policy *policy, tb_arena *arena)
+static const tb_sql_wording *wording_of(const tb_tool *tool)
 {
+    static const tb_sql_wording usual = {
+        .sql = "The sql to execute.",
+        .confirm = " In 'confirm' mode, a write runs only after a person has agreed to it.",
+        .dry_run = "If true, the statement is checked and its plan returned, and nothing runs.",
+    };
+    const tb_sql_verbs *verbs = tool->source->engine->sql;
+    return verbs && verbs->wording ? verbs->wording : &usual;
+}
+
+static const char *describe_write_mode(const tb_tool *tool)
+{
+    switch (tool->policy.write_mode) {
+    case TB_WRITES_BLOCKED:
+        return " In 'blocked' mode, only SELECT statements are allowed; other statement types will fail.";
+    case TB_WRITES_PROTECTED:
+        return " Only SELECT statements and writes to the session's temporary dataset are allowed (e.g., `CREATE TEMP "
+               "TABLE ...`).";
+    case TB_WRITES_CONFIRM:
+        return wording_of(tool)->confirm;
+    default:
+        return "";
+    }
+}
+
+static void describe_datasets(const tb_tool *tool, tb_buf *text)
+{
+    tb_buf_add_text(text, tb_tool_describe_datasets(tool, text->arena, ""));
+    tb_sql_names datasets = tb_tool_datasets(tool);
+    if (datasets.count != 1)
+        return;
+    tb_str schema = datasets.items[0].schema;
+    const char *dot = memrchr(schema.data, '.', schema.len);
+    tb_buf_printf(text, " Qualify each table with its dataset, as in `%s.my_table`.", dot + 1);
+}
+
+static const char *describe_sql(const tb_tool *tool, tb_arena *arena)
+{
+    const tb_policy *policy = &tool->policy;
     tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_buf_add_text(&text, "The sql to execute.");
-    if (policy->write_mode == TB_WRITES_BLOCKED)
-        tb_buf_add_text(&text,
-                        " In 'blocked' mode, only SELECT statements are allowed; other statement types will fail.");
-    else if (policy->write_mode == TB_WRITES_CONFIRM)
-        tb_buf_add_text(&text, " In 'confirm' mode, a write runs only after a person has agreed to it.");
+    tb_buf_printf(&text, "%s%s", wording_of(tool)->sql, describe_write_mode(tool));
+    describe_datasets(tool, &text);
     tb_names tables = policy->allowed_tables.given ? policy->allowed_tables.entries
                                                    : tb_row_filter_entries(arena, &policy->rules.filters);
     if (tables.count)
@@ -236,14 +271,15 @@ bool tb_execute_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
         return false;
     tb_tool_hint_read_only(tool);
     TB_PUSH(arena, &tool->params,
-            (tb_param){.name = "sql", .description = describe_sql(&tool->policy, arena), .type = TB_PARAM_STRING});
-    if (tb_policy_is_guarded(&tool->policy))
+            (tb_param){.name = "sql", .description = describe_sql(tool, arena), .type = TB_PARAM_STRING});
+    const tb_sql_verbs *verbs = tool->source->engine->sql;
+    if (tb_policy_is_guarded(&tool->policy) || (verbs && verbs->plans_every_call))
         TB_PUSH(arena, &tool->params,
                 (tb_param){.name = "dry_run",
                            .description =
                                tb_has_table_rules(&tool->policy.rules)
                                    ? "If true, the statement is checked and its columns returned, and nothing runs."
-                                   : "If true, the statement is checked and its plan returned, and nothing runs.",
+                                   : wording_of(tool)->dry_run,
                            .type = TB_PARAM_BOOLEAN,
                            .fallback = tb_bool(false)});
     return true;

@@ -79,6 +79,41 @@ void tb_tool_hint_read_only(tb_tool *tool)
     }
 }
 
+bool tb_tool_fit_model_read(tb_tool *tool, tb_error *err)
+{
+    tool->obeys_table_rules = true;
+    if (!tb_policy_fit_model_statement(&tool->policy, err))
+        return false;
+    tool->policy.write_mode = TB_WRITES_BLOCKED;
+    return true;
+}
+
+void tb_tool_lift_row_cap(tb_tool *tool)
+{
+    if (!tool->policy.states.max_rows)
+        tool->policy.max_rows = 0;
+}
+
+bool tb_tool_check_states_no_list(const tb_tool *tool, tb_error *err)
+{
+    return !tool->policy.states.table_lists ||
+           tb_fail(err, TB_ERR_CONFIG, "this type of tool cannot enforce \"allowedDatasets\" or \"allowedTables\"");
+}
+
+tb_sql_names tb_tool_datasets(const tb_tool *tool)
+{
+    return tool->policy.allowed_datasets.names;
+}
+
+const char *tb_tool_describe_datasets(const tb_tool *tool, tb_arena *arena, const char *description)
+{
+    if (!tool->policy.allowed_datasets.given)
+        return description;
+    return tb_format(arena, "%s Only these datasets can be reached: %s.", description,
+                     tb_policy_datasets_text(arena, &tool->policy))
+        .data;
+}
+
 static bool run_on_source(const tb_tool *tool, tb_source_work *work, tb_error *err)
 {
     tb_arena scratch = {0};

@@ -65,6 +65,19 @@ void tb_tool_add_params(tb_tool *tool, tb_arena *arena, tb_params params);
 /* For a type whose writes the mode refuses: under a read-only mode, makes the annotations say so. */
 void tb_tool_hint_read_only(tb_tool *tool);
 
+/* For a type that builds one read around a model's SQL. It then obeys table rules, and no write mode lets it write. */
+bool tb_tool_fit_model_read(tb_tool *tool, tb_error *err);
+
+/* For a type whose items are not rows of a query: only a cap that the tool states itself cuts them. */
+void tb_tool_lift_row_cap(tb_tool *tool);
+
+/* For a type that no list of tables or datasets binds: a load error if the tool states one. */
+bool tb_tool_check_states_no_list(const tb_tool *tool, tb_error *err);
+
+/* Its allowedDatasets, each as a whole schema; none if there is no limit. The second adds a sentence on them. */
+tb_sql_names tb_tool_datasets(const tb_tool *tool);
+const char *tb_tool_describe_datasets(const tb_tool *tool, tb_arena *arena, const char *description);
+
 /* These block. The first is part of start-up, after tb_source_connect; the second runs type->check. */
 bool tb_tool_verify(const tb_tool *tool, tb_error *err);
 bool tb_tool_check(const tb_tool *tool, tb_error *err);

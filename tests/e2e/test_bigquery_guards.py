@@ -67,11 +67,142 @@ def test_a_tool_narrows_its_sources_write_mode(toolbox, google):
     client.rows("sql", WRITE)
 
 
-@pytest.mark.parametrize("field", [{"allowedTables": ["sales.orders"]}, {"maxRowsAffected": 5}])
+@pytest.mark.parametrize("field", [{"maxPlanCost": 5}, {"maxRowsAffected": 5}])
 def test_a_guard_that_bigquery_cannot_enforce_is_a_load_error(toolbox, google, field):
     done = toolbox.run("validate", config=[google.source(**field)])
     assert done.returncode == 1
     assert f'cannot enforce "{next(iter(field))}"' in done.stdout + done.stderr
+
+
+def test_template_text_is_judged_by_every_guard_and_a_tools_own_mode_binds_its_fixed_statement(toolbox, google):
+    reads = {"annotations": {"readOnlyHint": True}}
+    template = reads | {"statement": "{{.text}}", "templateParameters": [{"name": "text", "type": "string"}]}
+    tools = (
+        tool("own", "bigquery-sql", readOnly=True, **template),
+        tool("inherited", "bigquery-sql", **template),
+        tool("fixed", "bigquery-sql", readOnly=True, statement=WRITE["sql"], **reads),
+        tool("vouched", "bigquery-sql", statement="DECLARE n INT64; SELECT n FROM payroll.salaries", **reads),
+    )
+    client = google.serve(toolbox, *tools, readOnly=True, allowedDatasets=["sales", "web"]).client()
+    google.statistics = DELETE
+    for name in ("own", "inherited"):
+        assert "write mode is 'blocked'" in client.tool_error(name, {"text": WRITE["sql"]})
+        assert "not in the allowed list" in client.tool_error(name, {"text": "SELECT * FROM payroll.salaries"})
+    assert "write mode is 'blocked'" in client.tool_error("fixed")
+    assert not google.jobs
+    google.statistics = {"statementType": "SCRIPT"}
+    assert client.rows("vouched") == [{"n": 1}]
+
+
+def test_a_tool_narrows_the_datasets_and_the_byte_cap(toolbox, google):
+    narrow = {"allowedDatasets": "sales", "maximumBytesBilled": 1000}
+    tools = tool("narrow", "bigquery-execute-sql", **narrow), tool("datasets", "bigquery-list-dataset-ids", **narrow)
+    wide = {"allowedDatasets": ["sales", "web"], "maximumBytesBilled": 5000}
+    client = google.serve(toolbox, *tools, **wide).client()
+    assert "`sales.my_table`" in client.tools()["narrow"]["inputSchema"]["properties"]["sql"]["description"]
+    assert client.rows("datasets") == [["acme-dw.sales"]]
+    assert "'acme-dw.web', which is not" in client.tool_error("narrow", {"sql": "SELECT n FROM web.bots"})
+    for name, cap in (("narrow", "1000"), ("sql", "5000")):
+        client.rows(name, READ)
+        assert google.last_query()["maximumBytesBilled"] == cap
+    for type, field, words in [
+        ("execute-sql", {"allowedDatasets": ["hr"]}, "widens it"),
+        ("execute-sql", {"maximumBytesBilled": 5001}, "widens it"),
+        ("execute-sql", {"trustViews": True}, "widens it"),
+        ("search-catalog", {"allowedDatasets": ["sales"]}, "cannot enforce"),
+    ]:
+        done = toolbox.run("validate", config=[google.source(**wide), tool("t", f"bigquery-{type}", **field)])
+        assert done.returncode == 1 and words in done.stdout + done.stderr, field
+
+
+def test_a_list_tools_own_row_cap_holds_even_if_it_equals_its_sources(toolbox, google):
+    for name in "abc":
+        google.add_table(f"sales.{name}", {"n": "INTEGER"})
+    tools = tool("own", "bigquery-list-table-ids", maxQueryResultRows=2), tool("all", "bigquery-list-table-ids")
+    client = google.serve(toolbox, *tools, maxQueryResultRows=2).client()
+    assert [client.rows(name, {"dataset": "sales"}) for name in ("own", "all")] == [["a", "b"], ["a", "b", "c"]]
+
+
+def test_fields_system_views_and_lakehouse_tables_run_under_a_list(toolbox, google):
+    google.add_table("sales.orders", {"shipping": {"parcels": [{"id": "INTEGER", "box": {"tags": ["STRING"]}}]}})
+    google.add_table("lake.raw.clicks", {"n": "INTEGER"})
+    google.routes["/projects/example.com%3Alab/datasets/d"] = {}
+    forecast = tool("forecast", "bigquery-forecast")
+    client = google.serve(
+        toolbox, forecast, allowedDatasets=["sales", "acme-dw.lake.raw", "example.com:lab.d"]
+    ).client()
+    views = "CONSTRAINT_COLUMN_USAGE SEARCH_INDEX_COLUMNS SEARCH_INDEX_OPTIONS VECTOR_INDEX_COLUMNS PROPERTY_GRAPHS"
+    for sql in [
+        *(f"SELECT * FROM sales.INFORMATION_SCHEMA.{view}" for view in views.split()),
+        "SELECT tags[OFFSET(0)].name.UPPER() FROM sales.orders",
+        "WITH o AS (SELECT shipping AS s FROM sales.orders) SELECT p.id FROM o, s.parcels p",
+        "SELECT 1 FROM sales.orders, shipping.parcels, box.tags",
+        "SELECT (SELECT COUNT(*) FROM shipping.parcels) FROM sales.orders",
+        "SELECT n FROM `acme-dw.lake.raw.clicks`",
+    ]:
+        assert client.rows("sql", {"sql": sql}) == [{"n": 1}], sql
+    for sql, dataset in [
+        ("WITH o AS (SELECT shipping AS payroll FROM sales.orders) SELECT 1 FROM o, payroll.salaries", "payroll"),
+        ("SELECT 1 FROM sales.orders, misspelt.t", "misspelt"),
+        ("SELECT n FROM `acme-dw.lake.secret.clicks`", "lake.secret"),
+    ]:
+        assert f"'acme-dw.{dataset}', which is not in the allowed list" in client.tool_error("sql", {"sql": sql})
+    for name in ("sales.sales-2024", "example.com:lab.d.t", "acme-dw.lake.raw.clicks"):
+        client.rows("forecast", {"history_data": name, "timestamp_col": "t", "data_col": "d"})
+        assert f"(TABLE `{name}`, " in google.last_query()["query"]
+
+
+def test_a_view_reads_beyond_the_lists_only_if_the_operator_vouches_for_it(toolbox, google):
+    for name, type in (("sales.orders", "TABLE"), ("sales.commissions", "VIEW"), ("web.people", "VIEW")):
+        google.add_table(name, {"n": "INTEGER"}, type=type)
+    config = [
+        google.source("strict", allowedDatasets=["sales", "web"]),
+        google.source("trusting", allowedDatasets=["sales", "web"], trustViews=True),
+        tool("strict", "bigquery-execute-sql", "strict"),
+        tool("named", "bigquery-execute-sql", "strict", allowedTables=["sales.commissions", "sales.orders", "web.*"]),
+        tool("trusting", "bigquery-execute-sql", "trusting"),
+        tool("wary", "bigquery-execute-sql", "trusting", trustViews=False),
+    ]
+    client = toolbox.serve(config, env=google.env).client()
+    google.statistics["referencedTables"] = [table("sales.orders"), table("payroll.salaries")]
+    view = {"sql": "SELECT n FROM sales.commissions"}
+    for name, sql in [
+        ("strict", view["sql"]),
+        ("wary", view["sql"]),
+        ("named", "SELECT 1 FROM sales.commissions, web.people"),
+        ("named", READ["sql"]),
+    ]:
+        refusal = client.tool_error(name, {"sql": sql})
+        assert all(words in refusal for words in ("'acme-dw.payroll', which is not", "trustViews", "allowedTables"))
+    for sql in ("SELECT n FROM payroll.salaries", "SELECT 1 FROM `sales.payroll`, payroll.salaries"):
+        assert "'acme-dw.payroll', which is not" in client.tool_error("trusting", {"sql": sql})
+    google.statistics["ddlTargetTable"] = table("hr.copy")
+    assert "'acme-dw.hr', which is not" in client.tool_error("trusting", view)
+    assert not google.jobs
+    del google.statistics["ddlTargetTable"]
+    assert client.rows("trusting", view) == client.rows("named", view) == [{"n": 1}]
+
+
+def test_allowed_tables_binds_sql_functions_and_the_other_tools(toolbox, google):
+    for name in ("sales.orders", "sales.staff", "web.events_1", "web.bots", "hr.people"):
+        google.add_table(name, {"n": "INTEGER"})
+    google.routes[f"{BASE}/datasets"] = {"datasets": [{"datasetReference": {"datasetId": d}} for d in ("hr", "sales")]}
+    types = ("list-dataset-ids", "list-table-ids", "get-table-info", "get-dataset-info")
+    lists = {"allowedTables": ["sales.orders", "`acme-dw.web.events_*`"], "allowedFunctions": ["sales.net"]}
+    client = google.serve(toolbox, *(tool(name, f"bigquery-{name}") for name in types), **lists).client()
+    for source in ("acme-dw.sales.orders o, o.lines", "web.events_7", "`web.events_2*`", "sales.net(1)"):
+        assert client.rows("sql", {"sql": f"SELECT 1 FROM {source}"}) == [{"n": 1}]
+    google.jobs.clear()
+    for source in ("sales.staff", "sales.Orders", "`web.e*`", "other.sales.orders", "sales.INFORMATION_SCHEMA.TABLES"):
+        assert "not in the allowed list" in client.tool_error("sql", {"sql": f"SELECT 1 FROM {source}"}), source
+    for sql in ("SELECT sales.peek(1)", "FROM ML.WEIGHTS(MODEL sales.m)", "EXECUTE IMMEDIATE 'SELECT 1'"):
+        assert "is not allowed" in client.tool_error("sql", {"sql": sql})
+    assert not google.jobs
+    assert client.rows("list-dataset-ids") == ["sales"]
+    assert client.rows("list-table-ids", {"dataset": "web"}) == ["events_1"]
+    assert client.rows("get-table-info", {"dataset": "sales", "table": "orders"})[0]["NumRows"] == 0
+    assert "not in the allowed list" in client.tool_error("get-table-info", {"dataset": "sales", "table": "staff"})
+    assert "not in the allowed list" in client.tool_error("get-dataset-info", {"dataset": "hr"})
 
 
 def test_blocked_runs_a_read_of_a_kind_that_the_scanner_does_not_know(toolbox, google):

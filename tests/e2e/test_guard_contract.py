@@ -1,8 +1,11 @@
 """The guards that every SQL engine has, and the same words for each refusal."""
 
+import re
+
 import pytest
 
 from support import tool
+from support.bigquery import JOBS, page
 
 SCHEMA = """CREATE TABLE orders (id INT PRIMARY KEY, total INT); INSERT INTO orders VALUES (1, 10), (2, 20), (3, 30);
     CREATE TABLE staff (name VARCHAR(9)); INSERT INTO staff VALUES ('Boss');"""
@@ -27,8 +30,38 @@ class RealEngine:
         return self.database.sql("SELECT sum(total) FROM orders") != "60"
 
 
-@pytest.fixture(params=["sqlite", "postgres", "mysql"])
+class BigQueryStandIn:
+    """Its dry run calls a statement by its first word, and every query has three rows."""
+
+    type, orders, staff, marks = "bigquery", "sales.orders", "sales.staff", ("?", "?")
+    counts_rows = False
+
+    def __init__(self, google):
+        self.google, self.env, self.source = google, google.env, google.source
+        google.add_table(self.orders, {"id": "INTEGER", "total": "INTEGER"})
+        google.add_table(self.staff, {"name": "STRING"})
+        google.results = page(1, 2, 3)
+        insert = google.routes[JOBS]
+
+        def plan_and_insert(request):
+            google.statistics = {"statementType": self.kind(request.json["configuration"]), "totalBytesProcessed": "9"}
+            return insert(request)
+
+        google.routes[JOBS] = plan_and_insert
+
+    @staticmethod
+    def kind(job):
+        sql = re.sub(r"/\*.*?\*/|--.*", "", job["query"]["query"]).strip(" ;")
+        return "SCRIPT" if ";" in sql else sql.split()[0].replace("WITH", "SELECT")
+
+    def has_written(self):
+        return any(self.kind(job) != "SELECT" for job in self.google.jobs.values())
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mysql", "bigquery"])
 def engine(request):
+    if request.param == "bigquery":
+        return BigQueryStandIn(request.getfixturevalue("google"))
     return RealEngine(request.param, request.getfixturevalue({"mysql": "mariadb"}.get(request.param, request.param)))
 
 

@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     tb_googlesql_findings findings;
     if (tb_googlesql_scan(&arena, (tb_str){(const char *)bytes, size}, &findings, &(tb_error){.arena = &arena}))
         TB_EACH (reference, findings.references)
-            if (!reference->dataset.len || memchr(reference->dataset.data, '.', reference->dataset.len))
+            if (!reference->name.dataset.len || !reference->span.len || reference->span.data < (const char *)bytes ||
+                reference->span.data + reference->span.len > (const char *)bytes + size)
                 abort();
     tb_arena_release(&arena);
     return 0;

@@ -37,6 +37,19 @@ def page(*numbers: int, **more: Any) -> Json:
     return {"jobComplete": True, "schema": schema, "rows": [{"f": [{"v": str(n)}]} for n in numbers]} | more
 
 
+def fields(columns: dict[str, Any]) -> list[Json]:
+    """A schema. A column's type is a name, a dict for a STRUCT, or either in a list for an array."""
+
+    def field(name: str, type: Any) -> Json:
+        if isinstance(type, list):
+            return field(name, type[0]) | {"mode": "REPEATED"}
+        return {"name": name} | (
+            {"type": "RECORD", "fields": fields(type)} if isinstance(type, dict) else {"type": type}
+        )
+
+    return [field(name, type) for name, type in columns.items()]
+
+
 class _AnyJobId(dict[str, Any]):
     def get(self, path: str, default: Any = None) -> Any:
         return super().get(JOB_ID.sub("ID", path), default)
@@ -61,6 +74,22 @@ class Google(StandIn):
 
     def asked(self, path: str) -> list[Request]:
         return [request for request in self.requests if JOB_ID.sub("ID", request.path) == path]
+
+    def add_table(self, name: str, columns: dict[str, Any], **resource: Any) -> None:
+        """Puts dataset.table into the catalogue, or changes it there."""
+        dataset, leaf = name.rsplit(".", 1)
+        reference = {"projectId": PROJECT, "datasetId": dataset, "tableId": leaf}
+        path = f"{BASE}/datasets/{dataset}"
+        described = {"tableReference": reference, "type": "TABLE", "schema": {"fields": fields(columns)}} | resource
+        self.routes.setdefault(path, {})
+        self.routes[f"{path}/tables/{leaf}"] = described
+        listed = self.routes.setdefault(f"{path}/tables", {"tables": []})["tables"]
+        listed[:] = [item for item in listed if item["tableReference"] != reference]
+        listed.append({"tableReference": reference, "type": described["type"], "creationTime": str(len(listed))})
+
+    def last_query(self) -> Json:
+        """Of the last job that ran."""
+        return list(self.jobs.values())[-1]["query"]
 
     def source(self, name: str = "db", **fields: Any) -> Json:
         return {

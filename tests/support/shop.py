@@ -41,17 +41,22 @@ INDEXED = [("customers", "name"), ("orders", "total"), ("orders", "customer_id")
 
 def rules(engine: str) -> dict[str, Any]:
     mask = "concat(substr(email, 1, 1), '***')" if engine == "mysql" else "substr(email, 1, 1) || '***'"
+    dataset = "sales." if engine == "bigquery" else ""
     return {
         "sessionParameters": [TENANT_PARAMETER],
         "rowFilters": {
-            "customers": "tenant = :tenant_id",
-            "orders": "tenant = :tenant_id",
-            "items": "order_id IN (SELECT id FROM orders WHERE tenant = :tenant_id)",
-            "products": True,
+            f"{dataset}customers": "tenant = :tenant_id",
+            f"{dataset}orders": "tenant = :tenant_id",
+            f"{dataset}items": f"order_id IN (SELECT id FROM {dataset}orders WHERE tenant = :tenant_id)",
+            f"{dataset}products": True,
         },
         "hiddenColumns": ["customers.card"],
         "maskedColumns": {"customers.email": mask, "*.score": None},
     }
+
+
+def bigquery_type(table: str, column: str) -> str:
+    return {"INT": "INT64", "VAR": "STRING", "DAT": "DATE"}[TABLES[table][column][:3]]
 
 
 def all_rows() -> dict[str, list[dict[str, Any]]]:

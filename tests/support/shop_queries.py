@@ -20,6 +20,7 @@ KEYS += [("products", "id", "items", "product_id")]
 FAILURES = {
     "postgres": "1 / ({0} - {0})",
     "mysql": "exp(1000 + {0})",
+    "bigquery": "DIV(1, {0} - {0})",
     "sqlite": "abs(-9223372036854775807 - ({0} = {0}))",
 }
 
@@ -126,9 +127,10 @@ class Queries:
             return f"({self.pair(depth + 1)}) {alias}", Item(alias, ["n"], ["s"])
         table = self.dice.choice([*NUMBERS, "orders", "items", *self.ctes])
         shape = self.ctes.get(table) or Item(table, NUMBERS[table], TEXTS[table], table)
+        path = f"sales.{table}" if self.engine == "bigquery" and shape.table else table
         if depth == 0 and self.chance(0.3) and table not in [item.name for item in taken]:
-            return table, shape
-        return f"{table} {self.pick('', 'AS ')}{alias}", Item(alias, shape.numbers, shape.texts, shape.table)
+            return path, shape
+        return f"{path} {self.pick('', 'AS ')}{alias}", Item(alias, shape.numbers, shape.texts, shape.table)
 
     def join_condition(self, scope: Scope, depth: int) -> str:
         new = scope.items[-1]
@@ -161,20 +163,24 @@ class Queries:
         """A query of a number n and a text s."""
         source, scope = self.sources(depth, most=2)
         number = self.pick(lambda: self.column(scope, "numbers"), lambda: f"CAST({self.trap(scope)} AS INTEGER)")
-        number = number.replace("AS INTEGER", "AS SIGNED") if self.engine == "mysql" else number
+        number = number.replace("INTEGER", {"mysql": "SIGNED", "bigquery": "INT64"}.get(self.engine, "INTEGER"))
         return f"SELECT {number} AS n, {self.column(scope, 'texts')} AS s FROM {source}{self.where(scope, depth)}"
 
     def grouped(self, source: str, scope: Scope) -> str:
         item = self.dice.choice(scope.items)
         key = f"{item.name}.{self.dice.choice(item.texts)}"
         shown = key
-        if item.table and self.chance(0.5):  # the key settles the other columns
+        if item.table and self.engine != "bigquery" and self.chance(0.5):  # the key settles the other columns
             key, shown = f"{item.name}.id", self.pick(f"{item.name}.*", f"{item.name}.id, {key}")
         elif self.chance(0.3):
             key, shown = "1", f"{self.trap(scope)} AS bucket"
         sums = f"count(*) AS n, sum({self.column(scope, 'numbers')}) AS amount, max({self.trap(scope)}) AS trapped"
         having = self.pick("", "", " HAVING count(*) > 1", f" HAVING max({self.trap(scope)}) > 0")
         return f"SELECT {shown}, {sums} FROM {source}{self.where(scope, 0)} GROUP BY {key}{having}"
+
+    def set_operator(self) -> str:
+        operator = self.pick("UNION", "UNION ALL", "EXCEPT", "INTERSECT")
+        return f"{operator} DISTINCT" if self.engine == "bigquery" and operator != "UNION ALL" else operator
 
     def select(self) -> str:
         source, scope = self.sources(0)
@@ -192,7 +198,7 @@ class Queries:
             lambda: f"SELECT {text}, count(*) OVER (PARTITION BY {number}) AS n FROM {source}{self.where(scope, 0)}",
             lambda: self.grouped(source, scope),
             lambda: self.grouped(source, scope),
-            lambda: f"{self.pair(1)} {self.pick('UNION', 'UNION ALL', 'EXCEPT', 'INTERSECT')} {self.pair(1)}",
+            lambda: f"{self.pair(1)} {self.set_operator()} {self.pair(1)}",
         )
 
     def query(self) -> str:

@@ -12,10 +12,13 @@ static const char *datasets_of(tb_str sql)
     if (findings.unconfined)
         return "unconfined";
     tb_buf text = test_buf();
-    TB_EACH (reference, findings.references)
-        tb_buf_printf(&text, "%s%.*s%s%.*s%s", text.len ? " " : "", TB_STR_ARG(reference->project),
-                      reference->project.len ? "." : "", TB_STR_ARG(reference->dataset),
-                      reference->may_be_column ? "?" : "");
+    TB_EACH (reference, findings.references) {
+        tb_googlesql_name name = reference->name;
+        if (reference->meaning != TB_GOOGLESQL_ARRAY)
+            tb_buf_printf(&text, "%s%.*s%s%.*s%s", text.len ? " " : "", TB_STR_ARG(name.project),
+                          name.project.len ? "." : "", TB_STR_ARG(name.dataset),
+                          reference->meaning == TB_GOOGLESQL_TABLE_OR_ALIAS ? "?" : "");
+    }
     return tb_buf_str(&text).data;
 }
 
@@ -48,7 +51,10 @@ TEST(a_path_is_found_however_it_is_spelt)
         {"FROM _session.t, t example, example.com:lab.a.t", "_session example.com:lab.a"},
         {"FROM t JOIN @{hint = 1} a.t", "a"},
         {"FROM `p:a.t`", "unconfined"},
-        {"FROM o.p.a.t", "unconfined"},
+        {"FROM p.catalog.namespace.t", "p.catalog.namespace"},
+        {"FROM n.o.p.a.t", "unconfined"},
+        {"FROM a.INFORMATION_SCHEMA.CONSTRAINT_COLUMN_USAGE, b.INFORMATION_SCHEMA.vector_index_options", "a b"},
+        {"FROM INFORMATION_SCHEMA.a.tables", "unconfined"},
         {"FROM `a..t`", "unconfined"},
         {"FROM INFORMATION_SCHEMA.TABLES", "unconfined"},
         {"FROM a.INFORMATION_SCHEMA.JOBS", "unconfined"},
@@ -103,13 +109,14 @@ TEST(columns_are_not_taken_for_tables)
         {"SELECT (SELECT 1 FROM O.lines) FROM t o, o.lines, lines.parts p, UNNEST((SELECT 1 FROM p.x))", ""},
         {"FROM `a.orders`, orders.lines", "a"},
         {"SELECT 1; FROM a.orders, orders.lines", "a"},
-        {"SELECT 1; FROM `a.orders`, orders.lines, orders.x.y, orders.x.y.z", "a orders? orders.x?"},
+        {"SELECT 1; FROM `a.orders`, orders.lines, orders.x.y, orders.x.y.z", "a orders? orders.x? orders.x.y?"},
         {"SELECT 1; FROM `_SESSION.a`, a.t, `a.u`", "a? a"},
         {"SELECT 1; SELECT (FROM `a.o`, o.lines) FROM t o", "a"},
         {"FROM (t o JOIN u ON true), o.lines QUALIFY EXISTS (FROM o.lines) WINDOW v AS (), w AS ()", ""},
         {"FROM t o |> WHERE true |> DROP x |> JOIN o.lines |> SELECT o.a, o.b |> AS n |> JOIN n.b", ""},
         {"UPDATE t o SET o.a = (FROM o.x), o.b = (FROM s.x) FROM u s WHERE EXISTS (FROM o.x)", ""},
         {"FROM t o, u o UNPIVOT (v FOR k IN (x)), o.lines", ""},
+        {"SELECT tags[OFFSET(0)].name.UPPER(), f(x).a.b.LOWER(), @p.a.TRIM()", ""},
         {"SELECT @@dataset_id; SET dataset_id = 1", ""},
     };
     check_cases(cases, TB_COUNT(cases));
@@ -151,6 +158,31 @@ TEST(an_alias_hides_a_dataset_only_where_it_is_in_sight)
     };
     for (size_t i = 0; i < TB_COUNT(queries); i++)
         check_cases(&(scan_case){queries[i], "a"}, 1);
+}
+
+TEST(each_reference_has_its_span_and_its_meaning)
+{
+    static const struct {
+        const char *span;
+        tb_googlesql_meaning meaning;
+    } expected[] = {
+        {"p-1 . `a\\x2et`", TB_GOOGLESQL_TABLE},
+        {"o.lines", TB_GOOGLESQL_ARRAY},
+        {"s.2024_x", TB_GOOGLESQL_TABLE_OR_COLUMN},
+        {"`b.t`", TB_GOOGLESQL_TABLE},
+        {"c.m", TB_GOOGLESQL_ROUTINE},
+        {"d.t", TB_GOOGLESQL_TABLE},
+    };
+    tb_str sql = TB_STR("FROM p-1 . `a\\x2et` o, o.lines, s.2024_x, `b.t`, ML.PREDICT(MODEL c.m, TABLE d.t)");
+    tb_googlesql_findings findings;
+    assert_true(tb_googlesql_scan(&test_arena, sql, &findings, &(tb_error){.arena = &test_arena}));
+    assert_int_equal(findings.references.count, TB_COUNT(expected));
+    assert_false(findings.has_dotted_alias);
+    for (size_t i = 0; i < TB_COUNT(expected); i++) {
+        const tb_googlesql_reference *found = &findings.references.items[i];
+        CHECK(tb_str_is(found->span, expected[i].span) && found->meaning == expected[i].meaning, "%s",
+              expected[i].span);
+    }
 }
 
 TEST(what_cannot_be_followed_is_unconfined)
@@ -259,6 +291,7 @@ int main(void)
         RUN(tables_are_found_in_every_place),
         RUN(columns_are_not_taken_for_tables),
         RUN(an_alias_hides_a_dataset_only_where_it_is_in_sight),
+        RUN(each_reference_has_its_span_and_its_meaning),
         RUN(what_cannot_be_followed_is_unconfined),
         RUN(only_temporary_writes_stay_in_the_session),
         RUN(depth_and_size_are_bounded),

@@ -2,9 +2,10 @@
 #include "base/encoding.h"
 #include "base/system.h"
 #include "drivers/bigquery/dry_run.h"
-#include "drivers/bigquery/guard.h"
 #include "drivers/bigquery/tools.h"
-#include "sql/lexer.h"
+#include "drivers/bigquery/verbs.h"
+#include "policy/pipeline.h"
+#include "sql/googlesql.h"
 
 static const tb_param column_item = {.name = "column", .description = "The name of a column.", .type = TB_PARAM_STRING};
 
@@ -13,18 +14,16 @@ typedef struct {
     bool is_query;
 } input_data;
 
-/* [project.]dataset.table */
+/* [project.]dataset.table, in characters that cannot end the backticks around it. */
 static bool is_table_id(tb_str text)
 {
-    size_t parts = 0;
-    for (tb_str part; tb_str_next(&text, '.', &part); parts++) {
-        for (size_t i = 0; i < part.len; i++)
-            if (!tb_is_word(part.data[i]) && (parts > 0 || part.data[i] != '-'))
-                return false;
-        if (!part.len)
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.data[i];
+        if (!tb_is_word(c) && c != '-' && c != '.' && c != ':' && !(c & 0x80))
             return false;
     }
-    return parts == 2 || parts == 3;
+    tb_googlesql_name name;
+    return tb_googlesql_split(text, &name) && name.dataset.data;
 }
 
 static bool starts_as_query(tb_str text)
@@ -41,28 +40,23 @@ static bool refuse_input(const char *name, tb_error *err)
                    name);
 }
 
-static bool take_input(const bq_client *client, const char *name, input_data *input, tb_error *err)
+/* The pipeline judges the whole statement. Here the query only has to stay within the brackets that it will get. */
+static bool take_input(tb_call *call, const char *name, input_data *input, tb_error *err)
 {
-    tb_str given = tb_str_trim(bq_text_argument(client->call, name));
-    input->is_query = !is_table_id(given);
-    if (input->is_query && !starts_as_query(given))
+    call->model_statement = bq_text_argument(call, name);
+    tb_str given = tb_str_trim(call->model_statement);
+    if (is_table_id(given)) {
+        *input = (input_data){.text = tb_format(call->arena, "`%.*s`", TB_STR_ARG(given))};
+        return true;
+    }
+    if (!starts_as_query(given))
         return refuse_input(name, err);
-    input->text = input->is_query ? given : tb_format(client->arena, "`%.*s`", TB_STR_ARG(given));
-    tb_str query = input->is_query ? given : tb_format(client->arena, "FROM %s", input->text.data);
     tb_googlesql_findings findings;
-    if (!tb_googlesql_scan(client->arena, query, &findings, err))
+    if (!tb_googlesql_scan(call->arena, given, &findings, err))
         return tb_wrap(err, "unable to read '%s'", name);
-    if (findings.statements != 1 || findings.lasting)
-        return refuse_input(name, err);
-    if (input->is_query) /* without a last semicolon, or a comment that would swallow the closing bracket */
-        input->text.len = findings.length;
-    return tb_bq_admit_text(client, &findings, err);
-}
-
-static bool admit_query(const bq_client *client, bq_job *job, const char *name, tb_error *err)
-{
-    return tb_bq_dry_run(client, job, err) && (tb_bq_is_select(job) || refuse_input(name, err)) &&
-           tb_bq_admit_dry_run(client, job, err);
+    /* Without a last semicolon, or a comment that would swallow the closing bracket. */
+    *input = (input_data){.text = tb_str_copy(call->arena, tb_str_slice(given, 0, findings.length)), .is_query = true};
+    return (findings.statements == 1 && !findings.lasting) || refuse_input(name, err);
 }
 
 static bool add_column(tb_buf *sql, const char *parameter, tb_str name, tb_error *err)
@@ -95,24 +89,21 @@ static bool add_columns(tb_buf *sql, const char *before, const tb_call *call, co
 
 static bool prepare_forecast(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
-    (void)err;
     tb_bq_add_text_param(
         tool, arena, "history_data",
-        tb_bq_describe_data(tool, arena, "The past of the series: a query, or a table as dataset.table."));
+        tb_tool_describe_datasets(tool, arena, "The past of the series: a query, or a table as dataset.table."));
     tb_bq_add_text_param(tool, arena, "timestamp_col", "The column that holds each point's time.");
     tb_bq_add_text_param(tool, arena, "data_col", "The column to forecast.");
     tb_bq_add_list_param(tool, arena, "id_cols", "The columns that tell several series apart.", &column_item);
     tb_bq_add_count_param(tool, arena, "horizon", "How many steps to forecast.", 10);
-    return true;
+    return tb_tool_fit_model_read(tool, err);
 }
 
 static bool run_forecast(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     (void)tool;
-    bq_client client = bq_client_of(connection, call);
-    call->model_statement = bq_text_argument(call, "history_data");
     input_data input;
-    if (!take_input(&client, "history_data", &input, err))
+    if (!take_input(call, "history_data", &input, err))
         return false;
     tb_buf sql = tb_buf_new(call->arena, TB_NO_LIMIT);
     tb_buf_printf(&sql, "SELECT * FROM AI.FORECAST(%s%.*s%s", input.is_query ? "(" : "TABLE ", TB_STR_ARG(input.text),
@@ -124,8 +115,7 @@ static bool run_forecast(const tb_tool *tool, void *connection, tb_call *call, t
     if (!add_columns(&sql, ", id_cols => ", call, "id_cols", err))
         return false;
     tb_buf_add_char(&sql, ')');
-    bq_job job = {.sql = tb_buf_str(&sql)};
-    return admit_query(&client, &job, "history_data", err) && tb_bq_answer(&client, &job, err);
+    return tb_pipeline_query(connection, call, &(tb_query){.sql = tb_buf_str(&sql), .from_model = true}, err);
 }
 
 const tb_tool_type tb_bq_forecast_tool = {
@@ -138,10 +128,9 @@ const tb_tool_type tb_bq_forecast_tool = {
 
 static bool prepare_contribution(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
-    (void)err;
     tb_bq_add_text_param(
         tool, arena, "input_data",
-        tb_bq_describe_data(tool, arena, "The test and control rows: a query, or a table as dataset.table."));
+        tb_tool_describe_datasets(tool, arena, "The test and control rows: a query, or a table as dataset.table."));
     tb_bq_add_text_param(
         tool, arena, "contribution_metric",
         "The metric whose change is explained: SUM(a), SUM(a)/SUM(b) or SUM(a)/COUNT(DISTINCT c), where a "
@@ -162,7 +151,7 @@ static bool prepare_contribution(tb_tool *tool, tb_arena *arena, tb_error *err)
                    .description = "PRUNE_REDUNDANT_INSIGHTS, or NO_PRUNING to keep insights that repeat others.",
                    .type = TB_PARAM_STRING,
                    .fallback = tb_string(TB_STR("PRUNE_REDUNDANT_INSIGHTS"))});
-    return true;
+    return tb_tool_fit_model_read(tool, err);
 }
 
 static bool add_model_options(tb_buf *sql, const tb_call *call, tb_error *err)
@@ -194,33 +183,46 @@ static const char *random_model_name(tb_arena *arena)
     return tb_buf_str(&name).data;
 }
 
-static bool run_contribution(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
+typedef struct {
+    bq_sequel sequel;
+    const char *options;
+    bool is_query;
+} training;
+
+/* `job` is the query of the model's input. */
+static bool train_and_explain(const bq_sequel *sequel, const bq_client *client, bq_job job, tb_error *err)
 {
-    (void)tool;
-    bq_client client = bq_client_of(connection, call);
-    call->model_statement = bq_text_argument(call, "input_data");
-    input_data input;
-    tb_buf options = tb_buf_new(call->arena, TB_NO_LIMIT);
-    if (!take_input(&client, "input_data", &input, err) || !add_model_options(&options, call, err))
-        return false;
-    bq_job job = {.sql = input.is_query ? input.text : tb_format(call->arena, "SELECT * FROM %s", input.text.data)};
-    if (!admit_query(&client, &job, "input_data", err))
-        return false;
+    const training *self = (const training *)sequel;
     if (!job.session.id.len) { /* a session lives in one location, which has to be the data's */
-        job.location = client.source->location.len ? client.source->location : tb_bq_dry_run_location(&job);
-        if (!tb_bq_open_session(&client, job.location, &job.session, err))
+        job.location = client->source->location.len ? client->source->location : tb_bq_dry_run_location(&job);
+        if (!tb_bq_open_session(client, job.location, &job.session, err))
             return false;
     }
-    const char *model = random_model_name(call->arena);
-    job.sql = tb_format(call->arena, "CREATE TEMP MODEL %s OPTIONS(%s) AS %s%.*s%s", model, tb_buf_str(&options).data,
-                        input.is_query ? "(" : "", TB_STR_ARG(job.sql), input.is_query ? ")" : "");
-    bool has_model = tb_bq_run(&client, &job, err);
-    call->result.commit = TB_UNCOMMITTED; /* the model is temporary, and no write of the caller's */
+    const char *model = random_model_name(client->arena);
+    job.sql = tb_format(client->arena, "CREATE TEMP MODEL %s OPTIONS(%s) AS %s%.*s%s", model, self->options,
+                        self->is_query ? "(" : "", TB_STR_ARG(job.sql), self->is_query ? ")" : "");
+    bool has_model = tb_bq_run(client, &job, err);
+    client->call->result.commit = TB_UNCOMMITTED; /* the model is temporary, and no write of the caller's */
     if (!has_model)
         return false;
     job.estimate_is_spent = true;
-    job.sql = tb_format(call->arena, "SELECT * FROM ML.GET_INSIGHTS(MODEL %s)", model);
-    return tb_bq_answer(&client, &job, err);
+    job.parameters = (tb_str){0};
+    job.sql = tb_format(client->arena, "SELECT * FROM ML.GET_INSIGHTS(MODEL %s)", model);
+    return tb_bq_answer(client, &job, err);
+}
+
+static bool run_contribution(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
+{
+    (void)tool;
+    input_data input;
+    tb_buf options = tb_buf_new(call->arena, TB_NO_LIMIT);
+    if (!take_input(call, "input_data", &input, err) || !add_model_options(&options, call, err))
+        return false;
+    training plan = {.sequel.run = train_and_explain, .options = tb_buf_str(&options).data, .is_query = input.is_query};
+    tb_query query = {.sql = input.is_query ? input.text : tb_format(call->arena, "SELECT * FROM %s", input.text.data),
+                      .from_model = true,
+                      .hint = &plan.sequel};
+    return tb_pipeline_query(connection, call, &query, err);
 }
 
 const tb_tool_type tb_bq_contribution_tool = {

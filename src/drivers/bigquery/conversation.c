@@ -1,8 +1,9 @@
 /* bigquery-conversational-analytics: a question about some tables, put to the Gemini Data Analytics API. */
 #include "base/json.h"
-#include "drivers/bigquery/guard.h"
+#include "drivers/bigquery/names.h"
 #include "drivers/bigquery/rest.h"
 #include "drivers/bigquery/tools.h"
+#include "policy/catalogue.h"
 
 #define ANSWER_TIMEOUT (330 * TB_SECOND)
 #define DATA_KEY "Data Retrieved"
@@ -17,7 +18,7 @@ static bool prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
                          "The user's question, with whatever of the conversation it depends on.");
     const char *tables = "The tables to answer from, as the JSON text of a list: "
                          "[{\"projectId\": \"p\", \"datasetId\": \"d\", \"tableId\": \"t\"}].";
-    tb_bq_add_text_param(tool, arena, "table_references", tb_bq_describe_data(tool, arena, tables));
+    tb_bq_add_text_param(tool, arena, "table_references", tb_tool_describe_datasets(tool, arena, tables));
     return true;
 }
 
@@ -39,7 +40,9 @@ static bool write_references(const bq_client *client, tb_buf *body, tb_error *er
         tb_str table = tb_as_str(tb_get(reference, "tableId"));
         if (!dataset.project.len || !dataset.dataset.len || !table.len || strcspn(table.data, "/`") != table.len)
             return fail_references(err);
-        if (!tb_bq_admit_dataset(client, dataset, err))
+        tb_table_identity identity = tb_bq_identity(client->arena, dataset, table);
+        const tb_table_access *access;
+        if (!tb_admit_table(client->http, client->call, &identity, &access, err))
             return false;
         tb_json_separate(body);
         tb_json_writef(body, "{\"projectId\":%.*s,\"datasetId\":%.*s,\"tableId\":%.*s}", TB_STR_ARG(dataset.project),
@@ -121,7 +124,7 @@ static tb_str transcript(const tb_call *call, const tb_value *messages)
         if (!table)
             tb_json_write(&out, tb_is(inner, TB_OBJECT) ? inner : message);
         else if (table == last_table)
-            write_table(&out, table, call->policy->max_rows);
+            write_table(&out, table, call->result.options.max_rows);
         else
             tb_buf_add_text(&out, "{\"" DATA_KEY "\":\"Intermediate result omitted\"}");
     }

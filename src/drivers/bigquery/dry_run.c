@@ -1,10 +1,26 @@
 #include "drivers/bigquery/dry_run.h"
 
 #include "base/number.h"
+#include "drivers/bigquery/names.h"
 #include "drivers/bigquery/rest.h"
-#include "sql/googlesql.h"
+
+enum { LEAST_BYTES_BILLED = 10 << 20 };
 
 #define DESTINATION "configuration.query.destinationTable"
+
+/* These change what a name means, or could later reach tables that no text shows. */
+static const char *const unconfined_types[] = {"CREATE_SCHEMA",
+                                               "CREATE_EXTERNAL_SCHEMA",
+                                               "ALTER_SCHEMA",
+                                               "DROP_SCHEMA",
+                                               "UNDROP_SCHEMA",
+                                               "GRANT_ON_SCHEMA",
+                                               "REVOKE_ON_SCHEMA",
+                                               "CREATE_FUNCTION",
+                                               "CREATE_TABLE_FUNCTION",
+                                               "CREATE_PROCEDURE",
+                                               "CALL",
+                                               NULL};
 
 /* Where a dry run names things: each is a reference or a list of them. */
 static const struct {
@@ -47,26 +63,29 @@ bool tb_bq_estimate_bytes(const bq_job *job, int64_t *bytes)
            tb_parse_int(tb_as_str(tb_get_path(job->dry_run, "statistics.query.totalBytesProcessed")), bytes);
 }
 
-bool tb_bq_only_reads(const bq_job *job)
+/* False if it lacks its dataset. */
+static bool add_reported(tb_arena *arena, const bq_job *job, const tb_value *reference, bool is_target,
+                         tb_statement *reported)
 {
-    if (!tb_bq_is_select(job))
+    bq_dataset dataset = {tb_as_str(tb_get(reference, "projectId")), tb_as_str(tb_get(reference, "datasetId"))};
+    if (!dataset.project.len || !dataset.dataset.len)
         return false;
-    tb_arena scratch = {0};
-    tb_googlesql_findings findings;
-    bool writes = tb_googlesql_scan(&scratch, job->sql, &findings, &(tb_error){.arena = &scratch}) &&
-                  findings.lasting && !findings.has_unknown_statement;
-    tb_arena_release(&scratch);
-    return !writes;
-}
-
-static bool add_reported(tb_arena *arena, bq_reported_list *list, const tb_value *reference, bool is_target)
-{
-    bq_reported item = {
-        .dataset = {tb_as_str(tb_get(reference, "projectId")), tb_as_str(tb_get(reference, "datasetId"))},
-        .name = tb_as_str(tb_get(reference, "tableId")),
-        .is_target = is_target};
-    TB_PUSH(arena, list, item);
-    return item.dataset.project.len && item.dataset.dataset.len;
+    if (bq_is_in_session(&job->session, dataset))
+        return true;
+    if (is_target && !reported->lasting)
+        reported->lasting = tb_format(arena, "a write to dataset '%.*s'", TB_STR_ARG(dataset.dataset)).data;
+    tb_str routine = tb_as_str(tb_get(reference, tb_get(reference, "routineId") ? "routineId" : "propertyGraphId"));
+    tb_str name = routine.len ? routine : tb_as_str(tb_get(reference, "tableId"));
+    tb_table_identity identity = tb_bq_identity(arena, dataset, name);
+    if (!name.len)
+        identity.name.name = (tb_str){0};
+    if (routine.len)
+        TB_PUSH(arena, &reported->functions,
+                (tb_function_reference){.name = identity.name, .identity = identity, .is_written = is_target});
+    else
+        TB_PUSH(arena, &reported->tables,
+                (tb_table_reference){.name = identity.name, .written = is_target, .table.identity = identity});
+    return true;
 }
 
 /* Rows wait for their reader in an anonymous table of a hidden dataset, which is no write of the statement's. */
@@ -78,9 +97,8 @@ static bool holds_results(const bq_job *job, const tb_value *destination)
                                     tb_str_starts(tb_as_str(tb_get(destination, "tableId")), "anon"));
 }
 
-bool tb_bq_list_reported(tb_arena *arena, const bq_job *job, bq_reported_list *list, tb_error *err)
+static bool list_reported(tb_arena *arena, const bq_job *job, tb_statement *reported, tb_error *err)
 {
-    *list = (bq_reported_list){0};
     bool ok = tb_is(tb_get_path(job->dry_run, "statistics.query"), TB_OBJECT);
     for (size_t i = 0; i < TB_COUNT(reference_places); i++) {
         const tb_value *found = tb_get_path(job->dry_run, reference_places[i].path);
@@ -88,7 +106,42 @@ bool tb_bq_list_reported(tb_arena *arena, const bq_job *job, bq_reported_list *l
             continue;
         bool is_list = found->type == TB_ARRAY;
         for (size_t k = 0; k < (is_list ? found->array.count : 1); k++)
-            ok &= add_reported(arena, list, is_list ? &found->array.items[k] : found, reference_places[i].is_target);
+            ok &= add_reported(arena, job, is_list ? &found->array.items[k] : found, reference_places[i].is_target,
+                               reported);
     }
     return ok || tb_bq_fail_malformed("the dry run does not tell which datasets the statement reaches", err);
+}
+
+/* The text has a say too: some emulators call everything a SELECT, and a script's dry run names few of its targets. */
+static void tell_effect(tb_arena *arena, const bq_job *job, tb_statement *reported)
+{
+    tb_arena scratch = {0};
+    tb_googlesql_findings findings;
+    tb_error fault = {.arena = &scratch};
+    bool is_readable = tb_googlesql_scan(&scratch, job->sql, &findings, &fault);
+    bool plainly_writes = is_readable && findings.lasting && !findings.has_unknown_statement;
+    reported->kind = tb_bq_is_select(job) && !plainly_writes ? TB_STATEMENT_READ : TB_STATEMENT_OTHER;
+    if (!reported->lasting)
+        reported->lasting = tb_text_copy(arena, is_readable ? findings.lasting : "SQL that cannot be read");
+    tb_arena_release(&scratch);
+}
+
+bool tb_bq_read_dry_run(tb_arena *arena, const bq_job *job, tb_estimate *estimate, tb_error *err)
+{
+    int64_t bytes;
+    if (tb_bq_estimate_bytes(job, &bytes)) {
+        tb_str accuracy = tb_as_str(tb_get_path(job->dry_run, "statistics.query.totalBytesProcessedAccuracy"));
+        estimate->bytes = (double)bytes;
+        estimate->bytes_are_rough = !accuracy.len && bytes < LEAST_BYTES_BILLED; /* the job carries the cap too */
+        estimate->summary = tb_format(arena, "%lld bytes processed", (long long)bytes);
+    }
+    tb_statement *reported = &estimate->reported;
+    if (estimate->wants_names && !list_reported(arena, job, reported, err))
+        return false;
+    tb_str type = tb_bq_statement_type(job);
+    if (tb_words_index(unconfined_types, type) >= 0)
+        reported->reaches_others = tb_format(arena, "a %s statement", type.data).data;
+    if (estimate->wants_kind)
+        tell_effect(arena, job, reported);
+    return true;
 }

@@ -59,8 +59,8 @@ static void write_labels(tb_buf *body, const tb_call *call)
 static void write_query(tb_buf *body, const bq_client *client, const bq_job *job, purpose why)
 {
     tb_json_writef(body, "{\"query\":%.*s,\"useLegacySql\":false", TB_STR_ARG(job->sql));
-    if (client->source->max_bytes_billed)
-        tb_json_writef(body, ",\"maximumBytesBilled\":\"%lld\"", (long long)client->source->max_bytes_billed);
+    if (client->max_bytes_billed)
+        tb_json_writef(body, ",\"maximumBytesBilled\":\"%lld\"", (long long)client->max_bytes_billed);
     if (job->parameters.data)
         tb_buf_printf(body, ",\"queryParameters\":%.*s", TB_STR_ARG(job->parameters));
     if (why == OPEN_SESSION)
@@ -86,7 +86,7 @@ static tb_str job_body(const bq_client *client, const bq_job *job, purpose why, 
     if (why == RUN)
         tb_json_writef(&body, ",\"jobId\":%.*s", TB_STR_ARG(id));
     tb_buf_add_text(&body, "},\"configuration\":{");
-    long long timeout = client->call->policy->timeout.nanoseconds;
+    long long timeout = tb_call_timeout(client->call).nanoseconds;
     if (why == RUN && timeout) /* in case this process is gone before it can cancel */
         tb_json_writef(&body, "\"jobTimeoutMs\":\"%lld\",", (timeout / TB_MILLISECOND) + 1000);
     if (why == RUN)
@@ -111,8 +111,9 @@ static bool check_status(const bq_client *client, const tb_value *resource, tb_e
     const tb_value *failure = tb_get_path(resource, "status.errorResult");
     if (tb_is_missing(failure))
         return true;
-    bool is_denied = tb_str_is(tb_as_str(tb_get(failure, "reason")), "accessDenied");
-    return tb_bq_fail(client, is_denied ? 403 : 400, tb_as_str(tb_get(failure, "message")), err);
+    tb_str reason = tb_as_str(tb_get(failure, "reason"));
+    return tb_bq_fail(client, tb_str_is(reason, "accessDenied") ? 403 : 400, reason,
+                      tb_as_str(tb_get(failure, "message")), err);
 }
 
 static bool send_dry_run(const bq_client *client, const bq_job *job, purpose why, bq_reply *reply, tb_error *err)
@@ -143,7 +144,7 @@ static bool open_shared_session(const void *context, bq_session *session, tb_err
 bool tb_bq_join_session(const bq_client *client, bq_session *session, tb_error *err)
 {
     const tb_call *call = client->call;
-    if (call->source->policy.write_mode != TB_WRITES_PROTECTED)
+    if (!call->source->is_protected || client->avoids_session)
         return true;
     bq_session_request request = {.arena = client->arena,
                                   .now = tb_wall_time(),
@@ -179,6 +180,8 @@ bool tb_bq_dry_run(const bq_client *client, bq_job *job, tb_error *err)
         ok = send_dry_run(client, job, DRY_RUN, &reply, err);
     }
     job->dry_run = reply.json;
+    job->is_rejected = !ok && (is_rejection(&reply) || tb_str_is(reply.reason, "accessDenied") ||
+                               !tb_is_missing(tb_get_path(reply.json, "status.errorResult")));
     return ok || tb_wrap(err, "query validation failed");
 }
 
@@ -338,7 +341,7 @@ static bool run_job(const bq_client *client, const bq_job *job, tb_error *err)
 
 bool tb_bq_run(const bq_client *client, const bq_job *job, tb_error *err)
 {
-    if (client->call->source->policy.write_mode != TB_WRITES_PROTECTED)
+    if (!client->call->source->is_protected || client->avoids_session)
         return run_job(client, job, err);
     pthread_mutex_t *turn = &client->source->session.turn;
     if (!tb_lock_or_stop(turn, client->call->stop, err))

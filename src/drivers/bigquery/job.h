@@ -9,6 +9,7 @@ typedef struct {
     bq_session session;
     tb_str location;         /* absent: the source's */
     const tb_value *dry_run; /* the job that the dry run described, if there was one */
+    bool is_rejected;        /* the dry run failed for the statement's syntax, a name, a type or a right */
     bool estimate_is_spent;  /* that was another statement, which has run */
 } bq_job;
 

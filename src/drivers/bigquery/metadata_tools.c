@@ -1,16 +1,10 @@
 /* The four tools that list and describe datasets and tables. */
-#include "drivers/bigquery/guard.h"
 #include "drivers/bigquery/info.h"
-#include "drivers/bigquery/rest.h"
+#include "drivers/bigquery/names.h"
+#include "drivers/bigquery/tables.h"
 #include "drivers/bigquery/tools.h"
-
-typedef struct {
-    const char *collection;
-    const char *id_path; /* in each item */
-} listing;
-
-static const listing dataset_listing = {"datasets", "datasetReference.datasetId"};
-static const listing table_listing = {"tables", "tableReference.tableId"};
+#include "drivers/bigquery/visible_info.h"
+#include "policy/catalogue.h"
 
 static void add_project_param(tb_tool *tool, tb_arena *arena, const char *description, tb_str fallback)
 {
@@ -25,10 +19,11 @@ static bool prepare_for_project(tb_tool *tool, tb_arena *arena, tb_error *err)
     (void)err;
     const bq_source *source = tool->source->config;
     add_project_param(tool, arena,
-                      source->allowed.count ? "Ignored: the datasets come from a fixed list."
-                                            : "The project whose datasets are listed.",
+                      tb_tool_datasets(tool).count ? "Ignored: the datasets come from a fixed list."
+                                                   : "The project whose datasets are listed.",
                       source->project);
-    tb_bq_lift_row_cap(tool);
+    tool->obeys_table_rules = true;
+    tb_tool_lift_row_cap(tool);
     return true;
 }
 
@@ -36,15 +31,18 @@ static bool prepare_for_dataset(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
     (void)err;
     const bq_source *source = tool->source->config;
-    const bq_dataset *only = source->allowed.count == 1 ? source->allowed.items : NULL;
-    add_project_param(tool, arena, "The project that holds the dataset.", only ? only->project : source->project);
+    tb_sql_names allowed = tb_tool_datasets(tool);
+    bq_dataset only = allowed.count == 1 ? tb_bq_dataset_of(allowed.items[0].schema) : (bq_dataset){0};
+    add_project_param(tool, arena, "The project that holds the dataset.",
+                      only.project.data ? tb_str_copy(arena, only.project) : source->project);
     tb_bq_add_param(
         tool, arena,
         (tb_param){.name = "dataset",
-                   .description = tb_bq_describe_data(tool, arena, "The dataset's id, without its project."),
+                   .description = tb_tool_describe_datasets(tool, arena, "The dataset's id, without its project."),
                    .type = TB_PARAM_STRING,
-                   .fallback = only ? tb_string(only->dataset) : (tb_value){.type = TB_NULL}});
-    tb_bq_lift_row_cap(tool);
+                   .fallback = only.dataset.data ? tb_string(only.dataset) : (tb_value){.type = TB_NULL}});
+    tool->obeys_table_rules = true;
+    tb_tool_lift_row_cap(tool);
     return true;
 }
 
@@ -64,104 +62,122 @@ static bool take_id(const tb_call *call, const char *name, tb_str *id, tb_error 
     return true;
 }
 
-static bool dataset_url(const bq_client *client, tb_buf *url, tb_error *err)
+static bool take_dataset(const tb_call *call, bq_dataset *dataset, tb_error *err)
 {
-    bq_dataset wanted;
-    if (!take_id(client->call, "project", &wanted.project, err) ||
-        !take_id(client->call, "dataset", &wanted.dataset, err) || !tb_bq_admit_dataset(client, wanted, err))
-        return false;
-    *url = tb_bq_dataset_url(client, wanted);
-    return true;
+    return take_id(call, "project", &dataset->project, err) && take_id(call, "dataset", &dataset->dataset, err) &&
+           tb_admit_schema(call, tb_bq_schema_of(call->arena, *dataset), err);
 }
 
-static tb_flow add_ids(tb_call *call, const listing *what, const tb_value *items, tb_error *err)
+static bool shows_dataset(const tb_call *call, bq_dataset dataset)
 {
-    if (!tb_is(items, TB_ARRAY))
-        return tb_is_missing(items) || tb_bq_fail_malformed("it holds no list", err) ? TB_MORE : TB_FAILED;
-    tb_flow flow = TB_MORE;
-    for (size_t i = 0; i < items->array.count && flow == TB_MORE; i++) {
-        const tb_value *id = tb_get_path(&items->array.items[i], what->id_path);
-        bool ok = tb_is(id, TB_STRING) || tb_bq_fail_malformed("an item has no id", err);
-        flow = ok ? tb_result_item(&call->result, id, err) : TB_FAILED;
+    tb_arena scratch = {0};
+    bool shows = tb_admit_schema(call, tb_bq_schema_of(&scratch, dataset), &(tb_error){.arena = &scratch});
+    tb_arena_release(&scratch);
+    return shows;
+}
+
+typedef struct {
+    tb_call *call;
+    bq_dataset parent; /* of a list of datasets, only the project */
+} listing;
+
+static tb_flow add_id(const listing *self, const tb_value *id, bool is_shown, tb_error *err)
+{
+    if (!tb_is(id, TB_STRING)) {
+        tb_bq_fail_malformed("an item has no id", err);
+        return TB_FAILED;
     }
-    return flow;
+    return is_shown ? tb_result_item(&self->call->result, id, err) : TB_MORE;
 }
 
-static bool list_ids(const bq_client *client, tb_str parent_url, const listing *what, tb_error *err)
+static tb_flow add_dataset(void *context, const tb_value *item, tb_error *err)
 {
-    bq_pager pager = {0};
-    tb_flow flow;
-    do {
-        tb_arena scratch = {0};
-        tb_buf url = tb_buf_new(&scratch, TB_NO_LIMIT);
-        tb_buf_printf(&url, "%s/%s?maxResults=1000", parent_url.data, what->collection);
-        tb_bq_url_query(&url, "pageToken", pager.token);
-        const tb_value *page = tb_bq_get(client, &url, err);
-        bool ok = page && tb_bq_turn_page(client, &pager, tb_get(page, "nextPageToken"), err);
-        flow = ok ? add_ids(client->call, what, tb_get(page, what->collection), err) : TB_FAILED;
-        tb_arena_release(&scratch);
-    } while (flow == TB_MORE && pager.token.len);
-    return flow != TB_FAILED;
+    const listing *self = context;
+    const tb_value *id = tb_get_path(item, "datasetReference.datasetId");
+    return add_id(self, id, shows_dataset(self->call, (bq_dataset){self->parent.project, tb_as_str(id)}), err);
 }
 
-static bool answer_with_allowed(const bq_client *client, tb_error *err)
+static tb_flow add_table(void *context, const tb_value *item, tb_error *err)
+{
+    const listing *self = context;
+    const tb_value *id = tb_get_path(item, "tableReference.tableId");
+    tb_arena scratch = {0};
+    tb_table_identity identity = tb_bq_identity(&scratch, self->parent, tb_as_str(id));
+    bool is_shown = tb_shows_table(self->call, &identity, tb_bq_kind_of(item));
+    tb_arena_release(&scratch);
+    return add_id(self, id, is_shown, err);
+}
+
+static bool answer_with_allowed(tb_call *call, tb_sql_names allowed, tb_error *err)
 {
     tb_value names = tb_array();
-    TB_EACH (entry, client->source->allowed)
-        tb_array_add(
-            client->arena, &names,
-            tb_string(tb_format(client->arena, "%.*s.%.*s", TB_STR_ARG(entry->project), TB_STR_ARG(entry->dataset))));
-    return tb_result_single(&client->call->result, &names, err);
+    TB_EACH (entry, allowed)
+        if (shows_dataset(call, tb_bq_dataset_of(entry->schema)))
+            tb_array_add(call->arena, &names, tb_string(entry->schema));
+    return tb_result_single(&call->result, &names, err);
 }
 
 static bool list_datasets(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
-    (void)tool;
+    if (tb_tool_datasets(tool).count)
+        return answer_with_allowed(call, tb_tool_datasets(tool), err);
     bq_client client = bq_client_of(connection, call);
-    if (client.source->allowed.count)
-        return answer_with_allowed(&client, err);
-    tb_str project;
-    if (!take_id(call, "project", &project, err))
+    listing datasets = {.call = call};
+    if (!take_id(call, "project", &datasets.parent.project, err))
         return false;
-    tb_buf url = tb_bq_url(&client, call->arena, project);
-    return list_ids(&client, tb_buf_str(&url), &dataset_listing, err);
+    tb_buf url = tb_bq_url(&client, call->arena, datasets.parent.project);
+    return tb_bq_list(&client, tb_buf_str(&url), "datasets", add_dataset, &datasets, err);
 }
 
 static bool list_tables(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     (void)tool;
     bq_client client = bq_client_of(connection, call);
-    tb_buf url;
-    return dataset_url(&client, &url, err) && list_ids(&client, tb_buf_str(&url), &table_listing, err);
-}
-
-static bool describe(const bq_client *client, tb_buf *url, const bq_info_key *keys, tb_error *err)
-{
-    const tb_value *resource = tb_bq_get(client, url, err);
-    if (!resource)
+    listing tables = {.call = call};
+    if (!take_dataset(call, &tables.parent, err))
         return false;
-    tb_value info = tb_bq_info(client->arena, keys, resource);
-    return tb_result_single(&client->call->result, &info, err);
+    tb_buf url = tb_bq_dataset_url(&client, tables.parent);
+    return tb_bq_list(&client, tb_buf_str(&url), "tables", add_table, &tables, err);
 }
 
 static bool describe_dataset(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     (void)tool;
     bq_client client = bq_client_of(connection, call);
-    tb_buf url;
-    return dataset_url(&client, &url, err) && describe(&client, &url, tb_bq_dataset_keys, err);
+    bq_dataset dataset;
+    if (!take_dataset(call, &dataset, err))
+        return false;
+    tb_buf url = tb_bq_dataset_url(&client, dataset);
+    const tb_value *resource = tb_bq_get(&client, &url, err);
+    if (!resource)
+        return false;
+    tb_value info = tb_bq_info(call->arena, tb_bq_dataset_keys, resource);
+    if (tb_call_has_table_rules(call))
+        info = tb_bq_visible_dataset_info(call->arena, &info);
+    return tb_result_single(&call->result, &info, err);
 }
 
 static bool describe_table(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     (void)tool;
     bq_client client = bq_client_of(connection, call);
-    tb_buf url;
+    bq_dataset dataset;
     tb_str table;
-    if (!dataset_url(&client, &url, err) || !take_id(call, "table", &table, err))
+    if (!take_dataset(call, &dataset, err) || !take_id(call, "table", &table, err))
         return false;
+    tb_table_identity identity = tb_bq_identity(call->arena, dataset, table);
+    const tb_table_access *access;
+    if (!tb_admit_table(connection, call, &identity, &access, err))
+        return false;
+    tb_buf url = tb_bq_dataset_url(&client, dataset);
     tb_bq_url_add(&url, "tables", table);
-    return describe(&client, &url, tb_bq_table_keys, err);
+    const tb_value *resource = tb_bq_get(&client, &url, err);
+    if (!resource)
+        return false;
+    tb_value info = tb_bq_info(call->arena, tb_bq_table_keys, resource);
+    if (access)
+        info = tb_bq_visible_table_info(call->arena, &info, access);
+    return tb_result_single(&call->result, &info, err);
 }
 
 #define METADATA_TOOL(type_name, prepare_tool, run_tool) \

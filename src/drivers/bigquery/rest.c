@@ -6,7 +6,7 @@
 #include "engine/reply_size.h"
 #include "net/backoff.h"
 
-enum { SHOWN_BYTES = 4000 };
+enum { SHOWN_BYTES = 4000, SHOWN_REASON_BYTES = 40 };
 
 #define USUAL_TIMEOUT (120 * TB_SECOND)
 
@@ -18,13 +18,19 @@ typedef struct {
     bool lacks_rows;
 } attempt;
 
-bool tb_bq_fail(const bq_client *client, int status, tb_str message, tb_error *err)
+bool tb_bq_fail(const bq_client *client, int status, tb_str reason, tb_str message, tb_error *err)
 {
     tb_error_kind kind = TB_ERR_TOOL;
     if (status == 401)
         kind = client->call->source->caller_token_header ? TB_ERR_AUTH : TB_ERR_INTERNAL;
     if (status == 403)
         kind = client->call->source->caller_token_header ? TB_ERR_FORBIDDEN : TB_ERR_INTERNAL;
+    if (client->withholds_messages && message.len)
+        return tb_fail(
+            err, kind,
+            "the job failed (%.*s), and BigQuery's message is withheld because it could quote rows that this "
+            "tool does not show; if a value may be at fault, use SAFE_CAST, SAFE_DIVIDE and their kin",
+            TB_STR_ARG(tb_utf8_clip(reason.len ? reason : TB_STR("no reason given"), SHOWN_REASON_BYTES)));
     if (!message.len)
         return tb_fail(err, kind, "Google answered with HTTP status %d", status);
     return tb_fail(err, kind, "%.*s", TB_STR_ARG(tb_utf8_clip(message, SHOWN_BYTES)));
@@ -83,6 +89,12 @@ static const tb_value *error_of(const attempt *last)
     return tb_get(is_wrapped ? last->json->array.items : last->json, "error");
 }
 
+static tb_str reason_of(const attempt *last)
+{
+    const tb_value *details = tb_get(error_of(last), "errors");
+    return tb_as_str(tb_is(details, TB_ARRAY) && details->array.count ? tb_get(details->array.items, "reason") : NULL);
+}
+
 static bool may_pass(const bq_request *request, const attempt *last)
 {
     if (last->answer.outcome != TB_FETCH_ANSWERED)
@@ -91,11 +103,8 @@ static bool may_pass(const bq_request *request, const attempt *last)
     int status = last->answer.status;
     if (status == 500 || (status >= 502 && status <= 504))
         return true;
-    const tb_value *details = tb_get(error_of(last), "errors");
-    tb_str reason =
-        tb_as_str(tb_is(details, TB_ARRAY) && details->array.count ? tb_get(details->array.items, "reason") : NULL);
     return tb_words_index(TB_WORDS("backendError", "internalError", "rateLimitExceeded", "jobRateLimitExceeded"),
-                          reason) >= 0;
+                          reason_of(last)) >= 0;
 }
 
 static bool may_have_acted(const attempt *last)
@@ -111,7 +120,8 @@ static bool conclude(const bq_client *client, const bq_request *request, const a
     if (!tb_fetched_ok(&last->answer)) {
         tb_str message = tb_as_str(tb_get(error_of(last), "message"));
         bool echoes_token = message.len && tb_str_contains(message, last->token.data);
-        return tb_bq_fail(client, last->answer.status, echoes_token ? TB_STR("") : message, err);
+        reply->reason = reason_of(last);
+        return tb_bq_fail(client, last->answer.status, reply->reason, echoes_token ? TB_STR("") : message, err);
     }
     reply->json = last->json;
     reply->lacks_rows = last->lacks_rows;

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const tb_value *json; /* after a success */
     int status;           /* of the last try; 0 without an answer */
+    tb_str reason;        /* Google's word for a failure, such as accessDenied; may be absent */
     bool may_have_acted;  /* a try that failed may still have reached the service */
     bool lacks_rows;      /* the page had more */
 } bq_reply;
@@ -28,7 +29,7 @@ bool tb_bq_send(const bq_client *client, tb_arena *arena, const bq_request *requ
 const tb_value *tb_bq_get(const bq_client *client, tb_buf *url, tb_error *err);
 
 /* Reports an error of the service under the kind that its HTTP status calls for. Always false. */
-bool tb_bq_fail(const bq_client *client, int status, tb_str message, tb_error *err);
+bool tb_bq_fail(const bq_client *client, int status, tb_str reason, tb_str message, tb_error *err);
 
 static inline bool tb_bq_fail_malformed(const char *what, tb_error *err)
 {

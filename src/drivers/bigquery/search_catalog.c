@@ -13,13 +13,12 @@ static const tb_param type_item = {
 
 static bool prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
-    (void)err;
     tb_bq_add_text_param(tool, arena, "prompt", "What to look for, in the user's own words.");
     tb_bq_add_list_param(tool, arena, "datasetIds", "Search only these datasets.", &id_item);
     tb_bq_add_list_param(tool, arena, "projectIds", "Search only these projects.", &id_item);
     tb_bq_add_list_param(tool, arena, "types", "Find only entries of these types.", &type_item);
     tb_bq_add_count_param(tool, arena, "pageSize", "The most entries to give.", 5);
-    return true;
+    return tb_tool_check_states_no_list(tool, err);
 }
 
 static void add_term(tb_buf *query, const char *predicate, const tb_value *values)

@@ -15,6 +15,11 @@ static inline bool bq_same_dataset(bq_dataset a, bq_dataset b)
     return tb_str_equal(a.project, b.project) && tb_str_equal(a.dataset, b.dataset);
 }
 
+static inline bool bq_is_in_session(const bq_session *session, bq_dataset dataset)
+{
+    return session->id.len && bq_same_dataset(dataset, (bq_dataset){session->project, session->dataset});
+}
+
 /* As the datasets of sessions and of anonymous results are. */
 static inline bool bq_is_hidden(tb_str dataset)
 {
@@ -26,12 +31,10 @@ typedef enum { BQ_OWN_SCOPES, BQ_CLOUD_SCOPE, BQ_SCOPE_COUNT } bq_scope;
 
 typedef struct {
     tb_str project, location;
-    tb_names allowed_names, scopes;
+    tb_names scopes;
     const char *client_oauth, *impersonate, *quota_project, *endpoint;
-    int64_t max_bytes_billed;
 
-    const char *base_url;       /* without a slash at its end */
-    TB_VEC(bq_dataset) allowed; /* none: no limit */
+    const char *base_url; /* without a slash at its end */
     bq_session_keeper session;
 
     pthread_mutex_t credentials_lock;
@@ -44,20 +47,22 @@ typedef struct {
     tb_http_client *http;
     tb_call *call;
     bq_source *source;
-    tb_arena *arena; /* the call's */
+    tb_arena *arena;          /* the call's */
+    int64_t max_bytes_billed; /* of each job; 0: no cap */
+    bool avoids_session;      /* its jobs run outside a protected source's */
+    bool withholds_messages;  /* Google's could quote rows that the caller may not see */
 } bq_client;
 
 extern const tb_engine tb_bigquery_engine;
 
 static inline bq_client bq_client_of(void *connection, tb_call *call)
 {
-    return (bq_client){connection, call, call->source->config, call->arena};
+    return (bq_client){.http = connection,
+                       .call = call,
+                       .source = call->source->config,
+                       .arena = call->arena,
+                       .max_bytes_billed = tb_call_max_bytes_billed(call)};
 }
 
 /* Read on first use. */
 tb_google_credentials *tb_bq_credentials(bq_source *source, bq_scope scope, tb_error *err);
-
-bool tb_bq_is_listed(const bq_source *source, bq_dataset dataset);
-
-/* The allowed datasets as "`project.dataset`, ...". */
-const char *tb_bq_allowed_text(tb_arena *arena, const bq_source *source);

@@ -29,19 +29,3 @@ void tb_bq_add_list_param(tb_tool *tool, tb_arena *arena, const char *name, cons
         (tb_param){
             .name = name, .description = description, .type = TB_PARAM_ARRAY, .fallback = tb_array(), .items = items});
 }
-
-const char *tb_bq_describe_data(const tb_tool *tool, tb_arena *arena, const char *description)
-{
-    const bq_source *source = tool->source->config;
-    if (!source->allowed.count)
-        return description;
-    return tb_format(arena, "%s Only these datasets can be reached: %s.", description,
-                     tb_bq_allowed_text(arena, source))
-        .data;
-}
-
-void tb_bq_lift_row_cap(tb_tool *tool)
-{
-    if (tool->policy.max_rows == tool->source->policy.max_rows)
-        tool->policy.max_rows = 0;
-}

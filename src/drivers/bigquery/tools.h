@@ -10,9 +10,6 @@ extern const tb_tool_type tb_bq_sql_tool, tb_bq_execute_sql_tool, tb_bq_list_dat
     tb_bq_dataset_info_tool, tb_bq_table_info_tool, tb_bq_forecast_tool, tb_bq_contribution_tool,
     tb_bq_search_catalog_tool, tb_bq_conversation_tool;
 
-/* The engine's `query`, which bigquery-sql comes to. */
-bool tb_bq_run_operator_query(void *connection, tb_call *call, const tb_query *query, tb_error *err);
-
 void tb_bq_add_param(tb_tool *tool, tb_arena *arena, tb_param param);
 void tb_bq_add_text_param(tb_tool *tool, tb_arena *arena, const char *name, const char *description); /* required */
 void tb_bq_add_count_param(tb_tool *tool, tb_arena *arena, const char *name, const char *description, int fallback);
@@ -20,12 +17,6 @@ void tb_bq_add_count_param(tb_tool *tool, tb_arena *arena, const char *name, con
 /* An array of strings that is empty by default. */
 void tb_bq_add_list_param(tb_tool *tool, tb_arena *arena, const char *name, const char *description,
                           const tb_param *items);
-
-/* `description`, and then a sentence on the allowed datasets if there are any. */
-const char *tb_bq_describe_data(const tb_tool *tool, tb_arena *arena, const char *description);
-
-/* For a tool whose items are not rows of a query: the source's cap on rows does not cut them. */
-void tb_bq_lift_row_cap(tb_tool *tool);
 
 static inline tb_str bq_text_argument(const tb_call *call, const char *name)
 {
