@@ -17,7 +17,7 @@ tb_value tb_call_object(const tb_call *call, tb_params params)
 
 tb_value *tb_call_values(const tb_call *call, tb_params params)
 {
-    tb_value *values = TB_NEW_ARRAY(call->arena, tb_value, params.count + 1);
+    tb_value *values = TB_NEW_ARRAY(call->arena, tb_value, params.count);
     for (size_t i = 0; i < params.count; i++)
         values[i] = *tb_call_argument(call, params.items[i].name);
     return values;

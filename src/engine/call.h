@@ -40,7 +40,7 @@ const tb_value *tb_call_argument(const tb_call *call, const char *name);
 
 /* The arguments of one list of parameters, in its order: as an object for a template, or as an array to bind. */
 tb_value tb_call_object(const tb_call *call, tb_params params);
-tb_value *tb_call_values(const tb_call *call, tb_params params); /* with room for one more */
+tb_value *tb_call_values(const tb_call *call, tb_params params);
 
 /* For a driver whose service can enforce them too, in case this process is gone. Each is 0 if there is none. */
 tb_duration tb_call_timeout(const tb_call *call);

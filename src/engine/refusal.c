@@ -146,11 +146,6 @@ bool tb_refuse_irreversible(const tb_policy *policy, tb_str table, tb_error *err
     return tb_refuse_statement(policy, what.data, err);
 }
 
-bool tb_fail_missing_table(const char *entry, tb_error *err)
-{
-    return tb_fail(err, TB_ERR_CONFIG, "\"allowedTables\" lists \"%s\", which does not exist", entry);
-}
-
 bool tb_fail_open_transaction(tb_error *err)
 {
     return tb_fail(err, TB_ERR_TOOL,

@@ -30,9 +30,6 @@ bool tb_refuse_rows_affected(const tb_policy *policy, int64_t rows, tb_error *er
 bool tb_refuse_uncounted(const tb_policy *policy, const char *what, tb_error *err);
 bool tb_refuse_irreversible(const tb_policy *policy, tb_str table, tb_error *err);
 
-/* A TB_ERR_CONFIG, for an entry of allowedTables. */
-bool tb_fail_missing_table(const char *entry, tb_error *err);
-
 /* A TB_ERR_TOOL, after the rollback. */
 bool tb_fail_open_transaction(tb_error *err);
 

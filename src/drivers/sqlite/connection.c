@@ -19,7 +19,7 @@ void tb_sqlite_enter(tb_sqlite *connection, const tb_call *call)
 {
     const tb_result_options *options = &call->result.options;
     size_t cap = options->max_bytes ? TB_MIN((size_t)options->max_bytes, options->ceiling) : options->ceiling;
-    connection->has_timeout = call->policy->timeout.nanoseconds != 0;
+    connection->has_timeout = tb_call_timeout(call).nanoseconds != 0;
     connection->is_for_model = false;
     sqlite3_limit(connection->db, SQLITE_LIMIT_LENGTH, INT_MAX); /* as high as the library allows */
     tb_sqlite_heap_enter(&connection->heap, cap, call->stop);
