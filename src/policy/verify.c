@@ -6,7 +6,7 @@
 #include "policy/verbs.h"
 
 /* Of one schema. The others are tried when a call names them. */
-enum { MAX_TRIED_TABLES = 200 };
+enum { MAX_TRIED_TABLES = 200, MAX_TRIED_MEMBERS = 5 };
 
 enum { MAX_WARNINGS = 50 };
 
@@ -119,6 +119,27 @@ static bool verify_schema_filter(verifier *self, const tb_row_filter *filter, tb
     return true;
 }
 
+static bool try_filter(verifier *self, const tb_row_filter *filter, const tb_table_access *access)
+{
+    return try_access(self, access) ||
+           tb_wrap(self->err, "\"rowFilters\" has \"%s\", whose condition or masks the database rejects",
+                   filter->entry);
+}
+
+/* Some of the tables that a prefix reaches may have entries of their own, so they cannot be tried as one. */
+static bool verify_prefix_filter(verifier *self, const tb_row_filter *filter, const tb_table *wildcard)
+{
+    for (size_t i = 0; i < TB_MIN(wildcard->members.count, MAX_TRIED_MEMBERS); i++) {
+        const tb_table *table = describe_table(self, wildcard->members.items[i].identity.name);
+        if (!table)
+            return false;
+        const tb_table_access *access = access_of(self, table);
+        if (access && !try_filter(self, filter, access))
+            return false;
+    }
+    return true;
+}
+
 static bool verify_filter(verifier *self, const tb_row_filter *filter)
 {
     tb_table_search search = {
@@ -133,14 +154,14 @@ static bool verify_filter(verifier *self, const tb_row_filter *filter)
     if (!table)
         return false;
     const tb_table_access *access = access_of(self, table);
+    if (!access && table->members.count)
+        return verify_prefix_filter(self, filter, table);
     if (!access)
         return tb_fail(
             self->err, TB_ERR_CONFIG,
             "a tool can only narrow its source, and \"rowFilters\" widens it: the source has no entry for \"%s\"",
             filter->entry);
-    return try_access(self, access) ||
-           tb_wrap(self->err, "\"rowFilters\" has \"%s\", whose condition or masks the database rejects",
-                   filter->entry);
+    return try_filter(self, filter, access);
 }
 
 static bool has_column(const verifier *self, const tb_table *table, tb_str name)

@@ -5,12 +5,14 @@ Nor scripts: it carries them out in a dry run.
 """
 
 import json
+import re
 import urllib.request
 
 import pytest
 
-from support import HOST, Daemon, free_port, is_listening, tool
+from support import HOST, Daemon, free_port, is_listening, shop, tool
 from support.programs import pip_bin
+from support.shop_queries import Queries
 
 PACKAGES = ("bqemulator==1.4.0", "duckdb==2.0.1", "sqlglot==30.11.0", "numpy==2.4.6")
 
@@ -23,6 +25,7 @@ DuckDBEngine._load_format_extensions = lambda self: None
 cli.main()
 """
 
+DATASETS = [("acme-dw", "sales"), ("acme-dw", "payroll"), ("whole-shop", "sales"), ("tenant-copy", "sales")]
 SETUP = [
     "CREATE TABLE sales.orders (id INT64, city STRING, total NUMERIC, tags ARRAY<STRING>)",
     "INSERT INTO sales.orders SELECT n, IF(n = 1, 'Oslo', 'Lima'), n * 1.25, ['a', 'b'] "
@@ -40,10 +43,10 @@ def emulator(tmp_path):
         command, tmp_path / "emulator.log", lambda: is_listening(port), env={"HOME": str(tmp_path)}, cwd=tmp_path
     ):
         url = f"http://{HOST}:{port}/bigquery/v2"
-        for name in ("sales", "payroll"):
-            body = json.dumps({"datasetReference": {"projectId": "acme-dw", "datasetId": name}}).encode()
+        for project, name in DATASETS:
+            body = json.dumps({"datasetReference": {"projectId": project, "datasetId": name}}).encode()
             request = urllib.request.Request(
-                f"{url}/projects/acme-dw/datasets", body, {"Content-Type": "application/json"}
+                f"{url}/projects/{project}/datasets", body, {"Content-Type": "application/json"}
             )
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
         yield url
@@ -96,8 +99,59 @@ def check_other_tools(client):
     assert [(column["Name"], column["Repeated"]) for column in info["Schema"]][2:] == [("total", False), ("tags", True)]
 
 
+def fill_shop(client, name, rows):
+    for table, its_rows in rows.items():
+        columns = ", ".join(f"{column} {shop.bigquery_type(table, column)}" for column in its_rows[0])
+        values = ", ".join(f"({', '.join(map(json.dumps, row.values()))})" for row in its_rows).replace('"', "'")
+        for sql in (f"CREATE TABLE sales.{table} ({columns})", f"INSERT INTO sales.{table} VALUES {values}"):
+            client.rows(name, {"sql": sql})
+
+
+def check_table_rules(toolbox, emulator, google, count):
+    """SQL under the rules on the whole shop answers as it does without them on the tenant's copy."""
+    shared = {"apiEndpoint": emulator, "resultFormat": "table", "maxQueryResultRows": -1}
+    sources = [google.source(project, project=project, **shared) for project in ("whole-shop", "tenant-copy")]
+    tools = [tool("whole", "bigquery-execute-sql", "whole-shop"), tool("plain", "bigquery-execute-sql", "tenant-copy")]
+    filler = toolbox.serve([*sources, *tools], env=google.env).client()
+    fill_shop(filler, "whole", shop.all_rows())
+    fill_shop(filler, "plain", shop.tenant_rows())
+    guarded = tool("guarded", "bigquery-execute-sql", "whole-shop", **shop.rules("bigquery"))
+    client = toolbox.serve([*sources, *tools, guarded], env=google.env).client()
+
+    def answer(name, sql):
+        result = client.call(name, {"sql": sql}, shop.SECURE if name == "guarded" else None)
+        text = result["content"][0]["text"]
+        if result.get("isError"):
+            assert name != "guarded" or set(re.findall("ZZ|card|toolbox_", text)) <= set(re.findall("ZZ|card", sql)), (
+                text
+            )
+            return None
+        table = json.loads(text)
+        named = [re.fullmatch(r"[a-z_]+", column) and column for column in table["columns"]]  # it invents the others
+        return named, sorted(map(json.dumps, table["rows"]))
+
+    generator = Queries("bigquery", seed=3)
+    written = [f"SELECT * FROM sales.{table}" for table in shop.TABLES]
+    written += [
+        "SELECT card FROM sales.customers",
+        "SELECT COUNT(*) AS n FROM sales.items WHERE CAST(note AS INT64) > 0",
+    ]
+    answered = 0
+    for sql in [*written, *(generator.query() for _ in range(count))]:
+        expected = answer("plain", sql)
+        assert answer("guarded", sql) == expected, sql
+        answered += bool(expected and expected[1])
+    assert answered > count / 3
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_many_generated_queries_agree(toolbox, emulator, google):
+    check_table_rules(toolbox, emulator, google, count=300)
+
+
 @pytest.mark.timeout(900)  # the first run installs it
-def test_a_warehouse_is_filled_guarded_and_read(toolbox, emulator):
+def test_a_warehouse_is_filled_guarded_and_read(toolbox, emulator, google):
     """One test, so that one worker starts the emulator."""
     source = {
         "kind": "source",
@@ -130,3 +184,4 @@ def test_a_warehouse_is_filled_guarded_and_read(toolbox, emulator):
     check_rows(query)
     check_guards(client, query)
     check_other_tools(client)
+    check_table_rules(toolbox, emulator, google, count=3)

@@ -1,4 +1,4 @@
-#include "rewrite_fixture.h"
+#include "googlesql_rewrite_fixture.h"
 #include "support.h"
 
 static tb_sql_grammar sqlite_grammar(void)
@@ -126,7 +126,27 @@ TEST(no_context_lets_a_table_out)
         tb_arena_release(&test_arena);
     }
     assert_true(filtered > 1000);
+    assert_null(rewritten("TABLE t, people").data);
     assert_false(fixture_is_confined(&test_arena, &grammar, TB_STR("SELECT (SELECT 1 FROM t) WHERE (tenant = ? )")));
+}
+
+TEST(no_context_lets_a_table_out_of_googlesql)
+{
+    const char *const *pieces = TB_WORDS(
+        "FROM ", "JOIN ", "ON ", "WHERE ", "AS ", "main ", "t ", "main.t ", "`main.main` ", "p.main.u ", "t.lines ",
+        ", ", "(1) ", "UNION ALL ", "TABLE ", "* ", "id = 1 ", "AND ", "SELECT ", "(FROM main.u) ", "-- \n", "|> ",
+        "|> WHERE ", "PIVOT ", "UNNEST ", "_PARTITIONTIME ", "`main.t`.id ", "QUALIFY ", "EXCEPT (id) ", ". ");
+    size_t filtered = 0;
+    for (int round = 0; round < 5000; round++) {
+        tb_str sql = tb_format(&test_arena, "SELECT %sFROM %smain.t %s", random_text(pieces, 2).data,
+                               random_text(pieces, 2).data, random_text(pieces, 6).data);
+        tb_str text = fixture_rewrite_googlesql(&test_arena, sql);
+        CHECK(!text.data || fixture_is_confined_googlesql(&test_arena, text), "%s\n%s", sql.data, text.data);
+        filtered += text.data && tb_str_contains(text, "tenant");
+        tb_arena_release(&test_arena);
+    }
+    assert_true(filtered > 500);
+    assert_false(fixture_is_confined_googlesql(&test_arena, TB_STR("FROM main.t")));
 }
 
 int main(void)
@@ -135,6 +155,7 @@ int main(void)
         RUN(a_barrier_stands_wherever_something_can_fail),
         RUN(a_subquery_has_the_columns_that_can_be_read),
         RUN(no_context_lets_a_table_out),
+        RUN(no_context_lets_a_table_out_of_googlesql),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

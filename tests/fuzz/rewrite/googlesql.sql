@@ -1,0 +1,1 @@
+2WITH c AS (SELECT o.* EXCEPT (note), _PARTITIONTIME AS t FROM `p.main.orders` o, o.lines WHERE DATE(day) = DATE('2026-01-02')) SELECT `main.people`.id FROM `main.people` JOIN f(TABLE main.t) USING (id)
