@@ -320,6 +320,8 @@ static bool run_planned(attempt *self)
     bool judges_effect = self->query.from_model || policy->states.write_mode;
     if (judges_names && !admit(self))
         return false;
+    if (sql->is_rewritten && !tb_judge_rewritten(sql, &self->query, self->err))
+        return false;
     tb_estimate plan = {.rows = -1, .bytes = -1, .cost = -1};
     plan.wants_kind = tb_policy_limits_writes(policy);
     plan.wants_names =

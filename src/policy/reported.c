@@ -16,6 +16,41 @@ typedef struct {
     enum { UNASKED, TRUSTED, DISTRUSTED } views;
 } judgement;
 
+static bool is_changed(tb_text_changes changes, bool is_rewritten, size_t offset)
+{
+    TB_EACH (change, changes) {
+        tb_text_range range = is_rewritten ? change->after : change->before;
+        if (offset >= range.start && offset < range.end)
+            return true;
+    }
+    return false;
+}
+
+/* One line for each table that is named where nothing has changed. */
+static bool list_unchanged(tb_sql_call *sql, const tb_query *rewritten, bool is_rewritten, tb_str *list, tb_error *err)
+{
+    tb_str text = is_rewritten ? rewritten->sql : sql->query->sql;
+    tb_statement statement;
+    if (!tb_verbs_of(sql)->analyze(sql, text, &statement, err) || !tb_judge_reach(sql->call->policy, &statement, err))
+        return false;
+    tb_buf lines = tb_buf_new(sql->call->arena, TB_NO_LIMIT);
+    TB_EACH (reference, statement.tables)
+        if (reference->span.data &&
+            !is_changed(rewritten->changes, is_rewritten, (size_t)(reference->span.data - text.data)))
+            tb_buf_printf(&lines, "%.*s\n", TB_STR_ARG(reference->span));
+    *list = tb_buf_str(&lines);
+    return true;
+}
+
+bool tb_judge_rewritten(tb_sql_call *sql, const tb_query *rewritten, tb_error *err)
+{
+    tb_str before, after;
+    if (!list_unchanged(sql, rewritten, false, &before, err) || !list_unchanged(sql, rewritten, true, &after, err))
+        return false;
+    return tb_str_equal(before, after) ||
+           tb_refuse_statement(sql->call->policy, "a statement whose names cannot be resolved for certain", err);
+}
+
 bool tb_judge_reported_effect(const tb_policy *policy, const tb_statement *reported, tb_error *err)
 {
     if (reported->kind == TB_STATEMENT_READ || !tb_policy_is_read_only(policy))

@@ -4,6 +4,10 @@
 
 #include "engine/sql_verbs.h"
 
+/* Before the plan. A text that is invalid as written could become valid once a subquery stands in it, and then name a
+ * table that nobody has judged. So the rewritten text has to name what the model's did, and otherwise only ours. */
+bool tb_judge_rewritten(tb_sql_call *sql, const tb_query *rewritten, tb_error *err);
+
 /* The write modes `blocked` and `protected`. */
 bool tb_judge_reported_effect(const tb_policy *policy, const tb_statement *reported, tb_error *err);
 

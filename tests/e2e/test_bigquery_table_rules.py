@@ -73,7 +73,7 @@ def test_the_job_is_the_rewritten_statement_and_has_had_its_dry_run(warehouse, g
     assert "IF(toolbox_visible, `status`, NULL) AS `status`" in text and FILTER in text
     assert "card" not in text and shop.TENANT not in text.replace("acme-dw", "")
     dry_run, job = (request.json["configuration"]["query"] for request in google.asked(JOBS))
-    assert dry_run == job and job["queryParameters"] == [BOUND]
+    assert dry_run == job | {"useQueryCache": False} and job["queryParameters"] == [BOUND]
     assert warehouse.sent("SELECT id FROM sales.products") == "SELECT id FROM sales.products"
 
     google.statistics["referencedTables"] = [table("sales.items"), table("acl.grants")]
@@ -134,6 +134,7 @@ def test_what_could_pass_a_filter_is_refused(warehouse, google):
         "SELECT * FROM sales.products sales, sales.orders": "this form of reference",
         "SELECT * FROM `sales.sales`, sales.orders": "this form of reference",
         "WITH `acme-dw.acl.grants` AS (SELECT 1 AS id) SELECT * FROM sales.items": "with a dot in its name",
+        "SELECT * FROM (TABLE sales.orders, sales.items)": "is not allowed",
         "SELECT @tenant_id": "placeholders",
         "SELECT * FROM sales.orders WHERE tenant = ?": "placeholders",
         "SELECT sales.peek(1)": "function 'sales.peek' is not allowed",

@@ -122,11 +122,12 @@ static void write_type(tb_buf *out, const tb_value *field)
     tb_buf_add_text(out, is_repeated(field) ? ">" : "");
 }
 
-static bool add_columns(tb_arena *arena, tb_table *table, const tb_value *fields, tb_error *err)
+static bool add_columns(const bq_catalogue *catalogue, tb_table *table, const tb_value *fields, tb_error *err)
 {
+    tb_arena *arena = catalogue->client->arena;
     if (!tb_is(fields, TB_ARRAY) || !fields->array.count)
-        return tb_fail(err, TB_ERR_TOOL, "BigQuery does not tell the columns of '%.*s'",
-                       TB_STR_ARG(tb_sql_name_text(arena, table->identity.name)));
+        return !catalogue->needs_columns || tb_fail(err, TB_ERR_TOOL, "BigQuery does not tell the columns of '%.*s'",
+                                                    TB_STR_ARG(tb_sql_name_text(arena, table->identity.name)));
     TB_EACH (field, fields->array) {
         tb_buf type = tb_buf_new(arena, TB_NO_LIMIT);
         write_type(&type, field);
@@ -194,7 +195,7 @@ static bool describe_stored(bq_catalogue *catalogue, tb_sql_name name, tb_table 
     /* A hidden dataset holds the results of other calls, and __TABLES__ counts rows. */
     if (bq_is_hidden(tb_bq_dataset_of(name.schema).dataset) || tb_str_starts(name.name, "__"))
         table->kind = TB_TABLE_INDIRECT;
-    if (!add_columns(arena, table, tb_get_path(lookup->resource, "schema.fields"), err))
+    if (!add_columns(catalogue, table, tb_get_path(lookup->resource, "schema.fields"), err))
         return false;
     add_partitioning(arena, table, lookup->resource);
     return true;
@@ -211,7 +212,7 @@ static bool describe_system_view(const bq_catalogue *catalogue, tb_table *table,
     if (!tb_bq_dry_run(catalogue->client, &job, err))
         return job.is_rejected;
     table->kind = TB_TABLE_INDIRECT;
-    return add_columns(arena, table, tb_get_path(job.dry_run, "statistics.query.schema.fields"), err);
+    return add_columns(catalogue, table, tb_get_path(job.dry_run, "statistics.query.schema.fields"), err);
 }
 
 typedef struct {

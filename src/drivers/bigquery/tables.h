@@ -7,6 +7,7 @@
 /* The answers that one call has had. */
 typedef struct {
     const bq_client *client;
+    bool needs_columns; /* a table whose columns it does not tell is a fault: some might have to be hidden */
     tb_map by_url;
 } bq_catalogue;
 

@@ -23,7 +23,7 @@ static void acquire(tb_sql_call *sql)
     call_state *state = TB_NEW(sql->call->arena, call_state);
     state->client = bq_client_of(sql->connection, sql->call);
     state->client.avoids_session = sql->is_confined; /* other tools may have put any rows in its tables */
-    state->catalogue.client = &state->client;
+    state->catalogue = (bq_catalogue){.client = &state->client, .needs_columns = sql->is_confined};
     sql->state = state;
 }
 
