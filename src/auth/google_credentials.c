@@ -13,11 +13,13 @@ enum { MAX_FILE_BYTES = 1 << 20 };
 /* A token is renewed this long before it expires, or after half its life if that is later. */
 #define RENEWAL_MARGIN (240 * TB_SECOND)
 
-#define GCLOUD_FILE "gcloud/application_default_credentials.json"
+#define LOGIN_FILE "application_default_credentials.json"
+#define GCLOUD_FILE "gcloud/" LOGIN_FILE
 
 struct tb_google_credentials {
     const tb_value *file;
     const tb_google_grant *grant;
+    bool impersonates;
 
     pthread_mutex_t lock; /* held while a token is fetched, so that one request serves all who wait */
     tb_arena token_arena;
@@ -36,6 +38,11 @@ static const char *find_file(tb_arena *arena)
     const char *path = variable("GOOGLE_APPLICATION_CREDENTIALS");
     if (path)
         return path;
+    const char *folder = variable("CLOUDSDK_CONFIG");
+    if (folder) {
+        path = tb_format(arena, "%s/" LOGIN_FILE, folder).data;
+        return access(path, F_OK) == 0 ? path : NULL;
+    }
     char usual[TB_PATH_SIZE];
     if (!tb_user_settings_path(".config/" GCLOUD_FILE, GCLOUD_FILE, usual) || access(usual, F_OK) != 0)
         return NULL;
@@ -56,6 +63,7 @@ static bool load(tb_google_credentials *credentials, tb_arena *arena, const char
     if (path && !(tb_read_file(arena, path, MAX_FILE_BYTES, &text, err) &&
                   (credentials->file = tb_json_parse(arena, text, err))))
         return false;
+    credentials->impersonates = options.impersonate && *options.impersonate;
     credentials->grant = tb_google_grant_new(arena, credentials->file, options, err);
     return credentials->grant != NULL;
 }
@@ -110,7 +118,10 @@ void tb_google_token_reject(tb_google_credentials *credentials, tb_str token)
 
 const char *tb_google_quota_project(const tb_google_credentials *credentials)
 {
-    tb_str project = tb_as_str(tb_get(credentials->file, "quota_project_id"));
+    if (credentials->impersonates)
+        return NULL;
+    const char *chosen = variable("GOOGLE_CLOUD_QUOTA_PROJECT");
+    tb_str project = chosen ? tb_str_of(chosen) : tb_as_str(tb_get(credentials->file, "quota_project_id"));
     return project.len ? project.data : NULL;
 }
 
@@ -132,12 +143,44 @@ const char *tb_google_api_root(tb_arena *arena, const char *service)
     return tb_str_copy(arena, tb_str_slice(root, 0, root.len - tb_str_ends(root, "/"))).data;
 }
 
+const char *tb_google_regional_root(tb_arena *arena, const char *service, tb_str location)
+{
+    const char *root = tb_google_api_root(arena, service);
+    bool is_regional = location.len && !tb_str_is(location, "global") &&
+                       tb_str_is(tb_format(arena, "https://%s." TB_GOOGLE_UNIVERSE, service), root);
+    for (size_t i = 0; i < location.len; i++)
+        is_regional &= tb_is_word(location.data[i]) || location.data[i] == '-';
+    if (!is_regional)
+        return root;
+    if (tb_str_contains(location, "-"))
+        return tb_format(arena, "https://%s-%.*s." TB_GOOGLE_UNIVERSE, service, TB_STR_ARG(location)).data;
+    return tb_format(arena, "https://%s.%.*s.rep." TB_GOOGLE_UNIVERSE, service, TB_STR_ARG(location)).data;
+}
+
+const char *tb_google_universe(const tb_google_credentials *credentials)
+{
+    return tb_google_grant_universe(credentials->grant);
+}
+
+const char *tb_google_url_in(tb_arena *arena, const char *universe, const char *url)
+{
+    tb_str host = tb_str_of(url);
+    if (!tb_str_skip(&host, "https://"))
+        return url;
+    host.len = strcspn(host.data, "/?");
+    if (!tb_str_ends(host, "." TB_GOOGLE_UNIVERSE))
+        return url;
+    tb_str service = tb_str_slice(host, 0, host.len - strlen(TB_GOOGLE_UNIVERSE));
+    return tb_format(arena, "https://%.*s%s%s", TB_STR_ARG(service), universe, host.data + host.len).data;
+}
+
 bool tb_google_authorize(tb_google_credentials *credentials, tb_arena *arena, tb_fetch *request, tb_error *err)
 {
     tb_str token;
     if (!tb_google_token(credentials, arena, request->stop, &token, err))
         return false;
     request->bearer = token.data;
+    request->url = tb_google_url_in(arena, tb_google_universe(credentials), request->url);
     const char *project = tb_google_quota_project(credentials);
     if (project)
         TB_PUSH(arena, &request->headers, (tb_pair){"X-Goog-User-Project", tb_str_of(project)});

@@ -28,10 +28,18 @@ bool tb_google_authorize(tb_google_credentials *credentials, tb_arena *arena, tb
 /* After a 401: the next token is a new one, unless another thread has replaced `token` already. */
 void tb_google_token_reject(tb_google_credentials *credentials, tb_str token);
 
-/* The file's quota_project_id, for X-Goog-User-Project, and its project_id. Either may be NULL. */
+/* The login's quota project, for X-Goog-User-Project, and the file's project_id. Either may be NULL. An account that
+ * `impersonate` names has no quota project: it seldom has the right to use the login's. */
 const char *tb_google_quota_project(const tb_google_credentials *credentials);
 const char *tb_google_project(const tb_google_credentials *credentials);
 
 /* "https://SERVICE.googleapis.com", unless gcloud's variable CLOUDSDK_API_ENDPOINT_OVERRIDES_<SERVICE> names
  * another root, such as a private endpoint. It has no slash at its end. */
 const char *tb_google_api_root(tb_arena *arena, const char *service);
+
+/* The same for a service that has a host for each location, which is in lower case. */
+const char *tb_google_regional_root(tb_arena *arena, const char *service, tb_str location);
+
+/* A sovereign cloud has another domain in place of googleapis.com, which its credentials name. Any other URL stays. */
+const char *tb_google_universe(const tb_google_credentials *credentials);
+const char *tb_google_url_in(tb_arena *arena, const char *universe, const char *url);

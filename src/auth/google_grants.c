@@ -1,5 +1,6 @@
 #include "auth/google_grants.h"
 
+#include "auth/aws_identity.h"
 #include "auth/google_metadata.h"
 #include "base/encoding.h"
 #include "base/json.h"
@@ -22,6 +23,7 @@ typedef struct {
     const tb_stop *stop;
     tb_error *err;
     tb_google_granted *out;
+    const char *universe;
 } exchange;
 
 struct tb_google_grant {
@@ -64,6 +66,7 @@ static bool fail_with_reply(const exchange *x, const tb_fetched *answer)
 
 static bool send_request(const exchange *x, tb_fetch request, tb_str *body)
 {
+    request.url = tb_google_url_in(x->arena, x->universe, request.url);
     request.stop = x->stop;
     request.timeout = REQUEST_TIMEOUT;
     request.max_bytes = MAX_REPLY_BYTES;
@@ -134,22 +137,28 @@ static bool add_signature(tb_buf *jwt, EVP_PKEY *key, tb_error *err)
     return true;
 }
 
+/* Only Google's own universe exchanges the signed claims for a token. In any other they are the token. */
 static bool fetch_for_service_account(const tb_google_grant *grant, const exchange *x)
 {
+    bool is_exchanged = strcmp(x->universe, TB_GOOGLE_UNIVERSE) == 0;
+    const char *account = text_at(grant->file, "client_email", "");
     long long now = tb_wall_time() / TB_SECOND;
     tb_buf header = tb_buf_new(x->arena, TB_NO_LIMIT);
     tb_json_writef(&header, "{\"alg\":\"RS256\",\"typ\":\"JWT\",\"kid\":%s}",
                    text_at(grant->file, "private_key_id", ""));
     tb_buf claims = tb_buf_new(x->arena, TB_NO_LIMIT);
-    tb_json_writef(&claims, "{\"iss\":%s,\"scope\":%s,\"aud\":%s,\"iat\":%lld,\"exp\":%lld}",
-                   text_at(grant->file, "client_email", ""), joined_scopes(x->arena, grant->scopes, " ").data,
-                   token_uri(grant->file), now, now + HOUR_SECONDS);
+    tb_json_writef(&claims, "{\"iss\":%s,\"scope\":%s,%s:%s,\"iat\":%lld,\"exp\":%lld}", account,
+                   joined_scopes(x->arena, grant->scopes, " ").data, is_exchanged ? "aud" : "sub",
+                   is_exchanged ? token_uri(grant->file) : account, now, now + HOUR_SECONDS);
     tb_buf jwt = tb_buf_new(x->arena, TB_NO_LIMIT);
     tb_buf_add_base64(&jwt, tb_buf_str(&header), TB_BASE64_URL);
     tb_buf_add_char(&jwt, '.');
     tb_buf_add_base64(&jwt, tb_buf_str(&claims), TB_BASE64_URL);
     if (!add_signature(&jwt, grant->key, x->err))
         return false;
+    tb_value signed_claims = tb_string(tb_buf_str(&jwt));
+    if (!is_exchanged)
+        return accept_token(x, &signed_claims, HOUR_SECONDS);
     const char *const *form =
         TB_WORDS("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion", tb_buf_str(&jwt).data);
     return request_token(x, form_request(x->arena, token_uri(grant->file), form));
@@ -162,6 +171,19 @@ static bool fetch_for_user(const tb_google_grant *grant, const exchange *x)
         TB_WORDS("grant_type", "refresh_token", "client_id", text_at(file, "client_id", ""), "client_secret",
                  text_at(file, "client_secret", ""), "refresh_token", text_at(file, "refresh_token", ""));
     return request_token(x, form_request(x->arena, token_uri(file), form));
+}
+
+/* A person of a workforce pool, who has logged in with gcloud. */
+static bool fetch_for_workforce_user(const tb_google_grant *grant, const exchange *x)
+{
+    const tb_value *file = grant->file;
+    const char *const *form =
+        TB_WORDS("grant_type", "refresh_token", "refresh_token", text_at(file, "refresh_token", ""));
+    tb_fetch request =
+        form_request(x->arena, text_at(file, "token_url", "https://sts.googleapis.com/v1/oauthtoken"), form);
+    request.user = text_at(file, "client_id", "");
+    request.password = text_at(file, "client_secret", "");
+    return request_token(x, request);
 }
 
 static bool fetch_from_metadata(const tb_google_grant *grant, const exchange *x)
@@ -192,11 +214,78 @@ static bool read_subject_token(const tb_value *source, const exchange *x, tb_str
     return token->len || tb_fail(x->err, TB_ERR_INTERNAL, "it holds no token");
 }
 
+/* AWS's metadata service, at the addresses that the credential source gives. */
+typedef struct {
+    const tb_value *source;
+    const exchange *x;
+    tb_pairs headers; /* its session, once there is one */
+} aws_metadata;
+
+static bool ask_aws(aws_metadata *self, const char *url_key, tb_str path, tb_str *answer)
+{
+    tb_arena *arena = self->x->arena;
+    const char *url = text_at(self->source, url_key, NULL);
+    const char *session_url = text_at(self->source, "imdsv2_session_token_url", NULL);
+    if (!url)
+        return tb_fail(self->x->err, TB_ERR_INTERNAL, "AWS's variables are not set, and \"%s\" is missing", url_key);
+    if (session_url && !self->headers.count) {
+        tb_fetch request = {.method = "PUT", .url = session_url, .no_proxy = true};
+        TB_PUSH(arena, &request.headers, (tb_pair){"X-aws-ec2-metadata-token-ttl-seconds", TB_STR("300")});
+        tb_str session;
+        if (!send_request(self->x, request, &session))
+            return false;
+        TB_PUSH(arena, &self->headers, (tb_pair){"X-aws-ec2-metadata-token", tb_str_trim(session)});
+    }
+    tb_buf address = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_buf_printf(&address, "%s%s", url, path.len ? "/" : "");
+    tb_buf_add_url(&address, path, TB_URL_PATH);
+    tb_fetch request = {.url = tb_buf_str(&address).data, .headers = self->headers, .no_proxy = true};
+    if (!send_request(self->x, request, answer))
+        return false;
+    *answer = tb_str_trim(*answer);
+    return answer->len || tb_fail(self->x->err, TB_ERR_INTERNAL, "AWS's metadata service gave an empty answer");
+}
+
+static bool find_aws_identity(aws_metadata *metadata, tb_aws_identity *identity)
+{
+    *identity = (tb_aws_identity){tb_str_of(getenv("AWS_REGION")), tb_str_of(getenv("AWS_ACCESS_KEY_ID")),
+                                  tb_str_of(getenv("AWS_SECRET_ACCESS_KEY")), tb_str_of(getenv("AWS_SESSION_TOKEN"))};
+    if (!identity->region.len)
+        identity->region = tb_str_of(getenv("AWS_DEFAULT_REGION"));
+    if (!identity->region.len) {
+        if (!ask_aws(metadata, "region_url", (tb_str){0}, &identity->region))
+            return false;
+        identity->region.len--; /* it tells the zone: us-east-2b */
+    }
+    if (identity->key_id.len && identity->secret.len)
+        return true;
+    tb_str role, text;
+    if (!ask_aws(metadata, "url", (tb_str){0}, &role) || !ask_aws(metadata, "url", role, &text))
+        return false;
+    const tb_value *keys = tb_json_parse(metadata->x->arena, text, metadata->x->err);
+    identity->key_id = tb_as_str(tb_get(keys, "AccessKeyId"));
+    identity->secret = tb_as_str(tb_get(keys, "SecretAccessKey"));
+    identity->session_token = tb_as_str(tb_get(keys, "Token"));
+    return (identity->key_id.len && identity->secret.len) ||
+           tb_fail(metadata->x->err, TB_ERR_INTERNAL, "AWS's metadata service gave no keys");
+}
+
+static bool make_aws_subject_token(const tb_value *file, const exchange *x, tb_str *token)
+{
+    aws_metadata metadata = {.source = tb_get(file, "credential_source"), .x = x};
+    tb_aws_identity identity;
+    tb_str url = tb_as_str(tb_get(metadata.source, "regional_cred_verification_url"));
+    return find_aws_identity(&metadata, &identity) &&
+           tb_aws_subject_token(x->arena, &identity, url, tb_as_str(tb_get(file, "audience")), token, x->err);
+}
+
 static bool fetch_for_workload(const tb_google_grant *grant, const exchange *x)
 {
     const tb_value *file = grant->file;
     tb_str subject;
-    if (!read_subject_token(tb_get(file, "credential_source"), x, &subject))
+    const tb_value *source = tb_get(file, "credential_source");
+    bool is_on_aws = text_at(source, "environment_id", NULL) != NULL;
+    if (!(is_on_aws ? make_aws_subject_token(file, x, &subject) : read_subject_token(source, x, &subject)))
         return tb_wrap(x->err, "the credential source failed");
     const char *client = text_at(file, "client_id", NULL);
     const char *user_project = text_at(file, "workforce_pool_user_project", NULL);
@@ -269,14 +358,15 @@ static bool load_key(tb_google_grant *grant, tb_arena *arena, tb_error *err)
 
 static bool check_credential_source(const tb_value *source, tb_error *err)
 {
-    static const struct {
-        const char *key, *name;
-    } unsupported[] = {{"environment_id", "AWS"}, {"executable", "executable"}, {"certificate", "certificate"}};
-    for (size_t i = 0; i < TB_COUNT(unsupported); i++)
-        if (!tb_is_missing(tb_get(source, unsupported[i].key)))
+    for (const char *const *kind = TB_WORDS("executable", "certificate"); *kind; kind++)
+        if (!tb_is_missing(tb_get(source, *kind)))
             return tb_fail(err, TB_ERR_CONFIG,
-                           "a credential source of the %s kind is not supported, only a file or a URL",
-                           unsupported[i].name);
+                           "a credential source of the %s kind is not supported, only a file, a URL or AWS", *kind);
+    const char *environment = text_at(source, "environment_id", NULL);
+    if (environment && strcmp(environment, "aws1") != 0)
+        return tb_fail(err, TB_ERR_CONFIG, "the \"environment_id\" \"%s\" is not supported, only aws1", environment);
+    if (environment)
+        return require(source, TB_WORDS("regional_cred_verification_url"), err);
     return text_at(source, "file", NULL) || text_at(source, "url", NULL) ||
            tb_fail(err, TB_ERR_CONFIG, "\"credential_source\" needs a \"file\" or a \"url\"");
 }
@@ -292,6 +382,9 @@ static tb_google_grant *direct_grant(tb_arena *arena, const tb_value *file, tb_n
         ok = require(file, TB_WORDS("client_email", "private_key"), err) && load_key(grant, arena, err);
     } else if (tb_str_is(type, "authorized_user")) {
         grant->fetch = fetch_for_user;
+        ok = require(file, TB_WORDS("client_id", "client_secret", "refresh_token"), err);
+    } else if (tb_str_is(type, "external_account_authorized_user")) {
+        grant->fetch = fetch_for_workforce_user;
         ok = require(file, TB_WORDS("client_id", "client_secret", "refresh_token"), err);
     } else if (tb_str_is(type, "external_account")) {
         grant->fetch = fetch_for_workload;
@@ -351,8 +444,17 @@ const tb_google_grant *tb_google_grant_new(tb_arena *arena, const tb_value *file
     return impersonation(arena, file_grant(arena, file, cloud_scopes(arena), err), tb_buf_str(&url).data, scopes);
 }
 
+const char *tb_google_grant_universe(const tb_google_grant *grant)
+{
+    while (grant->source)
+        grant = grant->source;
+    const char *chosen = getenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN"); /* for the metadata server, which has no file */
+    return text_at(grant->file, "universe_domain", !grant->file && chosen && *chosen ? chosen : TB_GOOGLE_UNIVERSE);
+}
+
 bool tb_google_grant_fetch(const tb_google_grant *grant, tb_arena *arena, const tb_stop *stop, tb_google_granted *out,
                            tb_error *err)
 {
-    return grant->fetch(grant, &(exchange){.arena = arena, .stop = stop, .err = err, .out = out});
+    exchange x = {.arena = arena, .stop = stop, .err = err, .out = out, .universe = tb_google_grant_universe(grant)};
+    return grant->fetch(grant, &x);
 }

@@ -4,6 +4,8 @@
 #include "auth/google_credentials.h"
 #include "base/value.h"
 
+#define TB_GOOGLE_UNIVERSE "googleapis.com"
+
 /* Where tokens come from. It never changes once made. */
 typedef struct tb_google_grant tb_google_grant;
 
@@ -15,6 +17,8 @@ typedef struct {
 /* `file` is a parsed credentials file in `arena`, or NULL for the metadata server. Fails with TB_ERR_CONFIG. */
 const tb_google_grant *tb_google_grant_new(tb_arena *arena, const tb_value *file, tb_google_options options,
                                            tb_error *err);
+
+const char *tb_google_grant_universe(const tb_google_grant *grant);
 
 bool tb_google_grant_fetch(const tb_google_grant *grant, tb_arena *arena, const tb_stop *stop, tb_google_granted *out,
                            tb_error *err);

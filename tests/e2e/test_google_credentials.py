@@ -1,10 +1,13 @@
 """Each way of getting a Google token, and how long one is kept."""
 
 import base64
+import hashlib
+import hmac
 import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from urllib.parse import unquote
 
 import pytest
 
@@ -17,6 +20,7 @@ QUERY = {"sql": "SELECT n FROM sales.orders"}
 BIGQUERY_SCOPE, CLOUD_SCOPE = (f"https://www.googleapis.com/auth/{name}" for name in ("bigquery", "cloud-platform"))
 METADATA = "/computeMetadata/v1/instance/service-accounts/default/token"
 GCLOUD_FILE = ".config/gcloud/application_default_credentials.json"
+AWS_CALL = "Action=GetCallerIdentity&Version=2011-06-15"
 ROBOT = "robot@acme-dw.iam.gserviceaccount.com"
 IMPERSONATE = f"/v1/projects/-/serviceAccounts/{ROBOT.replace('@', '%40')}:generateAccessToken"
 
@@ -71,6 +75,14 @@ def test_a_service_account_signs_its_grant(toolbox, google):
     assert json.loads(base64.urlsafe_b64decode(assertion.partition(".")[0] + "=="))["kid"] == "k1"
 
 
+def test_in_another_universe_a_service_accounts_signed_claims_are_its_token(toolbox, google):
+    key = Key.generate()
+    file = {"type": "service_account", "client_email": ACCOUNT, "private_key": key.pem, "universe_domain": "localhost"}
+    claims = key.claims(query_with(toolbox, google, file | {"token_uri": f"{google.url}/token"}))
+    assert (claims["iss"], claims["sub"], claims["scope"]) == (ACCOUNT, ACCOUNT, BIGQUERY_SCOPE)
+    assert not google.asked("/token")
+
+
 def test_gclouds_login_is_found_and_brings_its_quota_project(toolbox, google):
     grant_tokens(google)
     toolbox.write(json.dumps(user_file(google, quota_project_id="payer")), GCLOUD_FILE)
@@ -83,6 +95,79 @@ def test_gclouds_login_is_found_and_brings_its_quota_project(toolbox, google):
     }
     assert {request.headers["X-Goog-User-Project"] for request in google.asked(JOBS)} == {"payer"}
     assert not google.asked(METADATA)
+
+
+def test_gclouds_folder_and_the_quota_project_can_come_from_variables(toolbox, google):
+    grant_tokens(google)
+    grant_impersonation(google)
+    toolbox.write(json.dumps(user_file(google, quota_project_id="payer")), "other/application_default_credentials.json")
+    env = {"CLOUDSDK_CONFIG": str(toolbox.dir / "other"), "GOOGLE_CLOUD_QUOTA_PROJECT": "chosen"}
+    robot = {"impersonateServiceAccount": ROBOT}
+    for fields, payer in [({}, "chosen"), (robot, None), (robot | {"quotaProject": "stated"}, "stated")]:
+        google.requests.clear()
+        google.serve(toolbox, env=env, **fields).client().rows("sql", QUERY)
+        assert {request.headers["X-Goog-User-Project"] for request in google.asked(JOBS)} == {payer}
+        assert google.asked("/token") and not google.asked(METADATA)
+
+
+def test_a_workforce_user_refreshes_at_the_token_service(toolbox, google):
+    grant_tokens(google, "/oauthtoken")
+    file = user_file(google, type="external_account_authorized_user", token_url=f"{google.url}/oauthtoken")
+    assert query_with(toolbox, google, file) == "granted-1"
+    (request,) = google.asked("/oauthtoken")
+    assert request.form == {"grant_type": "refresh_token", "refresh_token": "1//refresh+me"}
+    assert base64.b64decode(request.headers["Authorization"].removeprefix("Basic ")) == b"the id:hush&hush"
+
+
+def aws_signature(secret, scope, headers):
+    """Signature Version 4, as AWS's reference gives it."""
+    lines = "".join(f"{name}:{value}\n" for name, value in sorted(headers.items()))
+    request = "\n".join(["POST", "/", AWS_CALL, lines, ";".join(sorted(headers)), hashlib.sha256().hexdigest()])
+    text = "\n".join(["AWS4-HMAC-SHA256", headers["x-amz-date"], scope, hashlib.sha256(request.encode()).hexdigest()])
+    key = f"AWS4{secret}".encode()
+    for part in [*scope.split("/"), text]:
+        key = hmac.digest(key, part.encode(), "sha256")
+    return key.hex()
+
+
+@pytest.mark.parametrize("from_variables", [False, True])
+def test_a_workload_on_aws_signs_a_call_for_google_to_make(toolbox, google, from_variables):
+    grant_tokens(google)
+    keys = {"AccessKeyId": "AKID", "SecretAccessKey": "hush", "Token": "to/ken"}
+    google.routes |= {"/session": b"s1", "/zone": b"eu-west-1b", "/roles": b"app\n", "/roles/app": keys}
+    source = {
+        "environment_id": "aws1",
+        "imdsv2_session_token_url": f"{google.url}/session",
+        "region_url": f"{google.url}/zone",
+        "url": f"{google.url}/roles",
+        "regional_cred_verification_url": f"https://sts.{{region}}.localhost?{AWS_CALL}",
+    }
+    env = key_variable(toolbox, workload_file(google, source))
+    if from_variables:
+        env |= dict(
+            zip(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"), keys.values(), strict=True)
+        )
+        env |= {"AWS_REGION": "eu-west-1"}
+    assert google.serve(toolbox, env=env).client().rows("sql", QUERY) == [{"n": 1}]
+    sessions = [request.headers["X-aws-ec2-metadata-token"] for request in google.asked("/roles/app")]
+    assert (
+        sessions == [request.method and "s1" for request in google.asked("/session")] == ["s1"] * (not from_variables)
+    )
+
+    call = json.loads(unquote(google.asked("/token")[0].form["subject_token"]))
+    assert (call["method"], call["url"]) == ("POST", f"https://sts.eu-west-1.localhost?{AWS_CALL}")
+    headers = {header["key"]: header["value"] for header in call["headers"]}
+    authorization, time = headers.pop("Authorization"), headers["x-amz-date"]
+    assert abs(datetime.strptime(time, "%Y%m%dT%H%M%S%z") - datetime.now(UTC)) < timedelta(minutes=5)
+    assert headers == {
+        "host": "sts.eu-west-1.localhost",
+        "x-amz-date": time,
+        "x-amz-security-token": "to/ken",
+        "x-goog-cloud-target-resource": "//iam.googleapis.com/pool",
+    }
+    scope = f"{time[:8]}/eu-west-1/sts/aws4_request"
+    signed = f"SignedHeaders={';'.join(headers)}, Signature={aws_signature('hush', scope, headers)}"
+    assert authorization == f"AWS4-HMAC-SHA256 Credential=AKID/{scope}, {signed}"
 
 
 def test_the_variable_comes_before_gclouds_login(toolbox, google):
@@ -173,7 +258,8 @@ def test_a_refused_impersonation_does_not_fall_back_on_the_servers_own_token(too
     ("make", "complaint"),
     [
         (lambda g: workload_file(g, {"executable": {"command": "true"}}), "executable"),
-        (lambda g: workload_file(g, {"environment_id": "aws1", "url": g.url}), "AWS"),
+        (lambda g: workload_file(g, {"environment_id": "aws2", "url": g.url}), "aws2"),
+        (lambda g: workload_file(g, {"environment_id": "aws1"}), "regional_cred_verification_url"),
         (lambda g: workload_file(g, {}), "credential_source"),
         (lambda g: user_file(g, type="gdch_service_account"), "gdch_service_account"),
         (lambda g: user_file(g, refresh_token=""), "refresh_token"),
