@@ -1,6 +1,7 @@
 """A job's life: retries that run it at most once, cancelling, the shared session, and replies that make no sense."""
 
 import copy
+import gzip
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -49,9 +50,74 @@ def test_a_lasting_fault_is_given_up(toolbox, google):
 
 
 def test_a_kept_connection_that_drops_adds_no_try(toolbox, google):
-    google.next["results"] = [HANG_UP] * (TRIES + 1)
-    google.serve(toolbox).client().tool_error("sql", READ)
-    assert len(google.asked(RESULTS)) == TRIES
+    client = google.serve(toolbox).client()
+    client.rows("sql", READ)
+    google.next["dry"] = [HANG_UP] * (TRIES + 1)
+    client.tool_error("sql", READ)
+    assert len(google.next["dry"]) == 1
+
+
+@pytest.mark.slow
+def test_a_healthy_job_is_polled_through_an_outage(toolbox, writing):
+    writing.next["results"] = [failure(503), Reply(b"Slow down", 429), HANG_UP] * 2
+    assert writing.serve(toolbox).client().rows("sql", WRITE) == [DONE]
+    assert len(writing.jobs) == 1 and not writing.asked(CANCEL)
+
+
+def failed_job(reason):
+    return {"status": {"state": "DONE", "errorResult": {"reason": reason, "message": "It failed."}}}
+
+
+def test_a_job_that_fails_with_another_status_than_400_is_not_said_to_have_run(toolbox, writing):
+    client = writing.serve(toolbox).client()
+    for status, reason in [(403, "responseTooLarge"), (404, "notFound"), (409, "duplicate"), (503, "backendError")]:
+        writing.results, writing.routes[JOB] = failure(status, reason), failed_job(reason)
+        assert client.tool_error("sql", WRITE) == FAILED
+    assert len(writing.jobs) == len(writing.asked(RESULTS)) == 4 and not writing.asked(CANCEL)
+
+
+def test_a_read_that_fails_by_bad_luck_gets_a_new_job_and_a_write_does_not(toolbox, google):
+    client = google.serve(toolbox).client()
+    google.routes[JOB] = failed_job("rateLimitExceeded")
+    google.next["results"] = [failure(400, "jobBackendError"), failure(403, "jobRateLimitExceeded")]
+    assert client.rows("sql", READ) == [{"n": 1}] and len(google.jobs) == 3
+    google.statistics, google.results = {"statementType": "DELETE"}, failure(400, "jobBackendError")
+    assert client.tool_error("sql", WRITE) == FAILED and len(google.jobs) == 4
+
+
+def test_a_403_for_the_servers_token_is_the_tools_error_and_a_bare_429_passes(toolbox, google):
+    client = google.serve(toolbox).client()
+    google.next["dry"] = [failure(403, "accessDenied", "Access Denied: Project acme-wd"), Reply(b"Slow down", 429)]
+    assert "Project acme-wd" in client.tool_error("sql", READ)
+    assert client.rows("sql", READ) == [{"n": 1}]
+
+
+def test_replies_are_asked_for_small_and_dry_runs_pass_the_cache_by(toolbox, google):
+    google.results = Reply(gzip.compress(json.dumps(page(7)).encode()), headers={"Content-Encoding": "gzip"})
+    assert google.serve(toolbox).client().rows("sql", READ) == [{"n": 7}]
+    for request in google.asked(JOBS) + google.asked(RESULTS):
+        assert request.query["prettyPrint"] == "false"
+        assert [agent.endswith(" (gzip)") for agent in request.headers.get_all("User-Agent")] == [True]
+    dry_run, job = (request.json["configuration"]["query"] for request in google.asked(JOBS))
+    assert dry_run["useQueryCache"] is False and "useQueryCache" not in job
+
+
+def test_a_sessions_next_job_waits_for_the_end_of_a_cancelled_one(toolbox, google):
+    google.results = PENDING
+    client = google.serve(toolbox, writeMode="protected", location="EU").client()
+    connection = client.send(client.call_message("sql", READ))
+    wait_until(lambda: google.asked(RESULTS))
+    connection.close()
+    await_cancel(google)
+    jobs_when_asked = []
+
+    def end_at_the_third_look(_):
+        jobs_when_asked.append(len(google.jobs))
+        return {"status": {"state": "DONE" if len(jobs_when_asked) == 3 else "RUNNING"}}
+
+    google.routes[JOB], google.results = end_at_the_third_look, page(2)
+    assert [client.rows("sql", READ) for _ in range(2)] == [[{"n": 2}]] * 2
+    assert jobs_when_asked == [1, 1, 1]
 
 
 def test_a_conflict_at_the_first_try_is_the_jobs_own_only_if_the_job_exists(toolbox, writing):
@@ -106,7 +172,7 @@ def test_a_job_is_polled_and_paged_where_it_runs(toolbox, google):
 def await_cancel(google):
     job_id = next(iter(google.jobs))
     (request,) = wait_until(lambda: [r for r in google.asked(CANCEL) if job_id in r.path], "the cancel")
-    assert (request.method, request.query) == ("POST", {"location": "EU"})
+    assert (request.method, request.query["location"]) == ("POST", "EU")
 
 
 @pytest.mark.builds("asan", "tsan")

@@ -83,6 +83,11 @@ def test_a_conversation_keeps_only_its_last_table(toolbox, google):
     assert request.json["inlineContext"]["datasourceReferences"] == {"bq": {"tableReferences": [table("sales.orders")]}}
 
 
+def test_a_conversations_location_is_in_lower_case(toolbox, google):
+    google.routes[CHAT.replace("us:", "eu:")] = [{"systemMessage": {"text": "Ana"}}]
+    assert "Ana" in google.serve(toolbox, ASKER, location="EU").client().rows("ask", question(table("sales.orders")))[0]
+
+
 def test_a_conversations_tables_are_checked_before_any_request(toolbox, google):
     client = google.serve(toolbox, ASKER, allowedDatasets=["sales"]).client()
     orders = table("sales.orders")

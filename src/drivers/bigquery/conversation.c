@@ -63,9 +63,11 @@ static const tb_value *ask(const bq_client *client, tb_error *err)
     tb_buf_add_text(&body, "]}}}}");
 
     tb_buf url = tb_buf_new(client->arena, TB_NO_LIMIT);
-    tb_buf_printf(&url, "%s/v1", tb_google_api_root(client->arena, "geminidataanalytics"));
+    tb_str location =
+        client->source->location.len ? tb_str_lower(client->arena, client->source->location) : TB_STR("us");
+    tb_buf_printf(&url, "%s/v1", tb_google_regional_root(client->arena, "geminidataanalytics", location));
     tb_bq_url_add(&url, "projects", client->source->project);
-    tb_bq_url_add(&url, "locations", client->source->location.len ? client->source->location : TB_STR("us"));
+    tb_bq_url_add(&url, "locations", location);
     tb_buf_add_text(&url, ":chat");
     bq_request request = {.url = tb_buf_str(&url).data,
                           .body = tb_buf_str(&body),

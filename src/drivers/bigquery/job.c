@@ -10,14 +10,20 @@
 #include "engine/reply_size.h"
 #include "net/backoff.h"
 
-enum { MAX_LABEL_LENGTH = 63, MAX_PAGE_ROWS = 1000000 };
+#include <stdio.h>
+
+enum { MAX_LABEL_LENGTH = 63, MAX_PAGE_ROWS = 1000000, MAX_JOBS_OF_A_READ = 3 };
 
 #define TOOL_LABEL "mcp-toolbox-tool"
 #define CANCEL_TIMEOUT (3 * TB_SECOND)
+#define LONGEST_OUTAGE (600 * TB_SECOND) /* that a job is polled through, if its call has no deadline before that */
 
 /* BigQuery holds a poll until the job ends; these pauses keep a server that does not from being flooded. */
 
 static const tb_backoff poll_backoff = {.first = 10 * TB_MILLISECOND, .longest = 500 * TB_MILLISECOND};
+
+static const tb_backoff session_backoff = {.first = 50 * TB_MILLISECOND, .longest = 2 * TB_SECOND, .max_tries = 60};
+static const tb_backoff outage_backoff = {.first = 250 * TB_MILLISECOND, .longest = 8 * TB_SECOND, .jitters = true};
 
 typedef enum { DRY_RUN, OPEN_SESSION, RUN } purpose;
 
@@ -28,7 +34,8 @@ typedef struct {
     bool is_query;
     bool has_started; /* for certain */
     bool has_ended;
-    bool has_failed; /* for certain, by BigQuery's word */
+    bool has_failed;  /* for certain, by BigQuery's word */
+    bool was_unlucky; /* it failed through BigQuery's fault, and another might not */
     bq_pager pager;
     tb_flow flow;
 } running_job;
@@ -63,6 +70,8 @@ static void write_query(tb_buf *body, const bq_client *client, const bq_job *job
         tb_json_writef(body, ",\"maximumBytesBilled\":\"%lld\"", (long long)client->max_bytes_billed);
     if (job->parameters.data)
         tb_buf_printf(body, ",\"queryParameters\":%.*s", TB_STR_ARG(job->parameters));
+    if (why != RUN) /* a hit in the cache would list no tables */
+        tb_buf_add_text(body, ",\"useQueryCache\":false");
     if (why == OPEN_SESSION)
         tb_buf_add_text(body, ",\"createSession\":true");
     if (job->session.id.len)
@@ -214,6 +223,24 @@ static const tb_value *look_up(running_job *job)
     return ok ? reply.json : NULL;
 }
 
+static bool is_done(const tb_value *resource)
+{
+    return tb_str_is(tb_as_str(tb_get_path(resource, "status.state")), "DONE");
+}
+
+static bool is_bad_luck(tb_str reason)
+{
+    return tb_words_index(TB_WORDS("jobBackendError", "jobInternalError", "jobRateLimitExceeded"), reason) >= 0;
+}
+
+/* Takes what the job's resource says. The error is the job's own, if it has failed. */
+static void take_status(running_job *job, const tb_value *resource, tb_error *err)
+{
+    job->has_ended = is_done(resource);
+    job->has_failed = !check_status(job->client, resource, err);
+    job->was_unlucky = is_bad_luck(tb_as_str(tb_get_path(resource, "status.errorResult.reason")));
+}
+
 /* Every try carries the same id, so a conflict after a lost reply is with our own first try. In any other doubt
  * the job is looked up, since reporting a write that ran as failed would have the model repeat it. */
 static bool start(running_job *job, const bq_job *wanted, tb_error *err)
@@ -235,9 +262,23 @@ static bool start(running_job *job, const bq_job *wanted, tb_error *err)
     tb_str location = tb_as_str(tb_get_path(resource, "jobReference.location"));
     if (location.len)
         job->location = location;
-    job->has_ended = tb_str_is(tb_as_str(tb_get_path(resource, "status.state")), "DONE");
-    job->has_failed = !check_status(client, resource, err);
+    take_status(job, resource, err);
     return !job->has_failed;
+}
+
+/* A job's own error comes as the failure of a poll: always with 400, and with other statuses as its reason has it. */
+static void learn_from_failed_poll(running_job *job, tb_arena *arena, const bq_reply *reply, tb_error *err)
+{
+    if (job->has_ended || reply->status < 400 || reply->status == 401)
+        return;
+    tb_buf url = job_url(job, arena, "jobs", "");
+    bq_request request = {.url = tb_buf_str(&url).data, .is_tried_once = reply->may_pass};
+    bq_reply found;
+    if (reply->status == 400)
+        job->has_ended = job->has_failed = true;
+    else if (tb_bq_send(job->client, arena, &request, &found, &(tb_error){.arena = arena}))
+        take_status(job, found.json, err);
+    job->was_unlucky |= is_bad_luck(reply->reason);
 }
 
 static bool fetch_page(running_job *job, tb_arena *arena, bq_reply *reply, tb_error *err)
@@ -249,12 +290,15 @@ static bool fetch_page(running_job *job, tb_arena *arena, bq_reply *reply, tb_er
     if (result->options.max_rows > 0) /* one more than fits shows whether the result is cut */
         tb_buf_printf(&url, "&maxResults=%lld",
                       (long long)TB_MIN(result->options.max_rows - result->rows, MAX_PAGE_ROWS) + 1);
-    if (tb_bq_send(job->client, arena, &(bq_request){.url = tb_buf_str(&url).data, .is_page_of_rows = true}, reply,
-                   err))
-        return true;
-    if (reply->status == 400 && !job->has_ended) /* this is how a job's own error comes */
-        job->has_ended = job->has_failed = true;
-    return false;
+    bq_request request = {.url = tb_buf_str(&url).data, .is_page_of_rows = true, .is_tried_once = true};
+    int64_t given_up_at = tb_now() + LONGEST_OUTAGE;
+    for (int64_t tries = 1; !tb_bq_send(job->client, arena, &request, reply, err); tries++) {
+        learn_from_failed_poll(job, arena, reply, err);
+        if (!reply->may_pass || job->has_failed || tb_now() > given_up_at ||
+            !tb_backoff_wait(&outage_backoff, tries, job->client->call->stop))
+            return false;
+    }
+    return true;
 }
 
 static bool check_row_count(const running_job *job, const tb_value *page, tb_error *err)
@@ -314,9 +358,10 @@ static tb_commit outcome_of(const running_job *running, const bq_job *job)
     return is_script && running->has_started ? TB_COMMIT_UNKNOWN : TB_UNCOMMITTED;
 }
 
-static bool run_job(const bq_client *client, const bq_job *job, tb_error *err)
+static bool run_once(const bq_client *client, const bq_job *job, running_job *outcome, tb_error *err)
 {
     running_job running = {.client = client, .id = tb_str_of(tb_random_uuid(client->arena))};
+    *outcome = (running_job){.has_ended = true};
     running.location = location_of(client, job).len ? location_of(client, job) : tb_bq_dry_run_location(job);
     running.is_query = tb_bq_is_select(job);
     tb_result_reset(&client->call->result);
@@ -326,6 +371,7 @@ static bool run_job(const bq_client *client, const bq_job *job, tb_error *err)
         return false;
     bool ok = start(&running, job, err) && read_results(&running, err);
     client->call->result.commit = outcome_of(&running, job);
+    *outcome = running;
     if (!ok && !running.has_ended)
         cancel(&running);
     if (has_budget) {
@@ -339,14 +385,58 @@ static bool run_job(const bq_client *client, const bq_job *job, tb_error *err)
     return tb_wrap(err, "the statement may have run, as job %s", running.id.data);
 }
 
+/* A read that failed by bad luck gets a new job. A write never does. */
+static bool run_job(const bq_client *client, const bq_job *job, running_job *last, tb_error *err)
+{
+    for (int jobs = 1; !run_once(client, job, last, err); jobs++) {
+        bool may_repeat = last->is_query && last->has_failed && last->was_unlucky && jobs < MAX_JOBS_OF_A_READ;
+        if (!may_repeat || !tb_backoff_wait(&outage_backoff, jobs, client->call->stop))
+            return false;
+    }
+    return true;
+}
+
+/* A session runs one job at a time, and a cancel only asks for a job's end. If BigQuery does not tell of that job,
+ * the next one has to find out. */
+static bool await_unfinished_job(const bq_client *client, tb_error *err)
+{
+    bq_session_keeper *keeper = &client->source->session;
+    running_job job = {
+        .client = client, .id = tb_str_of(keeper->unfinished_job), .location = tb_str_of(keeper->unfinished_location)};
+    for (int64_t polls = 1; job.id.len; polls++) {
+        const tb_value *resource = look_up(&job);
+        if (!tb_stopped(client->call->stop) && (!resource || is_done(resource)))
+            break;
+        if (!tb_backoff_wait(&session_backoff, polls, client->call->stop))
+            return tb_fail(err, TB_ERR_TOOL, "the session is still busy with job %s, which has been cancelled",
+                           job.id.data);
+    }
+    keeper->unfinished_job[0] = '\0';
+    return true;
+}
+
+static bool run_in_turn(const bq_client *client, const bq_job *job, tb_error *err)
+{
+    bq_session_keeper *keeper = &client->source->session;
+    if (!await_unfinished_job(client, err))
+        return false;
+    running_job last;
+    bool ok = run_job(client, job, &last, err);
+    if (!last.has_ended) {
+        snprintf(keeper->unfinished_job, sizeof keeper->unfinished_job, "%s", last.id.data);
+        snprintf(keeper->unfinished_location, sizeof keeper->unfinished_location, "%.*s", TB_STR_ARG(last.location));
+    }
+    return ok;
+}
+
 bool tb_bq_run(const bq_client *client, const bq_job *job, tb_error *err)
 {
     if (!client->call->source->is_protected || client->avoids_session)
-        return run_job(client, job, err);
+        return run_job(client, job, &(running_job){0}, err);
     pthread_mutex_t *turn = &client->source->session.turn;
     if (!tb_lock_or_stop(turn, client->call->stop, err))
         return false;
-    bool ok = run_job(client, job, err);
+    bool ok = run_in_turn(client, job, err);
     pthread_mutex_unlock(turn);
     return ok;
 }

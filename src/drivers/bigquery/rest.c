@@ -23,8 +23,9 @@ bool tb_bq_fail(const bq_client *client, int status, tb_str reason, tb_str messa
     tb_error_kind kind = TB_ERR_TOOL;
     if (status == 401)
         kind = client->call->source->caller_token_header ? TB_ERR_AUTH : TB_ERR_INTERNAL;
-    if (status == 403)
-        kind = client->call->source->caller_token_header ? TB_ERR_FORBIDDEN : TB_ERR_INTERNAL;
+    /* With the server's own token it is a mistyped project, a table without a grant or a quota: the model's to mend. */
+    if (status == 403 && client->call->source->caller_token_header)
+        kind = TB_ERR_FORBIDDEN;
     if (client->withholds_messages && message.len)
         return tb_fail(
             err, kind,
@@ -47,6 +48,16 @@ static bool take_token(const bq_client *client, tb_arena *arena, bq_scope scope,
     return out->credentials && tb_google_token(out->credentials, arena, stop, &out->token, err);
 }
 
+static const char *final_url(tb_arena *arena, const bq_request *request, const tb_google_credentials *credentials)
+{
+    tb_buf url = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_buf_add_text(&url, credentials ? tb_google_url_in(arena, tb_google_universe(credentials), request->url)
+                                      : request->url);
+    if (request->scope == BQ_OWN_SCOPES)
+        tb_bq_url_query(&url, "prettyPrint", TB_STR("false"));
+    return tb_buf_str(&url).data;
+}
+
 static bool try_once(const bq_client *client, tb_arena *arena, const bq_request *request, attempt *out, tb_error *err)
 {
     const tb_stop *stop = request->is_parting ? NULL : client->call->stop;
@@ -54,7 +65,7 @@ static bool try_once(const bq_client *client, tb_arena *arena, const bq_request 
     if (!take_token(client, arena, request->scope, stop, out, err))
         return false;
     tb_fetch fetch = {.method = request->body.data ? "POST" : "GET",
-                      .url = request->url,
+                      .url = final_url(arena, request, out->credentials),
                       .content_type = request->body.data ? "application/json" : NULL,
                       .bearer = out->token.data,
                       .body = request->body,
@@ -64,6 +75,8 @@ static bool try_once(const bq_client *client, tb_arena *arena, const bq_request 
                       .repeatable = request->is_parting,
                       .sent_once = !request->is_parting,
                       .compressed = true};
+    /* Google compresses only for an agent that has this word. */
+    TB_PUSH(arena, &fetch.headers, (tb_pair){"User-Agent", tb_format(arena, "%s (gzip)", tb_user_agent())});
     tb_str quota_project = tb_str_of(client->source->quota_project);
     if (!quota_project.len && out->credentials)
         quota_project = tb_str_of(tb_google_quota_project(out->credentials));
@@ -101,6 +114,8 @@ static bool may_pass(const bq_request *request, const attempt *last)
         return last->answer.outcome == TB_FETCH_UNREACHABLE || last->answer.outcome == TB_FETCH_BROKEN ||
                (last->answer.outcome == TB_FETCH_TIMED_OUT && !request->timeout);
     int status = last->answer.status;
+    if (status == 429 && !reason_of(last).len)
+        return true;
     if (status == 500 || (status >= 502 && status <= 504))
         return true;
     return tb_words_index(TB_WORDS("backendError", "internalError", "rateLimitExceeded", "jobRateLimitExceeded"),
@@ -138,10 +153,12 @@ bool tb_bq_send(const bq_client *client, tb_arena *arena, const bq_request *requ
         bool answered = try_once(client, arena, request, &last, err);
         reply->status = answered ? last.answer.status : 0;
         reply->may_have_acted |= may_have_acted(&last);
+        reply->may_pass = may_pass(request, &last);
+        bool is_last = request->is_parting || request->is_tried_once;
         if (reply->status == 401 && last.credentials && !has_renewed) {
             tb_google_token_reject(last.credentials, last.token);
             has_renewed = true;
-        } else if (!may_pass(request, &last) || request->is_parting || !tb_back_off(tries, client->call->stop)) {
+        } else if (!reply->may_pass || is_last || !tb_back_off(tries, client->call->stop)) {
             return answered && conclude(client, request, &last, reply, err);
         }
     }

@@ -10,6 +10,7 @@ typedef struct {
     bq_scope scope;
     int64_t timeout;      /* 0: the usual, after which it is tried again */
     bool is_parting;      /* tried once, and sent even if the call has been stopped */
+    bool is_tried_once;   /* its sender decides when to try again */
     bool is_list;         /* the reply is an array, not an object */
     bool is_page_of_rows; /* those that are sure to pass maxResultBytes may be left out */
 } bq_request;
@@ -19,6 +20,7 @@ typedef struct {
     int status;           /* of the last try; 0 without an answer */
     tb_str reason;        /* Google's word for a failure, such as accessDenied; may be absent */
     bool may_have_acted;  /* a try that failed may still have reached the service */
+    bool may_pass;        /* the last try's fault */
     bool lacks_rows;      /* the page had more */
 } bq_reply;
 

@@ -10,6 +10,9 @@ typedef struct {
 
 typedef struct {
     pthread_mutex_t turn; /* held while a job runs: BigQuery fails a second one in the same session */
+    /* Under `turn`: the last job, if it was cancelled and has not been seen to end. Its id is a UUID. */
+    char unfinished_job[40], unfinished_location[64];
+
     pthread_mutex_t lock;
     tb_arena arena;
     bq_session current;
