@@ -24,7 +24,7 @@ bindTableRules: true
 statement: |
   WITH arg AS (
     SELECT given.*, CAST(JSON_EXTRACT(rules, '$.filtered') AS CHAR) AS filtered,
-      IFNULL(CAST(JSON_EXTRACT(rules, '$.columns') AS CHAR), '[]') AS hidden
+      IFNULL(CAST(JSON_EXTRACT(LOWER(rules), '$.columns') AS CHAR), '[]') AS hidden
     FROM (SELECT REPLACE(TRIM(?), ', ', ',') AS names, ? = 'detailed' AS detailed, CAST(? AS CHAR) AS allowed,
       CAST(? AS CHAR) AS rules) given
   ),
@@ -40,10 +40,10 @@ statement: |
     FROM arg, information_schema.COLUMNS
     WHERE (names = '' OR FIND_IN_SET(TABLE_NAME, names)) AND FIND_IN_SET('select', PRIVILEGES)
       AND (rules IS NULL OR NOT (
-        JSON_CONTAINS(rules, JSON_QUOTE(LOWER(CONCAT('*.*.', COLUMN_NAME))), '$.hidden')
-        OR JSON_CONTAINS(rules, JSON_QUOTE(LOWER(CONCAT('*.', TABLE_NAME, '.', COLUMN_NAME))), '$.hidden')
-        OR JSON_CONTAINS(rules, JSON_QUOTE(LOWER(CONCAT(TABLE_SCHEMA, '.*.', COLUMN_NAME))), '$.hidden')
-        OR JSON_CONTAINS(rules, JSON_QUOTE(LOWER(CONCAT(TABLE_SCHEMA, '.', TABLE_NAME, '.', COLUMN_NAME))), '$.hidden')))
+        JSON_CONTAINS(LOWER(rules), JSON_QUOTE(LOWER(CONCAT('*.*.', COLUMN_NAME))), '$.hidden')
+        OR JSON_CONTAINS(LOWER(rules), JSON_QUOTE(LOWER(CONCAT('*.', TABLE_NAME, '.', COLUMN_NAME))), '$.hidden')
+        OR JSON_CONTAINS(LOWER(rules), JSON_QUOTE(LOWER(CONCAT(TABLE_SCHEMA, '.*.', COLUMN_NAME))), '$.hidden')
+        OR JSON_CONTAINS(LOWER(rules), JSON_QUOTE(LOWER(CONCAT(TABLE_SCHEMA, '.', TABLE_NAME, '.', COLUMN_NAME))), '$.hidden')))
     UNION ALL
     SELECT MIN(TABLE_SCHEMA), MIN(TABLE_NAME), 'constraint', 0, CAST(JSON_OBJECT(
       'constraint_name', CONSTRAINT_NAME,
@@ -172,10 +172,10 @@ statement: |
         OR JSON_CONTAINS(IF(is_view, named, filtered), JSON_QUOTE(t.TABLE_NAME))
           AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE())
       AND (arg.rules IS NULL OR t.column_name IS NULL OR NOT (
-        JSON_CONTAINS(arg.rules, JSON_QUOTE(LOWER(CONCAT('*.*.', t.column_name))), '$.hidden')
-        OR JSON_CONTAINS(arg.rules, JSON_QUOTE(LOWER(CONCAT('*.', t.TABLE_NAME, '.', t.column_name))), '$.hidden')
-        OR JSON_CONTAINS(arg.rules, JSON_QUOTE(LOWER(CONCAT(t.TABLE_SCHEMA, '.*.', t.column_name))), '$.hidden')
-        OR JSON_CONTAINS(arg.rules, JSON_QUOTE(LOWER(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME, '.', t.column_name))), '$.hidden')))
+        JSON_CONTAINS(LOWER(arg.rules), JSON_QUOTE(LOWER(CONCAT('*.*.', t.column_name))), '$.hidden')
+        OR JSON_CONTAINS(LOWER(arg.rules), JSON_QUOTE(LOWER(CONCAT('*.', t.TABLE_NAME, '.', t.column_name))), '$.hidden')
+        OR JSON_CONTAINS(LOWER(arg.rules), JSON_QUOTE(LOWER(CONCAT(t.TABLE_SCHEMA, '.*.', t.column_name))), '$.hidden')
+        OR JSON_CONTAINS(LOWER(arg.rules), JSON_QUOTE(LOWER(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME, '.', t.column_name))), '$.hidden')))
   ) ranked WHERE place <= most ORDER BY place
 ---
 name: mysql-get-query-plan

@@ -39,6 +39,14 @@ bool tb_utf8_is_valid(tb_str text)
     return tb_utf8_valid_prefix(text) == text.len;
 }
 
+bool tb_is_ascii(tb_str text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if ((unsigned char)text.data[i] >= 0x80)
+            return false;
+    return true;
+}
+
 void tb_buf_add_utf8(tb_buf *buf, uint32_t code_point)
 {
     static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};

@@ -7,6 +7,7 @@
 size_t tb_utf8_length(tb_str text);
 size_t tb_utf8_valid_prefix(tb_str text);
 bool tb_utf8_is_valid(tb_str text);
+bool tb_is_ascii(tb_str text);
 void tb_buf_add_utf8(tb_buf *buf, uint32_t code_point);
 
 /* Takes the first character off `text`. False, and nothing is taken, if there is no well-formed one. */

@@ -142,6 +142,9 @@ void tb_judge_ask(const tb_policy *policy, tb_statement *statement, bool is_from
         if (is_from_model)
             reference->wants |= wants_of_model_table(policy, reference);
     }
+    TB_EACH (reference, statement->unsure_ctes)
+        if (is_from_model && wants_of_model_table(policy, reference))
+            reference->wants = TB_WANTS_COLUMNS; /* and so whether there is such a table */
 }
 
 bool tb_judge_reversible(const tb_policy *policy, const tb_statement *statement, tb_error *err)
@@ -195,10 +198,24 @@ bool tb_judge_table(const tb_policy *policy, const tb_table_reference *reference
     return true;
 }
 
+static bool judge_unsure_cte(const tb_policy *policy, const tb_table_reference *reference, tb_error *err)
+{
+    if (reference->table.kind == TB_TABLE_MISSING ||
+        (is_listed(policy, reference) && !tb_has_table_rules(&policy->rules)))
+        return true;
+    return tb_fail(err, TB_ERR_REFUSED,
+                   "a CTE with the name of the table '%.*s' is not allowed in a statement with several WITH clauses; "
+                   "give it another name",
+                   TB_STR_ARG(reference->name.name));
+}
+
 bool tb_judge_tables(const tb_policy *policy, const tb_statement *statement, tb_error *err)
 {
     TB_EACH (reference, statement->tables)
         if (!tb_judge_table(policy, reference, err))
+            return false;
+    TB_EACH (reference, statement->unsure_ctes)
+        if (!judge_unsure_cte(policy, reference, err))
             return false;
     return true;
 }

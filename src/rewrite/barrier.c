@@ -185,6 +185,18 @@ static bool can_move(const tb_rewriter *self, const tb_block *block, const tb_co
     return comparison->rejects_nulls || !self->froms[block->index].has_outer_join;
 }
 
+/* Outside the barrier it would hold for every row. The planner would expect it to reject as many again, count on a
+ * single row, and run a whole subquery anew for each. The text stays, so that its faults are still found. */
+static void disarm_original(tb_rewriter *self, const tb_block *block, const tb_comparison *comparison)
+{
+    if (!self->syntax->plans_with_real_values || self->froms[block->index].has_outer_join ||
+        !comparison->table->access->conditions.count)
+        return;
+    tb_str text = tb_span_text(&self->outline, comparison->span);
+    tb_buf_add_text(&tb_edits_replace(&self->edits, (tb_str){text.data, 0})->text, " (TRUE OR ");
+    tb_buf_add_text(&tb_edits_insert_after(&self->edits, text)->text, ") ");
+}
+
 void tb_push_comparisons(tb_rewriter *self)
 {
     TB_EACH (item, self->outline.blocks) {
@@ -194,8 +206,10 @@ void tb_push_comparisons(tb_rewriter *self)
         tb_spans conjuncts = tb_split_conjuncts(self, block->clauses[TB_WHERE]);
         TB_EACH (conjunct, conjuncts) {
             tb_comparison *comparison = TB_NEW(self->arena, tb_comparison);
-            if (tb_read_comparison(self, block, *conjunct, comparison) && can_move(self, block, comparison))
-                TB_PUSH(self->arena, &comparison->table->pushed, comparison);
+            if (!tb_read_comparison(self, block, *conjunct, comparison) || !can_move(self, block, comparison))
+                continue;
+            TB_PUSH(self->arena, &comparison->table->pushed, comparison);
+            disarm_original(self, block, comparison);
         }
     }
 }

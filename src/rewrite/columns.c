@@ -21,7 +21,7 @@ static outcome take_column(const tb_rewriter *self, tb_table_use *use, tb_column
 static bool has_schema(const tb_rewriter *self, const tb_table_use *use, size_t index)
 {
     const tb_table_identity *table = &use->access->table->identity;
-    tb_str schema = tb_sql_name_of(self->arena, self->syntax, tb_token_at(&self->outline, index));
+    tb_str schema = tb_spelling_at(self, index);
     return tb_span_is_empty(use->alias) && tb_sql_names_equal(schema, table->name.schema, table->folds_case);
 }
 

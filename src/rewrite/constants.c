@@ -151,6 +151,24 @@ static size_t skip_number(const tb_outline *outline, size_t at)
     return is_kind(outline, at, TB_TOKEN_NUMBER) && !is_hexadecimal ? at + 1 : 0;
 }
 
+/* MySQL converts x'ff' to a column's character set only once a row gets as far as the comparison. */
+static bool is_safe_string(const tb_outline *outline, size_t at, tb_comparability column)
+{
+    if (!is_kind(outline, at, TB_TOKEN_STRING))
+        return false;
+    char prefix = tb_lower(tb_token_at(outline, at)->text.data[0]);
+    return (prefix != 'x' && prefix != 'b') || column != TB_COMPARES_AS_TEXT;
+}
+
+/* CAST('2024-01-02' AS DATE). */
+static size_t skip_cast_date(const tb_outline *outline, size_t at)
+{
+    bool is_cast = tb_keyword_at(outline, at, " cast ") && tb_symbol_at(outline, at + 1, '(') &&
+                   is_plain_date(outline, at + 2) && tb_keyword_at(outline, at + 3, " as ") &&
+                   tb_keyword_at(outline, at + 4, " date ") && tb_symbol_at(outline, at + 5, ')');
+    return is_cast ? at + 6 : 0;
+}
+
 size_t tb_skip_constant(const tb_rewriter *self, size_t at, tb_comparability column)
 {
     const tb_outline *outline = &self->outline;
@@ -165,6 +183,8 @@ size_t tb_skip_constant(const tb_rewriter *self, size_t at, tb_comparability col
         end = skip_number(outline, at);
     if (!end && (takes_all || column == TB_COMPARES_AS_TIME))
         end = TB_MAX(skip_moment(outline, at), skip_typed_string(outline, at, time_types));
+    if (!end && column == TB_COMPARES_AS_TIME)
+        end = skip_cast_date(outline, at);
     if (!end && self->syntax->prunes_by_dates && column == TB_COMPARES_AS_TIME)
         end = skip_conversion(outline, at);
     if (!end && self->syntax->prunes_by_dates && column == TB_COMPARES_AS_TEXT)
@@ -174,5 +194,5 @@ size_t tb_skip_constant(const tb_rewriter *self, size_t at, tb_comparability col
     if (end)
         return end;
     bool is_truth = (is_number || column == TB_COMPARES_WITHIN_TYPE) && tb_keyword_at(outline, at, " true false ");
-    return is_truth || is_kind(outline, at, TB_TOKEN_STRING) || self->placeholders[at] ? at + 1 : 0;
+    return is_truth || is_safe_string(outline, at, column) || self->placeholders[at] ? at + 1 : 0;
 }

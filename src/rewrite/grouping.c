@@ -13,12 +13,18 @@ typedef struct {
     tb_spans select_items;
     column_uses keys;    /* which every group is made by */
     column_uses in_sets; /* of ROLLUP, CUBE or GROUPING SETS */
+
+    /* A column that is added to the keys would no longer be NULL in the totals, so none may be in a set unnoticed. */
+    tb_spans unsure_in_sets; /* names that could not be traced to a column */
+    bool is_unsure;          /* an item could be any column */
 } grouping;
 
 /* The item of the select list that GROUP BY names by its number or alias; empty if there is none. */
 static tb_span select_item_for(const grouping *self, size_t at)
 {
     const tb_outline *outline = self->outline;
+    tb_span list = self->block->clauses[TB_SELECT_LIST];
+    self->rewriter->lookups_left -= TB_MIN(self->rewriter->lookups_left, list.end - list.first);
     int64_t number = 0;
     bool is_number = tb_parse_int(tb_token_at(outline, at)->text, &number);
     TB_EACH (item, self->select_items) {
@@ -26,6 +32,8 @@ static tb_span select_item_for(const grouping *self, size_t at)
         if (is_number && tb_symbol_at(outline, item->end - 1, '*'))
             break;
         bool has_alias = expression.end < item->end;
+        while (tb_is_parenthesized(outline, expression))
+            expression = (tb_span){expression.first + 1, expression.end - 1};
         if (is_number
                 ? --number == 0
                 : has_alias && tb_str_equal(tb_key_at(self->rewriter, at), tb_key_at(self->rewriter, item->end - 1)))
@@ -62,6 +70,17 @@ static bool find_key(const grouping *self, tb_span span, tb_column_use *found)
                           found);
 }
 
+static void note_unsure_item(grouping *self, tb_span item)
+{
+    const tb_outline *outline = self->outline;
+    tb_span meant = item.first + 1 == item.end ? select_item_for(self, item.first) : (tb_span){0};
+    self->is_unsure |= tb_span_is_empty(meant) && item.first + 1 == item.end && !tb_name_at(outline, item.first);
+    tb_span readings[] = {item, meant};
+    for (size_t i = 0; i < TB_COUNT(readings); i++)
+        if (!tb_span_is_empty(readings[i]) && tb_skip_dotted_name(outline, readings[i].first) == readings[i].end)
+            TB_PUSH(self->rewriter->arena, &self->unsure_in_sets, readings[i]);
+}
+
 static void read_keys(grouping *self, tb_span list, column_uses *keys)
 {
     const tb_outline *outline = self->outline;
@@ -73,24 +92,38 @@ static void read_keys(grouping *self, tb_span list, column_uses *keys)
         tb_column_use key;
         if (tb_is_parenthesized(outline, group))
             read_keys(self, (tb_span){group.first + 1, group.end - 1}, is_set ? &self->in_sets : keys);
-        else if (self->rewriter->lookups_left && find_key(self, *item, &key))
+        else if (!self->rewriter->lookups_left)
+            self->is_unsure = true;
+        else if (find_key(self, *item, &key))
             TB_PUSH(self->rewriter->arena, keys, key);
+        else if (keys == &self->in_sets)
+            note_unsure_item(self, *item);
     }
 }
 
 static bool has(column_uses list, const tb_table_use *use, const tb_column *column)
 {
     TB_EACH (item, list)
-        if (item->use == use && item->column->column == column && !item->column->is_masked)
+        if (item->use == use && item->column->column == column)
             return true;
     return false;
+}
+
+static bool may_be_in_sets(const grouping *self, const tb_table_use *use, const tb_column *column)
+{
+    TB_EACH (name, self->unsure_in_sets)
+        if (tb_str_equal(tb_key_at(self->rewriter, name->end - 1), column->name) &&
+            (name->first + 1 == name->end || tb_qualifies(self->rewriter, name->end - 3, use)))
+            return true;
+    return has(self->in_sets, use, column);
 }
 
 static bool groups_by_key_of(const grouping *self, const tb_table_use *use)
 {
     size_t key_columns = 0;
     TB_EACH (column, use->access->table->columns) {
-        if (column->in_primary_key && !has(self->keys, use, column))
+        if (column->in_primary_key &&
+            (!has(self->keys, use, column) || tb_visible_column_of(use->access, column->name)->is_masked))
             return false;
         key_columns += column->in_primary_key;
     }
@@ -193,7 +226,7 @@ static void add_dependents(const grouping *self, const tb_table_use *use)
         if (!rewriter->wants_all_columns && !tb_map_get(&rewriter->mentioned, column->name))
             continue;
         has_ungroupable |= column->lacks_equality;
-        if (column->lacks_equality || has(self->keys, use, column) || has(self->in_sets, use, column))
+        if (column->lacks_equality || has(self->keys, use, column) || may_be_in_sets(self, use, column))
             continue;
         tb_buf_add_text(out, ", ");
         write_column(self, out, use, column);
@@ -220,7 +253,7 @@ void tb_complete_grouping(tb_rewriter *self)
         list.first += tb_keyword_at(&self->outline, list.first, " all distinct ");
         read_keys(&state, list, &state.keys);
         TB_EACH (use, self->froms[(*block)->index].tables)
-            if (!tb_table_access_is_plain((*use)->access) && groups_by_key_of(&state, *use))
+            if (!state.is_unsure && !tb_table_access_is_plain((*use)->access) && groups_by_key_of(&state, *use))
                 add_dependents(&state, *use);
     }
 }

@@ -7,8 +7,7 @@ enum { MAX_ALIAS_BYTES = 255 };
 
 static bool spells(const tb_rewriter *self, size_t index, tb_str name, bool folds_case)
 {
-    return tb_sql_names_equal(tb_sql_name_of(self->arena, self->syntax, tb_token_at(&self->outline, index)), name,
-                              folds_case);
+    return tb_sql_names_equal(tb_spelling_at(self, index), name, folds_case);
 }
 
 /* The nearest mention without an alias of the table whose schema and name start at that token. */
@@ -28,6 +27,21 @@ static const tb_table_use *use_named_at(tb_rewriter *self, size_t schema)
     return found;
 }
 
+/* Whether a FROM between the token and the table gives that table's name to something else. */
+static bool is_shadowed(tb_rewriter *self, const tb_table_use *use, size_t name)
+{
+    const tb_block *block = self->outline.places[name].block;
+    for (; use->block && block && block != use->block; block = block->outer) {
+        const tb_from_clause *from = &self->froms[block->index];
+        if (tb_map_get(&from->other_names, tb_key_at(self, name)))
+            return true;
+        TB_EACH (other, from->tables)
+            if (tb_qualifies(self, name, *other))
+                return true;
+    }
+    return false;
+}
+
 /* A subquery has no schema, so schema.table.column becomes table.column. */
 void tb_shorten_qualified_columns(tb_rewriter *self)
 {
@@ -41,7 +55,7 @@ void tb_shorten_qualified_columns(tb_rewriter *self)
             end += 2;
         size_t parts = (end - at + 1) / 2; /* PostgreSQL takes the database as a fourth */
         const tb_table_use *use = (parts == 3 || parts == 4) && !is_table[at] ? use_named_at(self, end - 5) : NULL;
-        if (!use || tb_table_access_is_plain(use->access))
+        if (!use || tb_table_access_is_plain(use->access) || is_shadowed(self, use, end - 3))
             continue;
         tb_buf *out = &tb_edits_replace(&self->edits, tb_span_text(outline, (tb_span){at, end - 2}))->text;
         tb_buf_add_char(out, ' ');
@@ -108,23 +122,52 @@ static bool is_named_by_column(const tb_outline *outline, tb_span item)
     return tb_skip_dotted_name(outline, item.first) == item.end || tb_symbol_at(outline, item.end - 1, '*');
 }
 
+static bool has_edits(const tb_outline *outline, const uint32_t *edits_before, tb_span span)
+{
+    tb_str text = tb_span_text(outline, span);
+    size_t start = (size_t)(text.data - outline->text.data);
+    return edits_before[start] != edits_before[start + text.len];
+}
+
+/* MySQL's names are limited in length, and have "?" for a character of four bytes. */
+static tb_str as_mysql_name(tb_arena *arena, tb_str text)
+{
+    tb_buf name = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_str rest = tb_str_trim(tb_utf8_clip(text, MAX_ALIAS_BYTES));
+    for (uint32_t character; tb_utf8_next(&rest, &character);)
+        tb_buf_add_utf8(&name, character > UINT16_MAX ? '?' : character);
+    return tb_buf_str(&name);
+}
+
+/* MariaDB names the columns of VALUES by its first row, where no alias can stand. */
+static bool check_first_rows(const tb_rewriter *self, const uint32_t *edits_before)
+{
+    const tb_outline *outline = &self->outline;
+    for (size_t at = 0; at < outline->tokens.count; at++)
+        if (tb_keyword_at(outline, at, " values ") && tb_symbol_at(outline, at + 1, '(') &&
+            has_edits(outline, edits_before, (tb_span){at, tb_skip_token(outline, at + 1)}))
+            return tb_fail(self->err, TB_ERR_REFUSED,
+                           "a subquery or a parameter in the first row of VALUES is not allowed; use SELECT");
+    return true;
+}
+
 /* An expression without an alias would be named by its text with our subqueries in it. */
-void tb_keep_result_names(tb_rewriter *self)
+bool tb_keep_result_names(tb_rewriter *self)
 {
     const tb_outline *outline = &self->outline;
     const uint32_t *edits_before = count_edits(self);
+    bool on_mysql = self->statement->dialect->executable_comments;
     TB_EACH (block, outline->blocks) {
         tb_spans items = tb_select_items(outline, *block);
         TB_EACH (item, items) {
-            tb_str text = tb_span_text(outline, *item);
-            size_t start = (size_t)(text.data - outline->text.data);
-            if (edits_before[start] == edits_before[start + text.len] || is_named_by_column(outline, *item) ||
+            if (!has_edits(outline, edits_before, *item) || is_named_by_column(outline, *item) ||
                 tb_without_alias(outline, *item).end < item->end)
                 continue;
+            tb_str text = tb_span_text(outline, *item);
             tb_buf *out = &tb_edits_insert_after(&self->edits, text)->text;
-            bool is_limited = self->statement->dialect->executable_comments; /* MySQL's names are */
             tb_buf_add_text(out, " AS ");
-            tb_sql_write_name(out, self->syntax, is_limited ? tb_str_trim(tb_utf8_clip(text, MAX_ALIAS_BYTES)) : text);
+            tb_sql_write_name(out, self->syntax, on_mysql ? as_mysql_name(self->arena, text) : text);
         }
     }
+    return !on_mysql || check_first_rows(self, edits_before);
 }

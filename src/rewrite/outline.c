@@ -18,7 +18,9 @@ static const char aggregates[] =
 
 static const char interval_units[] =
     " day day_hour day_microsecond day_minute day_second hour hour_microsecond hour_minute hour_second microsecond "
-    "minute minute_microsecond minute_second month quarter second second_microsecond week year year_month ";
+    "minute minute_microsecond minute_second month quarter second second_microsecond sql_tsi_day "
+    "sql_tsi_hour sql_tsi_minute sql_tsi_month sql_tsi_quarter sql_tsi_second sql_tsi_week sql_tsi_year week year "
+    "year_month ";
 
 static bool is_one_of(const tb_token *token, const char *symbols)
 {
@@ -114,8 +116,8 @@ tb_span tb_without_alias(const tb_outline *outline, tb_span item)
         return (tb_span){item.first, last - 1};
     if (!tb_ends_operand(outline, last - 1) || tb_keyword_at(outline, last, " end isnull notnull "))
         return item;
-    if (tb_keyword_at(outline, last, interval_units) && !tb_keyword_at(outline, last - 1, interval_units) &&
-        has_interval(outline, item))
+    bool follows_unit = tb_keyword_at(outline, last - 1, interval_units) && tb_ends_operand(outline, last - 2);
+    if (tb_keyword_at(outline, last, interval_units) && !follows_unit && has_interval(outline, item))
         return item;
     /* 'a' 'b' is one string, and so are DATE '2024-01-02' and _utf8mb4 'a'. */
     const tb_token *before = tb_token_at(outline, last - 1);

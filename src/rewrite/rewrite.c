@@ -44,14 +44,6 @@ static bool take_placeholders(tb_rewriter *self, const tb_query *query, tb_place
     return true;
 }
 
-static bool is_ascii(tb_str text)
-{
-    for (size_t i = 0; i < text.len; i++)
-        if ((unsigned char)text.data[i] >= 0x80)
-            return false;
-    return true;
-}
-
 /* Engines fold the case of other letters in ways of their own, so a name with any is not relied on. */
 static void note_mentions(tb_rewriter *self)
 {
@@ -62,8 +54,8 @@ static void note_mentions(tb_rewriter *self)
             tb_token_is_name(token) || (token->kind == TB_TOKEN_STRING && tb_symbol_at(outline, at - 1, '.'));
         if (is_name)
             tb_map_put(self->arena, &self->mentioned, tb_key_at(self, at), token);
-        self->wants_all_columns |=
-            tb_star_at(outline, at) || tb_keyword_at(outline, at, " natural ") || (is_name && !is_ascii(token->text));
+        self->wants_all_columns |= tb_star_at(outline, at) || tb_keyword_at(outline, at, " natural ") ||
+                                   (is_name && !tb_is_ascii(token->text));
     }
 }
 
@@ -101,6 +93,57 @@ static bool check_session_words(const tb_rewriter *self)
         if (tb_name_at(outline, at) && tb_symbol_at(outline, at + 1, '(') &&
             tb_word_list_has(self->syntax->session_words, tb_key_at(self, at)))
             return refuse_token(self, at, "it tells of other calls");
+    return true;
+}
+
+/* MariaDB's LIMIT ROWS EXAMINED counts the rows that a filter rejects as well. */
+static bool check_limits(const tb_rewriter *self)
+{
+    const tb_outline *outline = &self->outline;
+    for (size_t at = 0; self->statement->dialect->executable_comments && at < outline->tokens.count; at++)
+        if (tb_keyword_at(outline, at, " examined ") && tb_keyword_at(outline, at - 1, " rows "))
+            return refuse_token(self, at, "it counts rows that this tool does not show");
+    return true;
+}
+
+static bool has_word(const tb_rewriter *self, tb_str rule, const char *word)
+{
+    return tb_str_contains(tb_str_lower(self->arena, rule), word);
+}
+
+static bool rules_have_word(const tb_rewriter *self, const char *word)
+{
+    bool found = false;
+    TB_EACH (use, self->uses) {
+        TB_EACH (condition, use->access->conditions)
+            found |= has_word(self, *condition, word);
+        TB_EACH (column, use->access->columns)
+            found |= column->mask.data && has_word(self, column->mask, word);
+    }
+    return found;
+}
+
+/* Only reserved words are trusted, so this errs towards an alias. */
+static bool may_be_result_alias(const tb_outline *outline, size_t at)
+{
+    bool follows_operator =
+        (tb_token_at(outline, at - 1)->kind == TB_TOKEN_SYMBOL && !tb_symbol_at(outline, at - 1, ')')) ||
+        tb_keyword_at(outline, at - 1, " all and between case distinct else from is not or select then when ");
+    return !follows_operator && outline->places[at].clause == TB_SELECT_LIST;
+}
+
+/* With `SELECT 0 AS "true"` around it, the filter `shared = true` would compare with 0. */
+static bool check_shadowed_literals(const tb_rewriter *self)
+{
+    const tb_outline *outline = &self->outline;
+    for (const char *const *word = TB_WORDS("true", "false"); self->syntax->aliases_hide_truth && *word; word++) {
+        size_t at = 0;
+        while (at < outline->tokens.count &&
+               !(may_be_result_alias(outline, at) && tb_str_is(tb_key_at(self, at), *word)))
+            at++;
+        if (at < outline->tokens.count && rules_have_word(self, *word))
+            return refuse_token(self, at, "it could change what the word means; choose another alias");
+    }
     return true;
 }
 
@@ -181,11 +224,15 @@ bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement
     if (!tb_outline_read(self.arena, statement->dialect, query->sql, &self.outline, err))
         return false;
     self.placeholders = TB_NEW_ARRAY(self.arena, const tb_param *, self.outline.tokens.count);
+    self.names = TB_NEW_ARRAY(self.arena, tb_str, self.outline.tokens.count);
+    self.keys = TB_NEW_ARRAY(self.arena, tb_str, self.outline.tokens.count);
     if (!take_placeholders(&self, query, &style) || !check_session_words(&self) || !tb_find_table_uses(&self, accesses))
         return false;
     if (!has_limited_table(&self))
         return true;
 
+    if (!check_limits(&self) || !check_shadowed_literals(&self))
+        return false;
     note_mentions(&self);
     tb_read_from_clauses(&self);
     if (self.syntax->quotes_whole_paths)
@@ -198,8 +245,8 @@ bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement
         return false;
     TB_EACH (hint, self.outline.hints) /* one could choose an index, or name our subqueries */
         tb_buf_add_char(&tb_edits_replace(&self.edits, *hint)->text, ' ');
-    if (self.syntax->names_columns_by_text)
-        tb_keep_result_names(&self);
+    if (self.syntax->names_columns_by_text && !tb_keep_result_names(&self))
+        return false;
     return tb_edits_apply(&self.edits, style, setting->call, query, err);
 }
 

@@ -50,6 +50,7 @@ typedef struct {
     TB_VEC(tb_table_use) uses;
     tb_from_clause *froms;         /* by the index of the block */
     const tb_param **placeholders; /* by token: the query's own parameter that it stands for */
+    tb_str *names, *keys;          /* by token, once they have been asked for */
     tb_map mentioned;              /* every name in the text, by tb_sql_column_key */
     bool wants_all_columns;        /* some part reads columns without naming them */
     size_t lookups_left;           /* bounds the search for columns; beyond it nothing is known of any */
@@ -73,7 +74,8 @@ typedef struct tb_comparison {
 /* table_uses.c */
 bool tb_find_table_uses(tb_rewriter *self, const tb_table_access *const *accesses);
 void tb_read_from_clauses(tb_rewriter *self);
-tb_str tb_key_at(const tb_rewriter *self, size_t index); /* of the name that the token spells */
+tb_str tb_spelling_at(const tb_rewriter *self, size_t index); /* the name that the token spells */
+tb_str tb_key_at(const tb_rewriter *self, size_t index);      /* of that name */
 bool tb_qualifies(const tb_rewriter *self, size_t index, const tb_table_use *use);
 
 /* columns.c. False unless it is certain which column of which table the span names. */
@@ -113,4 +115,4 @@ void tb_complete_grouping(tb_rewriter *self);
 /* names.c */
 void tb_shorten_qualified_columns(tb_rewriter *self);
 void tb_shorten_quoted_paths(tb_rewriter *self);
-void tb_keep_result_names(tb_rewriter *self);
+bool tb_keep_result_names(tb_rewriter *self);

@@ -49,13 +49,30 @@ static bool must_quote_again(const tb_rewriter *self, const tb_token *token)
     return token->kind == TB_TOKEN_QUOTED_NAME && token->text.data[0] != self->syntax->name_quote;
 }
 
+/* As in to_jsonb(orders) or orders::text. */
+static bool is_whole_row(const tb_rewriter *self, const tb_table *table, const tb_tokens *tokens, size_t index)
+{
+    const tb_token *token = &tokens->items[index], *next = token + 1;
+    if (!self->syntax->columns_hide_rows || !tb_token_is_name(token) ||
+        !tb_str_equal(tb_sql_name_of(self->arena, self->syntax, token), table->identity.name.name))
+        return false;
+    TB_EACH (column, table->columns)
+        if (tb_str_equal(column->name, table->identity.name.name))
+            return false;
+    if (tb_token_is_symbol(next, ':'))
+        return index == 0 || (!tb_token_is_symbol(token - 1, '.') && !tb_token_is_symbol(token - 1, ':'));
+    return index > 0 && (tb_token_is_symbol(token - 1, '(') || tb_token_is_symbol(token - 1, ',')) &&
+           (tb_token_is_symbol(next, ')') || tb_token_is_symbol(next, ','));
+}
+
 /* Token by token, which leaves out the comments. A text that this connection cannot read gives a syntax error. */
-static void write_rule(const tb_rewriter *self, tb_fragment *out, tb_str rule)
+static void write_rule(const tb_rewriter *self, tb_fragment *out, const tb_table *table, tb_str rule)
 {
     tb_tokens tokens;
     if (!tb_sql_tokenize(self->arena, self->statement->dialect, rule, &tokens, &(tb_error){.arena = self->arena}))
         tokens.count = 0;
     tb_buf_add_char(&out->text, '(');
+    bool has_subquery = false; /* in which the name could mean anything */
     for (size_t i = 0, length; i + 1 < tokens.count; i += length) {
         const tb_token *token = &tokens.items[i];
         tb_str name = tb_rule_param_at(&tokens, i, &length);
@@ -68,6 +85,9 @@ static void write_rule(const tb_rewriter *self, tb_fragment *out, tb_str rule)
             write_name(self, out, tb_token_unquote(self->arena, token));
         else
             tb_buf_add(&out->text, token->text);
+        has_subquery |= tb_token_is_word(token, "select");
+        if (!has_subquery && is_whole_row(self, table, &tokens, i))
+            tb_buf_add_text(&out->text, ".*"); /* which no column of the model's can capture */
     }
     tb_buf_add_char(&out->text, ')');
 }
@@ -87,7 +107,7 @@ static void write_column(const tb_rewriter *self, tb_fragment *out, const tb_tab
 {
     const tb_column *column = visible->column;
     if (visible->mask.data) {
-        write_rule(self, out, visible->mask);
+        write_rule(self, out, use->access->table, visible->mask);
     } else if (visible->is_masked && self->syntax->types_nulls) {
         tb_buf_printf(&out->text, "CAST(NULL AS %.*s)", TB_STR_ARG(column->type));
     } else if (visible->is_masked) {
@@ -185,7 +205,7 @@ static void write_conditions(const tb_rewriter *self, const tb_table_access *acc
 {
     TB_EACH (condition, access->conditions) {
         tb_buf_add_text(&out->text, condition == access->conditions.items ? opening : " AND ");
-        write_rule(self, out, *condition);
+        write_rule(self, out, access->table, *condition);
     }
 }
 

@@ -98,13 +98,19 @@ static int strength(const tb_column_rule *rule)
     return (rule->table.name.data ? 2 : 0) + (rule->table.schema.data ? 1 : 0);
 }
 
+/* No start checks an entry for all tables, so *.passwordHash must not miss "passwordHash" for lack of quotes. */
+static bool names_column(const tb_column_rule *rule, const tb_sql_syntax *syntax, const tb_column *column)
+{
+    return tb_sql_names_equal(rule->column, column->name, !syntax->lowers_plain_names || !rule->table.name.data);
+}
+
 static const tb_column_rule *rule_for(const tb_table_rules *rules, const tb_sql_syntax *syntax, const tb_table *table,
                                       const tb_column *column)
 {
     const tb_column_rule *best = NULL;
     TB_EACH (rule, rules->columns)
-        if (tb_sql_names_equal(rule->column, column->name, !syntax->lowers_plain_names) &&
-            covers_lineage(rule, table) && (!best || strength(rule) > strength(best)))
+        if (names_column(rule, syntax, column) && covers_lineage(rule, table) &&
+            (!best || strength(rule) > strength(best)))
             best = rule;
     return best;
 }

@@ -7,15 +7,25 @@ enum { SHOWN_NAME_BYTES = 200 };
 
 static const char join_words[] = " cross full inner join left natural outer right straight_join ";
 
+tb_str tb_spelling_at(const tb_rewriter *self, size_t index)
+{
+    tb_str *name = &self->names[TB_MIN(index, self->outline.tokens.count - 1)];
+    if (!name->data)
+        *name = tb_sql_name_of(self->arena, self->syntax, tb_token_at(&self->outline, index));
+    return *name;
+}
+
 tb_str tb_key_at(const tb_rewriter *self, size_t index)
 {
-    tb_str name = tb_sql_name_of(self->arena, self->syntax, tb_token_at(&self->outline, index));
-    return tb_sql_column_key(self->arena, self->syntax, name);
+    tb_str *key = &self->keys[TB_MIN(index, self->outline.tokens.count - 1)];
+    if (!key->data)
+        *key = tb_sql_column_key(self->arena, self->syntax, tb_spelling_at(self, index));
+    return *key;
 }
 
 bool tb_qualifies(const tb_rewriter *self, size_t index, const tb_table_use *use)
 {
-    tb_str name = tb_sql_name_of(self->arena, self->syntax, tb_token_at(&self->outline, index));
+    tb_str name = tb_spelling_at(self, index);
     bool folds_case = self->statement->aliases_fold_case;
     return tb_sql_names_equal(name, use->exposed, folds_case) ||
            (use->quoted_path.data && tb_sql_names_equal(name, use->quoted_path, folds_case));

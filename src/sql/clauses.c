@@ -93,6 +93,7 @@ bool tb_sql_take_ctes(tb_sql_reader *reader, tb_sql_scope *scope)
     if (!tb_sql_is(reader, 0, " with ") || !cte_body(reader, 1 + recursive))
         return false;
     reader->at += 1 + (size_t)recursive;
+    reader->with_clauses++;
     scope->wants_table = scope->in_table_list = scope->is_definition = false;
     if (tb_sql_on_sqlite(reader) || (recursive && reader->grammar->family == TB_FAMILY_MARIADB))
         declare_all_ctes(reader, scope);
@@ -126,8 +127,13 @@ static void read_table(tb_sql_reader *reader, const tb_sql_scope *scope)
 {
     tb_sql_name table;
     const char *start = tb_sql_peek(reader, 0)->text.data;
-    if (!tb_sql_take_name(reader, &table) || (!table.schema.data && names_cte(reader, scope, table.name)))
+    if (!tb_sql_take_name(reader, &table))
         return;
+    if (!table.schema.data && names_cte(reader, scope, table.name)) {
+        if (!tb_map_put(reader->arena, &reader->ctes_read, table.name, reader))
+            TB_PUSH(reader->arena, &reader->out->unsure_ctes, (tb_table_reference){.name = table});
+        return;
+    }
     tb_str last = tb_sql_peek(reader, -1)->text;
     tb_str span = {start, (size_t)(last.data - start) + last.len};
     if (tb_sql_on_sqlite(reader) && tb_sql_is_symbol(reader, 0, '(')) {

@@ -124,7 +124,8 @@ typedef struct {
     bool aliases_fold_case;
 
     tb_statement_kind kind;
-    tb_table_references tables; /* without references to CTEs */
+    tb_table_references tables;      /* without references to CTEs */
+    tb_table_references unsure_ctes; /* those for which the engine might read a table of the same name instead */
     tb_function_references functions;
     tb_str plannable;     /* the text that EXPLAIN can stand before; absent if there is none */
     bool explains;        /* it is an EXPLAIN of any kind */

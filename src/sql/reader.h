@@ -1,6 +1,7 @@
 /* Private to "sql/statement.h": a cursor over a statement's tokens, and the notes that are taken along the way. */
 #pragma once
 
+#include "base/map.h"
 #include "sql/statement.h"
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
     tb_statement *out;
     tb_str defined_schema; /* of the table that a definition is about */
     bool hides_tables;     /* it acts on tables that it does not name, as DROP INDEX may */
+    size_t with_clauses;
+    tb_map ctes_read; /* by name as written; each is in the statement's `unsure_ctes` once */
 } tb_sql_reader;
 
 /* Offsets count from the cursor. Beyond either end stands TB_TOKEN_END. */

@@ -451,6 +451,10 @@ tb_statement tb_statement_read(tb_arena *arena, const tb_sql_grammar *grammar, t
         tb_sql_classify(&reader, TB_STATEMENT_OTHER, doubt);
     if (doubt)
         statement.obstacle = doubt;
+    /* MySQL and MariaDB lose track of scopes among several clauses: in `WITH a AS (...) SELECT 1 UNION (WITH b AS (...)
+     * TABLE a)` the second takes the place of the first. */
+    if (reader.with_clauses < 2 || tb_sql_on_sqlite(&reader))
+        statement.unsure_ctes.count = 0;
     if (reader.hides_tables)
         statement.reaches_others = tb_format(arena, "%s, which does not name its tables", statement.what).data;
     if (!tb_sql_is_empty(&grammar->dialect, rest))

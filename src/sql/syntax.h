@@ -34,6 +34,8 @@ typedef struct {
     bool groups_by_keys;         /* GROUP BY a table's key admits its other columns, but not a subquery's */
     bool plans_with_real_values; /* the planner tries conditions on sampled values, even through a barrier */
     bool types_nulls;            /* a bare NULL would be taken for text */
+    bool aliases_hide_truth;     /* TRUE and FALSE are values only where no alias has their name */
+    bool columns_hide_rows;      /* a table's name is its whole row only where no column, even an outer one, has it */
     bool has_table_arguments;    /* f(TABLE t), where a subquery will do too */
     bool has_star_except;        /* * EXCEPT (column) */
     bool has_nested_fields;      /* which no column rule can name */

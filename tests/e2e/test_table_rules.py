@@ -116,6 +116,7 @@ def test_what_cannot_pass_through_a_subquery_is_refused_with_a_reason(store):
             "SELECT * FROM orders TABLESAMPLE SYSTEM ((SELECT count(*) FROM orders))",
             'SELECT * FROM U&"ord\\0065rs"',
             "SELECT (NULL::customers).*",
+            "SELECT ('{}'::text)._customers",
             "SELECT pg_relation_size('orders')",
             "SELECT table_to_xml('orders', true, true, '')",
         ],
@@ -125,6 +126,8 @@ def test_what_cannot_pass_through_a_subquery_is_refused_with_a_reason(store):
             "SELECT FOUND_ROWS(), LAST_INSERT_ID()",
             "SHOW CREATE TABLE customers",
             "ANALYZE SELECT * FROM orders",
+            "SELECT id FROM orders WHERE total = 777 LIMIT ROWS EXAMINED 1",
+            "VALUES ((SELECT count(*) FROM orders))",
         ],
     }[store.engine]:
         assert "not allowed" in store.error(sql), sql

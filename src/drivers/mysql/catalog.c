@@ -2,6 +2,7 @@
  * schema. So a description is kept for a few seconds, and used only while SELECT * still gives the same columns. */
 #include "drivers/mysql/catalog.h"
 
+#include "base/encoding.h"
 #include "drivers/mysql/link.h"
 #include "sql/builtins.h"
 
@@ -12,6 +13,9 @@
     "(TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') AND UPPER(ENGINE) NOT IN ('CONNECT', 'FEDERATED', " \
     "'MRG_MYISAM', 'OQGRAPH', 'SPHINX', 'SPIDER') AND LOWER(TABLE_SCHEMA) NOT IN ('information_schema', 'mysql', " \
     "'performance_schema', 'sys'))"
+
+#define FOLDED(text) "CAST(LOWER(CONVERT(" text " USING utf8mb4) COLLATE utf8mb4_general_ci) AS BINARY)"
+#define SAME_BUT_FOR_CASE(column) FOLDED(column) " = " FOLDED("%s")
 
 #define ALL_ROWS " LIMIT 1000000" /* whatever sql_select_limit says */
 
@@ -43,9 +47,9 @@ static tb_comparability comparability_of(tb_str type)
     } kinds[] = {
         {" bigint decimal int mediumint smallint tinyint year ", TB_COMPARES_AS_EXACT_NUMBER},
         {" double float ", TB_COMPARES_AS_FLOAT},
-        {" char longtext mediumtext text tinytext varchar ", TB_COMPARES_AS_TEXT},
+        {" char enum longtext mediumtext text tinytext varchar ", TB_COMPARES_AS_TEXT},
         {" date datetime timestamp ", TB_COMPARES_AS_TIME},
-        {" binary enum time uuid varbinary ", TB_COMPARES_WITHIN_TYPE},
+        {" binary time uuid varbinary ", TB_COMPARES_WITHIN_TYPE},
     };
     for (size_t i = 0; i < TB_COUNT(kinds); i++)
         if (tb_word_list_has(kinds[i].types, type))
@@ -108,13 +112,34 @@ static bool read_signature(tb_mysql_link *link, tb_arena *arena, tb_sql_name nam
     return true;
 }
 
+/* A server that folds the case of names does so beyond ASCII too. The rules have to meet the name that it stores. */
+static bool take_stored_name(tb_mysql_link *link, tb_arena *arena, tb_table_identity *identity, tb_error *err)
+{
+    tb_sql_name name = identity->name;
+    if (!link->grammar.folds_case || (tb_is_ascii(name.schema) && tb_is_ascii(name.name)))
+        return true;
+    tb_str sql = tb_format(arena,
+                           "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE " SAME_BUT_FOR_CASE(
+                               "TABLE_SCHEMA") " AND " SAME_BUT_FOR_CASE("TABLE_NAME") " LIMIT 1",
+                           tb_mysql_literal(link, arena, name.schema), tb_mysql_literal(link, arena, name.name));
+    tb_names stored = {0};
+    if (!ask_all(link, arena, sql, &stored, err))
+        return false;
+    if (stored.count)
+        *identity = tb_sql_identify(&link->grammar, link->schemas,
+                                    (tb_sql_name){tb_str_of(stored.items[0]), tb_str_of(stored.items[1])});
+    return true;
+}
+
 static bool describe(tb_mysql_link *link, tb_arena *arena, tb_table *table, tb_error *err)
 {
     tb_mysql_catalog *catalog = &link->catalog;
+    if (!table->identity.name.schema.len)
+        return true;
+    if (!take_stored_name(link, arena, &table->identity, err))
+        return false;
     tb_table_identity identity = table->identity;
     tb_str signature;
-    if (!identity.name.schema.len)
-        return true;
     if (!read_signature(link, arena, identity.name, &signature, err))
         return false;
     if (tb_now() > catalog->expires) {
@@ -166,6 +191,11 @@ bool tb_mysql_resolve(tb_mysql_link *link, tb_arena *arena, tb_statement *statem
         if (same)
             *table = *same;
         else if (!describe(link, arena, table, err))
+            return false;
+    }
+    TB_EACH (reference, statement->unsure_ctes) {
+        reference->table.identity = tb_sql_identify(&link->grammar, link->schemas, reference->name);
+        if (reference->wants && !describe(link, arena, &reference->table, err))
             return false;
     }
     return true;

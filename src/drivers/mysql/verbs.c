@@ -125,14 +125,15 @@ static bool prepare_only(tb_mysql_link *link, tb_arena *arena, tb_str text, tb_n
     return ok;
 }
 
-/* A syntax error quotes the text after its place, and an overflow the expression, with our subqueries in either. */
+/* A syntax error quotes the text after its place, and two others an expression, with our subqueries in either.
+ * The words around the quotation are in the server's language. */
 static void speak_of_model_text(tb_sql_call *sql, tb_error *err)
 {
     tb_mysql_link *link = link_of(sql);
     unsigned code = link->last_error;
-    const char *expression = strstr(err->message.data, " in '");
-    if (code == ER_DATA_OUT_OF_RANGE && expression)
-        tb_error_set(err, err->kind, "%.*s", (int)(expression - err->message.data), err->message.data);
+    const char *expression = strchr(err->message.data, '\'');
+    if ((code == ER_DATA_OUT_OF_RANGE || code == ER_ILLEGAL_VALUE_FOR_TYPE) && expression)
+        tb_error_set(err, err->kind, "%.*s'...'", (int)(expression - err->message.data), err->message.data);
     if (code != ER_PARSE_ERROR && code != ER_SYNTAX_ERROR)
         return;
     if (prepare_only(link, sql->call->arena, sql->query->sql, NULL, err) || link->last_error != code)

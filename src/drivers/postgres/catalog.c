@@ -79,6 +79,12 @@ static void identify(tb_pg_inquiry *inquiry, const tb_pg_table_use *use, tb_tabl
     identity->found_bare = tb_str_equal(schema_of(inquiry, use->name.name), identity->name.schema);
 }
 
+static void check_row_type(tb_pg_inquiry *inquiry, tb_pg_name type, tb_statement *statement)
+{
+    if (tb_is_true(tb_pg_fact(inquiry, TB_PG_IS_ROW_TYPE, tb_pg_table_key(inquiry->arena, type))))
+        statement->describes_tables = tb_format(inquiry->arena, "the row type %s", type.name).data;
+}
+
 /* (NULL::customers).* would name a table's columns. The commonest types need no question. */
 static void check_row_types(tb_pg_inquiry *inquiry, const tb_pg_statement *parsed, tb_statement *statement)
 {
@@ -88,9 +94,12 @@ static void check_row_types(tb_pg_inquiry *inquiry, const tb_pg_statement *parse
                              : tb_word_list_has(" bool bytea date float4 float8 int2 int4 int8 json jsonb text "
                                                 "timestamptz uuid ",
                                                 tb_str_of(type->name));
-        if (!is_common && tb_is_true(tb_pg_fact(inquiry, TB_PG_IS_ROW_TYPE, tb_pg_table_key(inquiry->arena, *type))))
-            statement->describes_tables = tb_format(inquiry->arena, "the row type %s", type->name).data;
+        if (!is_common)
+            check_row_type(inquiry, *type, statement);
     }
+    TB_EACH (field, parsed->fields)
+        if (field->name[0] == '_') /* (text)._customers is a cast to an array of its rows */
+            check_row_type(inquiry, (tb_pg_name){.name = field->name}, statement);
 }
 
 void tb_pg_fill_in_tables(const tb_sql_call *sql, tb_pg_inquiry *inquiry, tb_statement *statement)

@@ -129,17 +129,10 @@ static void load_libidn(void)
     *(void **)&libidn.free = tb_library_symbol(library, "idn_free");
 }
 
-static bool is_ascii(const char *text)
-{
-    while (*text && (unsigned char)*text < 0x80)
-        text++;
-    return !*text;
-}
-
 const char *tb_pg_saslprep(tb_arena *arena, const char *password)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (is_ascii(password) || !tb_utf8_is_valid(tb_str_of(password)))
+    if (tb_is_ascii(tb_str_of(password)) || !tb_utf8_is_valid(tb_str_of(password)))
         return password;
     pthread_once(&once, load_libidn);
     char *prepared = NULL;

@@ -32,6 +32,7 @@ static const tb_sql_syntax syntax = {
     .groups_by_keys = true,
     .plans_with_real_values = true,
     .types_nulls = true,
+    .columns_hide_rows = true,
 };
 
 /* One call's. */
