@@ -126,6 +126,7 @@ static void invoke(tb_exchange *exchange)
 {
     exchange->record.invocation = exchange->work;
     exchange->resume = answer_outcome;
+    tb_start_progress(exchange);
     tb_exchange_set_state(exchange, TB_EXCHANGE_WORKING);
     if (!tb_invoke(exchange->work))
         answer_outcome(exchange);

@@ -82,6 +82,10 @@ struct tb_exchange {
     void (*resume)(tb_exchange *exchange);
     void *work;
     int64_t question_id;
+    struct {
+        const tb_value *token; /* NULL if the client is not told of any */
+        int64_t began, due;
+    } progress;
 
     tb_mcp_reply reply;
     tb_mcp_record record;
@@ -132,6 +136,9 @@ bool tb_can_ask_person(const tb_value *capabilities);
 /* trace.c: fills the record's traceparents and attributes. */
 void tb_read_trace(tb_exchange *exchange);
 tb_pairs tb_commenter_attributes(tb_exchange *exchange);
+
+/* progress.c */
+void tb_start_progress(tb_exchange *exchange);
 
 /* changes.c */
 void tb_announce_changes(tb_mcp *mcp, const tb_catalog *before, const tb_catalog *after);

@@ -35,8 +35,8 @@ struct tb_mcp_request {
     /* From any thread: have the loop call tb_mcp_resume, later. */
     void (*wake)(tb_mcp_request *request);
 
-    /* A message ahead of the answer, for subscriptions/listen. On HTTP the first one opens an event stream, which
-     * the answer's body, if it has one, then ends. It must not call back in here. */
+    /* A message ahead of the answer, for subscriptions/listen or of a call's progress. On HTTP the first one opens
+     * an event stream, which the answer's body, if it has one, then ends. It must not call back in here. */
     void (*emit)(tb_mcp_request *request, tb_str message);
 
     /* Optional. The request is about to wait for its client, or has stopped doing so. A transport that stops reading
@@ -66,6 +66,10 @@ typedef struct {
     size_t max_request_bytes; /* for the message */
     bool traces;
     void (*observer)(const tb_mcp_record *record); /* optional */
+
+    /* Optional. Have the loop call tb_mcp_tick about once a second, until that returns false. */
+    void (*start_ticking)(void *context);
+    void *context;
 } tb_mcp_options;
 
 /* Both retain the catalog. A swap tells sessions and subscriptions of the lists that changed; calls in flight finish
@@ -76,6 +80,12 @@ void tb_mcp_free(tb_mcp *mcp); /* after the last answer */
 
 void tb_mcp_handle(tb_mcp *mcp, tb_mcp_request *request);
 void tb_mcp_resume(tb_mcp_request *request);
+
+/* Tells the clients that asked for it of their calls' progress. False if no such call is left. */
+bool tb_mcp_tick(tb_mcp *mcp);
+
+/* For `emit`: a worker has the request, and with it the arena and the identity. */
+bool tb_mcp_is_working(const tb_mcp_request *request);
 
 /* Ends an unanswered request, as after a hang-up. Its `answer` still comes, with 202, perhaps at once. */
 void tb_mcp_cancel(tb_mcp_request *request);

@@ -168,9 +168,9 @@ static const char *date_line(tb_http_server *server)
 }
 
 /* All of a reply's head but its framing. */
-static tb_buf start_head(exchange_state *x, int status, const char *content_type)
+static tb_buf start_head(exchange_state *x, tb_arena *arena, int status, const char *content_type)
 {
-    tb_buf head = tb_buf_new(&x->shared.arena, TB_NO_LIMIT);
+    tb_buf head = tb_buf_new(arena, TB_NO_LIMIT);
     tb_buf_reserve(&head, USUAL_HEAD_SIZE);
     tb_buf_add_text(&head, "HTTP/1.1 ");
     tb_buf_add_int(&head, status);
@@ -188,7 +188,7 @@ static tb_buf start_head(exchange_state *x, int status, const char *content_type
 
 static tb_send_outcome send_reply(exchange_state *x, int status, const char *content_type, const tb_payload *body)
 {
-    tb_buf head = start_head(x, status, content_type);
+    tb_buf head = start_head(x, &x->shared.arena, status, content_type);
     if (!x->parser.keep_alive)
         tb_buf_add_text(&head, "Connection: close\r\n");
     else if (x->parser.llhttp.http_minor == 0)
@@ -258,10 +258,12 @@ void tb_http_exchange_start_stream(tb_http_exchange *exchange)
     exchange_state *x = exchange_of(exchange);
     if (!x->connection || x->connection->phase != SERVING)
         return;
-    tb_buf head = start_head(x, 200, "text/event-stream");
+    tb_arena scratch = {0}; /* another thread may have the exchange's */
+    tb_buf head = start_head(x, &scratch, 200, "text/event-stream");
     tb_buf_add_text(&head, "Cache-Control: no-cache\r\nX-Accel-Buffering: no\r\nConnection: close\r\n\r\n");
     x->connection->phase = STREAMING;
     send_on_stream(x->connection, tb_buf_str(&head), NULL, (tb_str){0});
+    tb_arena_release(&scratch);
 }
 
 void tb_http_exchange_send_event(tb_http_exchange *exchange, const char *name, const tb_payload *data)

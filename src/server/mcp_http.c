@@ -122,7 +122,7 @@ void tb_serve_sse_stream(tb_visit *visit)
     LIST_INSERT_HEAD(&visit->site->streams, stream, link);
     visit->cancel = end_stream;
     visit->context = stream;
-    tb_visit_start_stream(visit);
+    tb_visit_start_stream(visit, true);
     tb_http_exchange_send_event(visit->exchange, "endpoint", &(tb_payload){.head = endpoint_of(stream, bindings)});
 }
 
@@ -136,7 +136,7 @@ static void emit(tb_mcp_request *request, tb_str text)
         return;
     }
     if (!m->visit->streaming)
-        tb_visit_start_stream(m->visit);
+        tb_visit_start_stream(m->visit, !tb_mcp_is_working(request));
     send_event(m->visit, text);
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     tb_arena arena;
     tb_front *front; /* NULL once it is aborted */
     tb_reloader reloader;
-    struct event *shutdown_tick;
+    struct event *shutdown_tick, *progress_tick;
     int64_t deadline;
 } process;
 
@@ -33,6 +33,21 @@ static struct event *new_event(process *p, int signal_number, event_callback_fn 
     struct event *event = tb_must(event_new(p->server.loop, signal_number, what, callback, p));
     tb_arena_defer(&p->arena, free_event, event);
     return event;
+}
+
+static void start_ticking(void *context)
+{
+    process *p = context;
+    if (!event_pending(p->progress_tick, EV_TIMEOUT, NULL))
+        event_add(p->progress_tick, &(struct timeval){.tv_sec = 1});
+}
+
+static void on_progress_tick(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    process *p = context;
+    if (!tb_mcp_tick(p->server.mcp))
+        event_del(p->progress_tick);
 }
 
 static void abort_front(process *p)
@@ -124,6 +139,7 @@ static bool open_loop(process *p, tb_error *err)
     tb_arena_defer(&p->arena, free_loop, p->server.loop);
     tb_arena_defer(&p->arena, close_mailbox, &p->server.mailbox);
     p->shutdown_tick = new_event(p, -1, continue_shutdown);
+    p->progress_tick = new_event(p, -1, on_progress_tick);
     event_add(new_event(p, TB_SIGNAL_TERMINATE, on_stop_signal), NULL);
     event_add(new_event(p, TB_SIGNAL_INTERRUPT, on_stop_signal), NULL);
     if (TB_SIGNAL_REOPEN != 0)
@@ -148,7 +164,9 @@ static bool load_catalog(process *p, tb_error *err)
         return false;
     tb_mcp_options mcp = {.disabled_extensions = options->disable_ext,
                           .apps_for_older_clients = options->disable_extension_check,
-                          .max_request_bytes = server->max_request_bytes};
+                          .max_request_bytes = server->max_request_bytes,
+                          .start_ticking = start_ticking,
+                          .context = p};
     tb_observe_mcp(&mcp);
     server->mcp = tb_mcp_new(&mcp, server->catalog);
     tb_arena_defer(&p->arena, drop_catalog, server);

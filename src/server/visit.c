@@ -69,7 +69,8 @@ static void log_access(const tb_visit *visit, int status)
     if (!visit->started)
         return;
     const tb_request *request = visit->request;
-    tb_buf target = tb_buf_new(visit->arena, TB_NO_LIMIT);
+    tb_arena scratch = {0}; /* a worker may have the visit's */
+    tb_buf target = tb_buf_new(&scratch, TB_NO_LIMIT);
     tb_buf_add(&target, request->path);
     add_query_names(&target, request->query);
     long long microseconds = (tb_now() - visit->started) / 1000;
@@ -79,6 +80,7 @@ static void log_access(const tb_visit *visit, int status)
     else
         tb_log(TB_INFO, "%s %s => HTTP %d (%lldµs) for %s", request->method.data, tb_buf_str(&target).data, status,
                microseconds, tb_http_exchange_peer(visit->exchange));
+    tb_arena_release(&scratch);
 }
 
 void tb_visit_reply(tb_visit *visit, int status, const char *content_type, const tb_payload *body)
@@ -108,10 +110,11 @@ void tb_visit_not_found(tb_visit *visit)
     tb_visit_fail(visit, 404, "nothing is served at this path");
 }
 
-void tb_visit_start_stream(tb_visit *visit)
+void tb_visit_start_stream(tb_visit *visit, bool is_lasting)
 {
     log_access(visit, 200);
-    drop_catalog(visit);
+    if (is_lasting)
+        drop_catalog(visit);
     visit->streaming = true;
     tb_http_exchange_start_stream(visit->exchange);
 }

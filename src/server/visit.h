@@ -54,8 +54,8 @@ static inline void tb_visit_add_header(tb_visit *visit, const char *name, tb_str
     tb_http_exchange_add_header(visit->exchange, name, value);
 }
 
-/* Forgets the catalog and the identity. */
-void tb_visit_start_stream(tb_visit *visit);
+/* A lasting one forgets the catalog and the identity, so as not to keep them past a reload. */
+void tb_visit_start_stream(tb_visit *visit, bool is_lasting);
 
 /* Each of these ends the visit. */
 void tb_visit_reply(tb_visit *visit, int status, const char *content_type, const tb_payload *body);

@@ -36,7 +36,8 @@ WRITTEN = [
     "SELECT (SELECT COUNT(*) FROM sales.customers WHERE card = 'x') FROM (SELECT 'x' AS card)",
     "SELECT o.id FROM (sales.orders o JOIN sales.customers c ON c.id = o.customer_id) WHERE o.id > 2",
     "SELECT c.id FROM sales.customers c LEFT JOIN sales.orders o ON o.customer_id = c.id WHERE o.id IS NULL",
-    "SELECT id FROM sales.orders WHERE DATE_TRUNC(placed, MONTH) = DATE('2026-02-01') QUALIFY RANK() OVER (ORDER BY id) < 3",
+    "SELECT id FROM sales.orders WHERE DATE_TRUNC(placed, MONTH) = DATE('2026-02-01') "
+    "QUALIFY RANK() OVER (ORDER BY id) < 3",
     "WITH orders AS (SELECT 2 AS id, 'acme' AS tenant) SELECT id FROM sales.items",
     "WITH RECURSIVE r AS (SELECT MIN(id) AS id FROM sales.orders UNION ALL SELECT o.id FROM r JOIN sales.orders o "
     "ON o.id = r.id + 1) SELECT * FROM r",

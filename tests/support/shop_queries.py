@@ -1,4 +1,4 @@
-"""Seeded queries over the shop. Many hold a trap: an expression that fails on another tenant's values, and only there."""
+"""Seeded queries over the shop. Many hold a trap: an expression that fails only on another tenant's values."""
 
 import random
 from dataclasses import dataclass, field
