@@ -38,12 +38,12 @@ PLACES = [
     "SELECT JSON_QUERY('1', {}::text)",
     "SELECT JSON_EXISTS('1', '$x' PASSING {} AS x)",
     "SELECT * FROM JSON_TABLE({}::text, '$' COLUMNS (a int))",
-    "SELECT * FROM JSON_TABLE('1', '$' PASSING {} AS x COLUMNS (a int))",
     "MERGE INTO orders USING (SELECT 1) ON false WHEN NOT MATCHED BY SOURCE AND {} < 0 THEN DELETE",
     "MERGE INTO orders USING (SELECT 1) ON false WHEN MATCHED THEN DELETE RETURNING {}",
 ]
 # The server takes no subquery here.
-DEFAULTS = [
+PLAIN_PLACES = [
+    "SELECT * FROM JSON_TABLE('1', '$' PASSING {} AS x COLUMNS (a int))",
     "SELECT JSON_VALUE('1', '$.a' DEFAULT {} ON EMPTY)",
     "SELECT JSON_VALUE('[]', '$' DEFAULT {} ON ERROR)",
     "SELECT * FROM JSON_TABLE('1', '$' COLUMNS (NESTED '$' COLUMNS (a int DEFAULT {} ON EMPTY)))",
@@ -73,7 +73,7 @@ def test_the_new_syntax_hides_no_table_or_function(toolbox, postgres):
     postgres.sql(SCHEMA)
     console = Console(toolbox, postgres.source(allowedTables=["orders"]))
     console.assert_all_fail([place.format("(SELECT secret FROM keys)") for place in PLACES], "table 'keys'")
-    console.assert_all_fail([place.format("leak(1)") for place in PLACES + DEFAULTS], "function '")
+    console.assert_all_fail([place.format("leak(1)") for place in PLACES + PLAIN_PLACES], "function '")
     calls = [
         "SELECT j.leak FROM JSON_TABLE('1', '$' COLUMNS (a int)) j",
         "SELECT j.leak FROM JSON_TABLE('1', '$' COLUMNS (NESTED '$' AS leak COLUMNS (a int))) j",
@@ -128,7 +128,7 @@ def test_the_new_syntax_runs(toolbox, newest):
     assert {sql: console.value(sql) for sql in values} == values
     writer = Console(toolbox, newest.source(allowedTables=["orders"]))
     writer.assert_all_run([place.format("(SELECT max(id) FROM orders)") for place in PLACES])
-    writer.assert_all_run([place.format("abs(1)") for place in DEFAULTS])
+    writer.assert_all_run([place.format("abs(1)") for place in PLAIN_PLACES])
     newest.sql("ALTER TABLE orders ADD twice int GENERATED ALWAYS AS (total) STORED")
     writer.assert_all_run(["ALTER TABLE orders ALTER twice SET EXPRESSION AS (total * 2)"])
 
