@@ -123,11 +123,6 @@ ssize_t tb_socket_receive(int fd, void *out, size_t size)
     return recv(fd, out, size, 0);
 }
 
-ssize_t tb_socket_peek(int fd, void *out, size_t size)
-{
-    return recv(fd, out, size, MSG_PEEK);
-}
-
 ssize_t tb_socket_send(int fd, const void *bytes, size_t size)
 {
     return send(fd, bytes, size, SEND_FLAGS);

@@ -48,7 +48,6 @@ void tb_socket_limit_unacknowledged(int fd, int milliseconds);
 
 /* The bytes moved. EAGAIN: the socket is not ready. */
 ssize_t tb_socket_receive(int fd, void *out, size_t size);
-ssize_t tb_socket_peek(int fd, void *out, size_t size);
 ssize_t tb_socket_send(int fd, const void *bytes, size_t size);
 ssize_t tb_socket_send_pieces(int fd, const struct iovec *pieces, size_t count, bool more_follows);
 ssize_t tb_socket_send_file(int fd, int file, size_t offset, size_t size);

@@ -146,9 +146,10 @@ TEST(a_socket_carries_bytes_pieces_and_files)
     assert_int_equal(tb_socket_send_pieces(client, (struct iovec[]){{"b", 1}, {"cd", 2}}, 2, true), 3);
     assert_int_equal(tb_socket_send_file(client, file, 2, 2), 2);
     assert_true(becomes(server, POLLIN, LONG_WAIT_MS) && !tb_socket_peer_hung_up(server));
-    assert_int_equal(tb_socket_peek(server, got, 1), 1);
 
     tb_socket_end_output(client);
+    while (!tb_socket_peer_hung_up(server)) /* with the bytes still unread */
+        tb_pause(MOMENT);
     assert_true(tb_socket_set_blocking(server, true));
     for (ssize_t moved = 1, at = 0; moved > 0; at += moved)
         moved = tb_socket_receive(server, got + at, sizeof got - 1 - (size_t)at);

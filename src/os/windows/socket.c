@@ -120,11 +120,6 @@ ssize_t tb_socket_receive(int fd, void *out, size_t size)
     return outcome(recv((SOCKET)fd, out, (int)min(size, INT_MAX), 0));
 }
 
-ssize_t tb_socket_peek(int fd, void *out, size_t size)
-{
-    return outcome(recv((SOCKET)fd, out, (int)min(size, INT_MAX), MSG_PEEK));
-}
-
 ssize_t tb_socket_send(int fd, const void *bytes, size_t size)
 {
     return outcome(send((SOCKET)fd, bytes, (int)min(size, LARGEST_SEND), 0));
