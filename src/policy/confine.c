@@ -6,9 +6,19 @@
 #include "rewrite/edits.h"
 #include "rewrite/rewrite.h"
 
-static tb_rewrite_setting setting_of(const tb_sql_call *sql)
+static bool analyze_again(void *sql, tb_str text, tb_statement *statement, tb_error *err)
 {
-    return (tb_rewrite_setting){sql->call, tb_verbs_of(sql)->syntax, sql->call->source->engine->placeholders};
+    return tb_verbs_of(sql)->analyze(sql, text, statement, err);
+}
+
+static tb_rewrite_setting setting_of(tb_sql_call *sql)
+{
+    const tb_sql_syntax *syntax = tb_verbs_of(sql)->syntax;
+    return (tb_rewrite_setting){.call = sql->call,
+                                .syntax = syntax,
+                                .placeholders = sql->call->source->engine->placeholders,
+                                .analyze = syntax->is_only_scanned ? analyze_again : NULL,
+                                .context = sql};
 }
 
 /* A session parameter may be an array, as in `store IN (:stores)`. */

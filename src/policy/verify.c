@@ -140,6 +140,24 @@ static bool verify_prefix_filter(verifier *self, const tb_row_filter *filter, co
     return true;
 }
 
+/* A parent shows its children's rows, under its own rules. */
+static bool check_parents_are_filtered(verifier *self, const tb_row_filter *filter, const tb_table *table)
+{
+    TB_EACH (ancestor, table->ancestors) {
+        const tb_table *parent = describe_table(self, ancestor->name);
+        if (!parent)
+            return false;
+        const tb_table_access *access = access_of(self, parent);
+        bool is_allowed =
+            !self->policy->allowed_tables.given || tb_lists_table(&self->policy->allowed_tables, ancestor);
+        if (access && is_allowed && !access->conditions.count)
+            return tb_fail(self->err, TB_ERR_CONFIG,
+                           "\"rowFilters\" has \"%s\", all of whose rows \"%s\" would still show; filter that table",
+                           filter->entry, tb_sql_name_text(self->arena, ancestor->name).data);
+    }
+    return true;
+}
+
 static bool verify_filter(verifier *self, const tb_row_filter *filter)
 {
     tb_table_search search = {

@@ -104,7 +104,9 @@ bool tb_edits_apply(tb_edits *edits, tb_placeholders style, const tb_call *call,
             return tb_fail(err, TB_ERR_REFUSED, "a statement whose parts cannot be told apart is not allowed");
         tb_buf_add(&out.text, tb_str_slice(query->sql, copied, start));
         size_t new_start = out.text.len;
+        edit->with->start = out.text.len;
         write_fragment(&out, edit->with);
+        edit->with->end = out.text.len;
         copied = start + edit->span.len;
         TB_PUSH(edits->arena, &changes,
                 (tb_text_change){.before = {start, copied}, .after = {new_start, out.text.len}});

@@ -12,6 +12,7 @@ typedef struct {
         const tb_param *param; /* one of the query's own, or a session parameter */
     })
     gaps;
+    size_t start, end; /* where it stands in the edited text, once that is made */
 } tb_fragment;
 
 typedef struct {

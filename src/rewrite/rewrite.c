@@ -187,12 +187,39 @@ static bool replace_tables(tb_rewriter *self, bool *nests)
     TB_EACH (use, self->uses) {
         if (tb_table_access_is_plain(use->access))
             continue;
-        bytes += replace_table(self, use, with_barrier)->text.len;
+        use->replacement = replace_table(self, use, with_barrier);
+        bytes += use->replacement->text.len;
         if (bytes > MAX_SUBQUERY_BYTES)
             return tb_fail(self->err, TB_ERR_REFUSED, "a statement that names its tables so often is not allowed");
         *nests |= may_see_outer_columns(self, use);
     }
     return true;
+}
+
+static bool is_in_replacement(const tb_rewriter *self, size_t offset)
+{
+    TB_EACH (use, self->uses)
+        if (use->replacement && use->replacement->start <= offset && offset < use->replacement->end)
+            return true;
+    return false;
+}
+
+/* A scanner may overlook tables in a text that the engine rejects, and an edit can turn that into one which it takes:
+ * `FROM a INDEXED BY where, b` loses its hint. So outside our subqueries there have to be as many tables as were
+ * left alone. */
+static bool check_no_table_appeared(const tb_rewriter *self, const tb_rewrite_setting *setting, tb_str text)
+{
+    tb_statement again;
+    if (!setting->analyze(setting->context, text, &again, self->err))
+        return false;
+    size_t expected = self->statement->tables.count, outside = 0;
+    TB_EACH (use, self->uses)
+        expected -= use->replacement != NULL;
+    TB_EACH (reference, again.tables)
+        outside += !reference->span.data || !is_in_replacement(self, (size_t)(reference->span.data - text.data));
+    if (again.kind == TB_STATEMENT_READ && !again.obstacle && outside == expected)
+        return true;
+    return tb_fail(self->err, TB_ERR_REFUSED, "a statement whose tables cannot be told for certain is not allowed");
 }
 
 static bool has_limited_table(const tb_rewriter *self)
@@ -247,7 +274,9 @@ bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement
         tb_buf_add_char(&tb_edits_replace(&self.edits, *hint)->text, ' ');
     if (self.syntax->names_columns_by_text && !tb_keep_result_names(&self))
         return false;
-    return tb_edits_apply(&self.edits, style, setting->call, query, err);
+    if (!tb_edits_apply(&self.edits, style, setting->call, query, err))
+        return false;
+    return !setting->analyze || check_no_table_appeared(&self, setting, query->sql);
 }
 
 bool tb_rewrite_whole_table(const tb_rewrite_setting *setting, const tb_sql_dialect *dialect,

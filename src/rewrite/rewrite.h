@@ -10,6 +10,10 @@ typedef struct {
     const tb_call *call; /* for its arena, its policy and its session parameters' values */
     const tb_sql_syntax *syntax;
     tb_placeholders placeholders;
+
+    /* Optional. Reads the rewritten text as the model's was read, which proves that no table came to light. */
+    bool (*analyze)(void *context, tb_str text, tb_statement *statement, tb_error *err);
+    void *context;
 } tb_rewrite_setting;
 
 /* `statement` is the query's text, which is one read, and `accesses` has one for each of its tables.

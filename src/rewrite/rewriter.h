@@ -27,6 +27,7 @@ typedef struct {
     bool omits_implicit_columns; /* since no mention of one can mean this table's */
     bool is_renamed;             /* by us, because the block has a table of that name from another schema */
 
+    const tb_fragment *replacement;              /* NULL for a table without rules */
     TB_VEC(const struct tb_comparison *) pushed; /* the model's conditions that also go inside */
 } tb_table_use;
 

@@ -146,7 +146,8 @@ static const char *take_suffixes(const tb_rewriter *self, tb_table_use *use)
         at = use->partition.end = tb_skip_token(outline, at + 1);
     use->alias = (tb_span){at, skip_alias(self, use, at)};
     use->hints = (tb_span){use->alias.end, use->alias.end};
-    for (size_t next; (next = skip_index_hint(outline, use->hints.end)) > use->hints.end;)
+    for (size_t next;
+         !self->syntax->lacks_index_hints && (next = skip_index_hint(outline, use->hints.end)) > use->hints.end;)
         use->hints.end = next;
     use->sample = (tb_span){use->hints.end, skip_sample(outline, use->hints.end)};
     use->whole.end = at = use->sample.end;
@@ -155,6 +156,13 @@ static const char *take_suffixes(const tb_rewriter *self, tb_table_use *use)
     if (tb_keyword_at(outline, at, " tablesample repeatable "))
         return "TABLESAMPLE with anything but SYSTEM or BERNOULLI and plain numbers";
     return NULL;
+}
+
+/* Once TABLE t has become SELECT * FROM, far more could follow it. */
+static bool ends_table_statement(const tb_outline *outline, size_t at)
+{
+    return tb_token_at(outline, at)->kind == TB_TOKEN_END || tb_symbol_at(outline, at, ')') ||
+           tb_keyword_at(outline, at, " except fetch for intersect limit offset order union ");
 }
 
 static const char *read_use(const tb_rewriter *self, tb_table_use *use)
@@ -167,6 +175,8 @@ static const char *read_use(const tb_rewriter *self, tb_table_use *use)
     if (tb_keyword_at(outline, first - 1, " table ")) {
         use->position = self->syntax->has_table_arguments ? TB_AS_ARGUMENT : TB_AFTER_TABLE;
         use->whole.first--;
+        if (use->position == TB_AFTER_TABLE && !ends_table_statement(outline, use->whole.end))
+            return "this form of TABLE";
         bool has_such = self->syntax->has_table_statement || self->syntax->has_table_arguments;
         return has_such ? NULL : "TABLE as a function's argument";
     }

@@ -36,11 +36,13 @@ typedef struct {
     bool types_nulls;            /* a bare NULL would be taken for text */
     bool aliases_hide_truth;     /* TRUE and FALSE are values only where no alias has their name */
     bool columns_hide_rows;      /* a table's name is its whole row only where no column, even an outer one, has it */
-    bool has_table_arguments;    /* f(TABLE t), where a subquery will do too */
-    bool has_star_except;        /* * EXCEPT (column) */
-    bool has_nested_fields;      /* which no column rule can name */
-    bool prunes_by_dates;        /* DATE(column) and its kin still select partitions */
-    bool scopes_lexically;       /* a CTE or a subquery in FROM sees no columns of the query that it is part of */
+    bool is_only_scanned;        /* no parser and no dry run tells which tables a text reads */
+    bool lacks_index_hints;
+    bool has_table_arguments; /* f(TABLE t), where a subquery will do too */
+    bool has_star_except;     /* * EXCEPT (column) */
+    bool has_nested_fields;   /* which no column rule can name */
+    bool prunes_by_dates;     /* DATE(column) and its kin still select partitions */
+    bool scopes_lexically;    /* a CTE or a subquery in FROM sees no columns of the query that it is part of */
 
     /* An alias or a column can pass for a schema, so a table is safe from capture only as one quoted name:
      * `schema.table`. No column is qualified by its table's schema. */

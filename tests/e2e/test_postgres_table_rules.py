@@ -36,6 +36,8 @@ def test_partitions_and_children_have_their_parent_s_rules(toolbox, postgres):
 
     config = [postgres.source(), tool("sql", "postgres-execute-sql", hiddenColumns=["later.card"])]
     assert '"public.events" would still show' in toolbox.run("validate", "--connect", config=config).stderr
+    config[1] = tool("sql", "postgres-execute-sql", rowFilters={"public.*": True, "later": "tenant = 'acme'"})
+    assert '"public.events" would still show' in toolbox.run("validate", "--connect", config=config).stderr
 
 
 def test_a_key_settles_columns_that_cannot_be_grouped_by(toolbox, postgres):
@@ -81,6 +83,16 @@ def test_a_lookup_by_key_stays_one(toolbox, postgres):
     )
     text = sql.error("SELECT * FROM big WHERE id + 0 = 4")
     assert "planned cost is over maxPlanCost, 50, is not allowed" in text and "indexed column" in text
+
+
+def test_a_comparison_inside_a_barrier_is_not_counted_twice(toolbox, postgres):
+    """The planner would expect few rows, and so a cheap join."""
+    postgres.sql("""CREATE TABLE big AS SELECT n AS id, 'acme' AS tenant, 'paid' AS status
+        FROM generate_series(1, 2000) n; ANALYZE big;""")
+    sql = filtered(toolbox, postgres.source(), {"big": OWN}, maxPlanCost=10000)
+    join = "SELECT count(*) FROM big a, big b WHERE a.status = '{0}' AND b.status = '{0}' AND a.id + b.id > 0"
+    assert sql.value(join.format("new")) == 0
+    assert "over maxPlanCost" in sql.error(join.format("paid"))
 
 
 def test_the_cost_limit_binds_a_model_s_reads_and_writes(toolbox, postgres):
@@ -131,7 +143,7 @@ def test_the_database_s_own_operators_are_judged_by_what_they_call(toolbox, post
     comparisons = ["name = 1", "name IN (1)", "name IN (SELECT 1)", "name IS DISTINCT FROM 1", "name BETWEEN 1 AND 'b'"]
     comparisons += ["CASE name WHEN 1 THEN true END", "nullif(name, 1) IS NULL"]
     sql.assert_all_fail([f"SELECT 1 FROM orders WHERE {text}" for text in comparisons], "guess", "not allowed")
-    sql.assert_all_fail(["SELECT 1 FROM orders JOIN (SELECT 1 AS name) o USING (name)"], "guess")
+    sql.assert_all_fail(["SELECT 1 FROM orders JOIN (SELECT 1 AS name) o USING (name)"], "cannot be matched")
     assert sql.value("SELECT id + 1 FROM orders WHERE name = 'a' AND id BETWEEN 1 AND 2") == 2
     assert '"nme" does not exist' in sql.error("SELECT id + 1, nme FROM orders")
     listed = Console(toolbox, postgres.source(), readOnly=True, allowedFunctions=["peek"])

@@ -111,6 +111,8 @@ def test_what_cannot_pass_through_a_subquery_is_refused_with_a_reason(store):
             "SELECT name FROM pragma_table_info('customers')",
             "SELECT last_insert_rowid(), total_changes()",
             "SELECT :tenant_id FROM orders",
+            "SELECT * FROM customers INDEXED BY where, orders",
+            "SELECT * FROM products JOIN customers ON where.main.customers.id = 1, orders",
         ],
         "postgres": [
             "SELECT * FROM orders TABLESAMPLE SYSTEM ((SELECT count(*) FROM orders))",
@@ -128,6 +130,9 @@ def test_what_cannot_pass_through_a_subquery_is_refused_with_a_reason(store):
             "ANALYZE SELECT * FROM orders",
             "SELECT id FROM orders WHERE total = 777 LIMIT ROWS EXAMINED 1",
             "VALUES ((SELECT count(*) FROM orders))",
+            "TABLE customers, orders",
+            "SELECT * FROM customers USE INDEX ORDER BY (PRIMARY), orders",
+            "SELECT * FROM customers INDEXED BY where, orders",
         ],
     }[store.engine]:
         assert "not allowed" in store.error(sql), sql

@@ -47,6 +47,19 @@ static inline void fixture_add_columns(tb_arena *arena, tb_table *table)
     TB_PUSH(arena, &table->columns, (tb_column){.name = TB_STR("card"), .lacks_equality = true});
 }
 
+typedef struct {
+    tb_arena *arena;
+    const tb_sql_grammar *grammar;
+} fixture_reader;
+
+static inline bool fixture_analyze(void *context, tb_str text, tb_statement *statement, tb_error *err)
+{
+    (void)err;
+    const fixture_reader *reader = context;
+    *statement = tb_statement_read(reader->arena, reader->grammar, text);
+    return true;
+}
+
 /* Absent if the text is no read of the shop's tables, or is refused. */
 static inline tb_str fixture_rewrite(tb_arena *arena, const tb_sql_grammar *grammar, tb_str sql)
 {
@@ -68,7 +81,11 @@ static inline tb_str fixture_rewrite(tb_arena *arena, const tb_sql_grammar *gram
             return (tb_str){0};
     }
     bool nests;
-    tb_rewrite_setting setting = {&call, &fixture_syntax, TB_PLACEHOLDERS_MYSQL};
+    tb_rewrite_setting setting = {.call = &call,
+                                  .syntax = &fixture_syntax,
+                                  .placeholders = TB_PLACEHOLDERS_MYSQL,
+                                  .analyze = fixture_analyze,
+                                  .context = &(fixture_reader){arena, grammar}};
     return tb_rewrite(&setting, &statement, accesses, &query, &nests, &err) ? query.sql : (tb_str){0};
 }
 

@@ -149,12 +149,31 @@ TEST(no_context_lets_a_table_out_of_googlesql)
     assert_false(fixture_is_confined_googlesql(&test_arena, TB_STR("FROM main.t")));
 }
 
+TEST(memory_does_not_grow_with_the_product_of_two_lists)
+{
+    enum { ITEMS = 3000, MAX_BYTES = 16 << 20 };
+    tb_buf sql = tb_buf_new(&test_arena, TB_NO_LIMIT);
+    tb_buf_add_text(&sql, "SELECT 1");
+    for (int i = 0; i < ITEMS; i++)
+        tb_buf_add_text(&sql, ", 1 first_alias");
+    tb_buf_add_text(&sql, " FROM t GROUP BY id");
+    for (int i = 0; i < ITEMS; i++)
+        tb_buf_add_text(&sql, ", other_alias");
+    tb_arena arena = {0};
+    tb_sql_grammar grammar = sqlite_grammar();
+    assert_non_null(fixture_rewrite(&arena, &grammar, tb_buf_str(&sql)).data);
+    size_t size = arena.size;
+    tb_arena_release(&arena);
+    assert_in_range(size, 1, MAX_BYTES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(a_barrier_stands_wherever_something_can_fail),
         RUN(a_subquery_has_the_columns_that_can_be_read),
         RUN(no_context_lets_a_table_out),
+        RUN(memory_does_not_grow_with_the_product_of_two_lists),
         RUN(no_context_lets_a_table_out_of_googlesql),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,5 +67,6 @@ const tb_sql_syntax tb_bq_syntax = {
     .has_nested_fields = true,
     .prunes_by_dates = true,
     .scopes_lexically = true,
+    .lacks_index_hints = true,
     .quotes_whole_paths = true,
 };

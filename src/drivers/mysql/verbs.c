@@ -24,6 +24,7 @@ static const tb_sql_syntax syntax = {
     .has_table_statement = true,
     .names_columns_by_text = true,
     .stores_unused_columns = true,
+    .is_only_scanned = true,
 };
 
 /* One call's. */

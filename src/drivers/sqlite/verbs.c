@@ -20,6 +20,7 @@ static const tb_sql_syntax syntax = {
     .correlates = TB_CORRELATES_ALWAYS,
     .names_columns_by_text = true,
     .stores_unused_columns = true,
+    .is_only_scanned = true,
     .aliases_hide_truth = true,
 };
 
