@@ -179,7 +179,7 @@ static bool verify_filter(verifier *self, const tb_row_filter *filter)
             self->err, TB_ERR_CONFIG,
             "a tool can only narrow its source, and \"rowFilters\" widens it: the source has no entry for \"%s\"",
             filter->entry);
-    return try_filter(self, filter, access);
+    return check_parents_are_filtered(self, filter, table) && try_filter(self, filter, access);
 }
 
 static bool has_column(const verifier *self, const tb_table *table, tb_str name)
@@ -190,7 +190,6 @@ static bool has_column(const verifier *self, const tb_table *table, tb_str name)
     return false;
 }
 
-/* A parent shows its children's rows, under its own rules. */
 static bool check_parents_are_covered(verifier *self, const tb_column_rule *rule, const tb_table *table)
 {
     TB_EACH (ancestor, table->ancestors) {
