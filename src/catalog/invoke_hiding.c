@@ -2,7 +2,7 @@
 
 #include "base/encoding.h"
 #include "catalog/invoke_arguments.h"
-#include "engine/refusal.h"
+#include "policy/refusal.h"
 #include "tool/redact.h"
 
 enum { MAX_MESSAGE_BYTES = 8192 };

@@ -32,3 +32,14 @@ int64_t tb_call_max_bytes_billed(const tb_call *call)
 {
     return call->policy->max_bytes_billed;
 }
+
+bool tb_fail_open_transaction(tb_error *err)
+{
+    return tb_fail(err, TB_ERR_TOOL,
+                   "the call left a transaction open, so it was rolled back: a transaction cannot span calls");
+}
+
+bool tb_fail_stopped(tb_error *err)
+{
+    return tb_fail(err, TB_ERR_CANCELLED, "the call was stopped");
+}

@@ -45,3 +45,9 @@ tb_value *tb_call_values(const tb_call *call, tb_params params);
 /* For a driver whose service can enforce them too, in case this process is gone. Each is 0 if there is none. */
 tb_duration tb_call_timeout(const tb_call *call);
 int64_t tb_call_max_bytes_billed(const tb_call *call);
+
+/* A TB_ERR_TOOL, after the rollback. Both of these return false. */
+bool tb_fail_open_transaction(tb_error *err);
+
+/* For a driver that finds the call's `stop` set. The pool words the error by its cause. */
+bool tb_fail_stopped(tb_error *err);

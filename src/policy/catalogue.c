@@ -1,8 +1,8 @@
 #include "policy/catalogue.h"
 
-#include "engine/refusal.h"
 #include "policy/confine.h"
 #include "policy/judge.h"
+#include "policy/refusal.h"
 #include "policy/verbs.h"
 
 bool tb_call_has_table_rules(const tb_call *call)

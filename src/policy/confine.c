@@ -1,7 +1,7 @@
 #include "policy/confine.h"
 
 #include "engine/in_list.h"
-#include "engine/refusal.h"
+#include "policy/refusal.h"
 #include "policy/verbs.h"
 #include "rewrite/edits.h"
 #include "rewrite/rewrite.h"

@@ -1,6 +1,6 @@
 #include "policy/judge.h"
 
-#include "engine/refusal.h"
+#include "policy/refusal.h"
 
 static bool refuse_under(const tb_policy *policy, const char *what, const char *field, tb_error *err)
 {

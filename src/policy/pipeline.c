@@ -1,9 +1,9 @@
 #include "policy/pipeline.h"
 
 #include "base/map.h"
-#include "engine/refusal.h"
 #include "policy/confine.h"
 #include "policy/judge.h"
+#include "policy/refusal.h"
 #include "policy/reported.h"
 #include "policy/verbs.h"
 #include "rewrite/edits.h"

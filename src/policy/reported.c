@@ -1,7 +1,7 @@
 #include "policy/reported.h"
 
-#include "engine/refusal.h"
 #include "policy/judge.h"
+#include "policy/refusal.h"
 #include "policy/verbs.h"
 #include "rewrite/table_access.h"
 

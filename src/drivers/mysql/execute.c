@@ -3,7 +3,6 @@
 #include "drivers/mysql/cells.h"
 #include "drivers/mysql/meter.h"
 #include "drivers/mysql/outcome.h"
-#include "engine/refusal.h"
 #include "engine/reply_size.h"
 
 #include <mysqld_error.h>

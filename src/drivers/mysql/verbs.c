@@ -5,7 +5,6 @@
 #include "drivers/mysql/plan.h"
 #include "drivers/mysql/session.h"
 #include "drivers/mysql/worker.h"
-#include "engine/refusal.h"
 
 #include <mysqld_error.h>
 

@@ -4,7 +4,6 @@
 #include "drivers/postgres/outline.h"
 #include "drivers/postgres/reset.h"
 #include "drivers/postgres/rows.h"
-#include "engine/refusal.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,6 @@
 #include "drivers/redis/session.h"
 #include "drivers/redis/source.h"
 #include "drivers/redis/writes.h"
-#include "engine/refusal.h"
 #include "engine/reply_size.h"
 #include "param/decode.h"
 #include "tool/fill.h"

@@ -1,6 +1,5 @@
 #include "drivers/sqlite/cells.h"
 #include "drivers/sqlite/connection.h"
-#include "engine/refusal.h"
 #include "engine/reply_size.h"
 #include "sql/statement.h"
 

@@ -3,7 +3,6 @@
 #include "drivers/sqlite/verbs.h"
 
 #include "drivers/sqlite/connection.h"
-#include "engine/refusal.h"
 #include "sql/builtins.h"
 
 enum { PLAN_COLUMNS = 4, MAX_PLAN_BYTES = 2000 };

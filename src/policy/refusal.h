@@ -30,12 +30,6 @@ bool tb_refuse_rows_affected(const tb_policy *policy, int64_t rows, tb_error *er
 bool tb_refuse_uncounted(const tb_policy *policy, const char *what, tb_error *err);
 bool tb_refuse_irreversible(const tb_policy *policy, tb_str table, tb_error *err);
 
-/* A TB_ERR_TOOL, after the rollback. */
-bool tb_fail_open_transaction(tb_error *err);
-
-/* For a driver that finds the call's `stop` set. The pool words the error by its cause. */
-bool tb_fail_stopped(tb_error *err);
-
 static inline bool tb_must_confirm(const tb_call *call)
 {
     return call->policy->write_mode == TB_WRITES_CONFIRM && !call->confirmed;

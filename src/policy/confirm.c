@@ -2,8 +2,8 @@
  * database contributes to one is kept from ending it, or from changing how it reads. */
 #include "base/encoding.h"
 #include "base/json.h"
-#include "engine/refusal.h"
 #include "engine/source.h"
+#include "policy/refusal.h"
 
 /* Controls, line and paragraph separators, and the marks that reorder text or take no room. */
 static bool can_disguise(uint32_t code)

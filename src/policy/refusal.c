@@ -1,4 +1,4 @@
-#include "engine/refusal.h"
+#include "policy/refusal.h"
 
 #include "base/encoding.h"
 
@@ -144,15 +144,4 @@ bool tb_refuse_irreversible(const tb_policy *policy, tb_str table, tb_error *err
     tb_str what = tb_format(err->arena, "a write to \"%.*s\", which cannot roll back as maxRowsAffected needs,",
                             TB_STR_ARG(table));
     return tb_refuse_statement(policy, what.data, err);
-}
-
-bool tb_fail_open_transaction(tb_error *err)
-{
-    return tb_fail(err, TB_ERR_TOOL,
-                   "the call left a transaction open, so it was rolled back: a transaction cannot span calls");
-}
-
-bool tb_fail_stopped(tb_error *err)
-{
-    return tb_fail(err, TB_ERR_CANCELLED, "the call was stopped");
 }
