@@ -43,7 +43,7 @@ static inline tb_str fixture_rewrite_googlesql(tb_arena *arena, tb_str sql)
             return (tb_str){0};
     }
     bool nests;
-    tb_rewrite_setting setting = {&call, &tb_bq_syntax, TB_PLACEHOLDERS_GOOGLESQL};
+    tb_rewrite_setting setting = {.call = &call, .syntax = &tb_bq_syntax, .placeholders = TB_PLACEHOLDERS_GOOGLESQL};
     return tb_rewrite(&setting, &statement, accesses, &query, &nests, &err) ? query.sql : (tb_str){0};
 }
 
