@@ -15,6 +15,7 @@ set(CMAKE_DISABLE_FIND_PACKAGE_CURL ON)
 if(WIN32)
     set(system ws2_32 advapi32 shlwapi crypt32 bcrypt)
 endif()
+add_compile_definitions(list_free=mariadb_list_free) # PostgreSQL's parser has a function of that name
 add_subdirectory(${SOURCE} mariadb EXCLUDE_FROM_ALL)
 install(DIRECTORY ${SOURCE}/include/ TYPE INCLUDE FILES_MATCHING PATTERN *.h)
 install(FILES ${PROJECT_BINARY_DIR}/mariadb/include/mariadb_version.h TYPE INCLUDE)

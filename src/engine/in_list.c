@@ -17,8 +17,8 @@ static const style_rules styles[] = {
     [TB_PLACEHOLDERS_SQLITE] = {"IN (?)", "IN (SELECT value FROM json_each(?))", "", 32766},
     [TB_PLACEHOLDERS_MYSQL] = {"IN (?)", "JSON_CONTAINS(?, JSON_ARRAY(column))", "SELECT NULL FROM DUAL WHERE 0",
                                65535},
-    [TB_PLACEHOLDERS_POSTGRES] = {"IN ($1)", "= ANY ($1) or <> ALL ($1)"},
-    [TB_PLACEHOLDERS_GOOGLESQL] = {"IN UNNEST(@name)", "a subquery over UNNEST(@name)"},
+    [TB_PLACEHOLDERS_POSTGRES] = {"IN ($1)", "= ANY ($1) or <> ALL ($1)", NULL, 0},
+    [TB_PLACEHOLDERS_GOOGLESQL] = {"IN UNNEST(@name)", "a subquery over UNNEST(@name)", NULL, 0},
 };
 
 /* The statement is copied to `text` token by token. The copy is used only if a list has changed it. */
