@@ -23,7 +23,7 @@ static void deliver_all(evutil_socket_t fd, short what, void *context)
 
 bool tb_mailbox_open(tb_mailbox *mailbox, struct event_base *loop, tb_error *err)
 {
-    *mailbox = (tb_mailbox){0};
+    *mailbox = (tb_mailbox){.rung = NULL}; /* Clang 14 takes no 0 for an atomic pointer */
     if (!tb_bell_open(&mailbox->bell))
         return tb_fail(err, TB_ERR_INTERNAL, "unable to create an event descriptor: %s", tb_errno_text(errno));
     short events = EV_READ | EV_PERSIST | (TB_BELL_HAS_EDGES ? EV_ET : 0);
