@@ -9,6 +9,11 @@ set(ENABLE_ZLIB SYSTEM CACHE STRING "")
 set(BUILD_VERSION 1.30.4 CACHE STRING "")
 if(WIN32)
     set(system ws2_32 dnsapi crypt32 bcrypt secur32 shlwapi)
+    foreach(header Mstcpip.h WinDNS.h Windows.h) # MinGW has them in lower case
+        string(TOLOWER ${header} real)
+        file(CONFIGURE OUTPUT spellings/${header} CONTENT "#include_next <${real}>\n")
+    endforeach()
+    include_directories(${PROJECT_BINARY_DIR}/spellings)
 elseif(NOT CMAKE_CROSSCOMPILING)
     set(system resolv)
 elseif(APPLE) # only Apple's SDK has libresolv
