@@ -1,6 +1,6 @@
 # MariaDB Connector/C, with the ways to sign in that the driver allows built in, since no plugin can be loaded.
 
-foreach(plugin CACHING_SHA2_PASSWORD CLIENT_ED25519 MYSQL_CLEAR_PASSWORD SHA256_PASSWORD)
+foreach(plugin CACHING_SHA2_PASSWORD CLIENT_ED25519 MYSQL_CLEAR_PASSWORD PVIO_SHMEM SHA256_PASSWORD)
     set(CLIENT_PLUGIN_${plugin} STATIC)
 endforeach()
 foreach(plugin AUTH_GSSAPI_CLIENT DIALOG PARSEC REMOTE_IO ZSTD)
