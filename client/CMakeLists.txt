@@ -31,7 +31,7 @@ else()
     list(PREPEND needed yyjson)
 endif()
 
-set(wrapped free realloc curl_slist_free_all tb_library_load)
+set(wrapped free realloc curl_slist_free_all tb_library_load tb_memory_exhausted)
 list(TRANSFORM wrapped PREPEND --wrap=)
 add_custom_command(OUTPUT toolbox-client.o DEPENDS client_core client_hosted client_borrowed VERBATIM
     COMMAND ${CMAKE_LINKER} --relocatable --gc-sections --gc-keep-exported ${wrapped} -o linked.o

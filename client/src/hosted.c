@@ -8,6 +8,7 @@
 
 #include <curl/curl.h>
 #include <malloc.h>
+#include <stdlib.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
 void __real_free(void *memory);
@@ -35,6 +36,12 @@ void __wrap_curl_slist_free_all(struct curl_slist *list)
     for (struct curl_slist *line = list; line; line = line->next)
         explicit_bzero(line->data, strlen(line->data));
     __real_curl_slist_free_all(list);
+}
+
+/* The host's stderr is not ours to write to. */
+void __wrap_tb_memory_exhausted(void)
+{
+    abort();
 }
 
 /* Here libcurl is linked in the ordinary way. */
