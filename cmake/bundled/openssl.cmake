@@ -15,7 +15,8 @@ if(WIN32)
     set(settings C:/Windows/System32/ssl) # a folder that users cannot create
     set(system ws2_32 crypt32 bcrypt)
 elseif(APPLE)
-    set(platform darwin64-${CMAKE_SYSTEM_PROCESSOR} -DOPENSSL_NO_APPLE_CRYPTO_RANDOM) # getentropy needs no SDK
+    set(platform darwin64-${CMAKE_SYSTEM_PROCESSOR})
+    string(APPEND CMAKE_C_FLAGS_RELEASE " -DOPENSSL_NO_APPLE_CRYPTO_RANDOM") # getentropy needs no SDK
 elseif(CMAKE_CROSSCOMPILING)
     set(platform linux-${CMAKE_SYSTEM_PROCESSOR})
 endif()
