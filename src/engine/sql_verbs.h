@@ -118,9 +118,9 @@ typedef struct tb_sql_verbs {
     void (*release)(tb_sql_call *sql);
 
     /* For the checks at the start. All but the first are optional. `excess_rights` gives the rest of a sentence that
-     * opens with "its", such as "role is a superuser", or NULL. */
+     * opens with "its", such as "role is a superuser"; NULL if there are none, or if the question fails. */
     bool (*find)(tb_sql_call *sql, tb_table_search *search, tb_error *err);
     bool (*lacks_costs)(tb_sql_call *sql); /* though the engine enforces maxPlanCost, this server cannot */
-    const char *(*excess_rights)(tb_sql_call *sql);
+    const char *(*excess_rights)(tb_sql_call *sql, tb_error *err);
     bool (*find_open_tables)(tb_sql_call *sql, tb_open_tables *tables, tb_error *err);
 } tb_sql_verbs;

@@ -278,16 +278,21 @@ static bool verify_plan_cost(verifier *self)
                              "this server cannot enforce \"maxPlanCost\", since its plans have no cost");
 }
 
-static void warn_of_rights(verifier *self)
+/* A server may refuse the question, but it has to answer. */
+static bool warn_of_rights(verifier *self)
 {
     tb_source *source = self->sql.call->source;
     if (!self->verbs->excess_rights || atomic_exchange(&source->warned_of_rights, true))
-        return;
-    const char *excess = self->verbs->excess_rights(&self->sql);
+        return true;
+    tb_error problem = {.arena = self->arena};
+    const char *excess = self->verbs->excess_rights(&self->sql, &problem);
+    if (problem.kind && !source->engine->usable(self->sql.connection))
+        return tb_fail(self->err, problem.kind, "%s", problem.message.data);
     if (excess)
         tb_log(TB_WARN,
                "source \"%s\" is guarded, but its %s; a guard is a second wall, so grant only what its tools need",
                source->name, excess);
+    return true;
 }
 
 /* A setting confines nothing by itself: it needs row security on every table that can be read. */
@@ -339,9 +344,7 @@ bool tb_pipeline_verify(void *connection, tb_call *call, tb_error *err)
     if (self.verbs->acquire)
         self.verbs->acquire(&self.sql);
     bool ok = verify_allowed_datasets(&self) && verify_allowed_tables(&self) && verify_table_rules(&self) &&
-              verify_plan_cost(&self) && warn_of_open_tables(&self);
-    if (ok)
-        warn_of_rights(&self);
+              verify_plan_cost(&self) && warn_of_open_tables(&self) && warn_of_rights(&self);
     if (self.verbs->release)
         self.verbs->release(&self.sql);
     return ok;

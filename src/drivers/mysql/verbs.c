@@ -102,13 +102,12 @@ static bool lacks_costs(tb_sql_call *sql)
 }
 
 /* Only for a warning, so a server that cannot say is not held up. */
-static const char *excess_rights(tb_sql_call *sql)
+static const char *excess_rights(tb_sql_call *sql, tb_error *err)
 {
     static const char question[] = "SELECT 1 FROM information_schema.USER_PRIVILEGES WHERE PRIVILEGE_TYPE IN ('SUPER', "
                                    "'FILE') AND REPLACE(GRANTEE, '''', '') = CURRENT_USER() LIMIT 1";
-    tb_arena *arena = sql->call->arena;
     tb_str found;
-    bool has_excess = tb_mysql_ask(link_of(sql), arena, question, &found, 1, &(tb_error){.arena = arena}) && found.data;
+    bool has_excess = tb_mysql_ask(link_of(sql), sql->call->arena, question, &found, 1, err) && found.data;
     return has_excess ? "user is a superuser (it has SUPER or FILE)" : NULL;
 }
 

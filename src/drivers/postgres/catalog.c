@@ -160,7 +160,7 @@ bool tb_pg_find(tb_sql_call *sql, tb_table_search *search, tb_error *err)
     return true;
 }
 
-const char *tb_pg_excess_rights(tb_sql_call *sql)
+const char *tb_pg_excess_rights(tb_sql_call *sql, tb_error *err)
 {
     static const char question[] =
         "SELECT CASE WHEN rolsuper THEN 'is a superuser' ELSE 'bypasses row security' END FROM pg_catalog.pg_roles"
@@ -168,7 +168,7 @@ const char *tb_pg_excess_rights(tb_sql_call *sql)
     const tb_pg_connection *connection = sql->connection;
     tb_arena *arena = sql->call->arena;
     tb_names excess = {0};
-    if (!ask(sql, question, NULL, 0, &excess, &(tb_error){.arena = arena}) || !excess.count)
+    if (!ask(sql, question, NULL, 0, &excess, err) || !excess.count)
         return NULL;
     return tb_format(arena, "role \"%s\" %s", connection->config->user, excess.items[0]).data;
 }

@@ -9,5 +9,5 @@ void tb_pg_fill_in_tables(const tb_sql_call *sql, tb_pg_inquiry *inquiry, tb_sta
 
 /* Verbs for the checks at the start. */
 bool tb_pg_find(tb_sql_call *sql, tb_table_search *search, tb_error *err);
-const char *tb_pg_excess_rights(tb_sql_call *sql);
+const char *tb_pg_excess_rights(tb_sql_call *sql, tb_error *err);
 bool tb_pg_find_open_tables(tb_sql_call *sql, tb_open_tables *tables, tb_error *err);
