@@ -108,8 +108,9 @@ def run(binary: Path, engine: str, folder: Path) -> None:
     with database_of(engine, folder) as database, Launcher(binary, folder, {}) as launcher:
         analyze = {"sqlite": "ANALYZE", "postgres": "VACUUM ANALYZE", "mysql": "ANALYZE TABLE orders"}[engine]
         database.sql(SCHEMA.format(numbers=NUMBERS[engine], analyze=analyze))
+        plain = tool("plain", f"{engine}-execute-sql")
         rules = {"sessionParameters": [shop.TENANT_PARAMETER], "rowFilters": {"orders": "tenant = :tenant_id"}}
-        tools = [tool("filtered", f"{engine}-execute-sql", **rules), tool("plain", f"{engine}-execute-sql")]
+        tools = [plain | rules | {"name": "filtered"}, plain]
         client = launcher.serve([database.source(readOnly=True), *tools], "--log-level=error").client()
         for query in QUERIES:
             measure(engine, client, query)

@@ -26,8 +26,8 @@ endif()
 if(TOOLBOX_FUZZ)
     toolbox_test_programs(fuzz _fuzz -fsanitize=fuzzer)
 elseif(TOOLBOX_TESTS)
-    # Never built: it puts the fuzz targets into compile_commands.json, for clang-tidy.
-    file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
-    add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
-    target_link_libraries(fuzz_sources client_core toolbox_core)
+    # Never built: it puts what only other builds compile into compile_commands.json, for clang-tidy.
+    file(GLOB other_sources CONFIGURE_DEPENDS tests/fuzz/*.c cmake/bundled/*.c)
+    add_library(linted_only OBJECT EXCLUDE_FROM_ALL ${other_sources})
+    target_link_libraries(linted_only client_core toolbox_core)
 endif()

@@ -27,6 +27,7 @@ static int load_system_roots(X509_STORE *store, OSSL_LIB_CTX *library, const cha
 #endif
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the declarations are OpenSSL's */
 int X509_STORE_set_default_paths_ex(X509_STORE *store, OSSL_LIB_CTX *library, const char *properties)
 {
     if (!getenv("SSL_CERT_FILE") && !getenv("SSL_CERT_DIR") && load_system_roots(store, library, properties))
@@ -38,3 +39,4 @@ int X509_STORE_set_default_paths(X509_STORE *store)
 {
     return X509_STORE_set_default_paths_ex(store, NULL, NULL);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -171,13 +171,15 @@ static bool check_lifts_no_mask(const tb_table_rules *inherited, const tb_entry_
                                 const tb_column_rule *rule, tb_error *err)
 {
     const tb_sql_syntax *syntax = reader->syntax;
+    if (!rule->mask.text.data)
+        return true;
     TB_EACH (other, inherited->columns) {
         bool meets = same_part(rule->column, other->column, syntax) &&
                      parts_may_meet(rule->table.schema, other->table.schema, syntax) &&
                      parts_may_meet(rule->table.name, other->table.name, syntax);
         bool is_repeated =
             same_table(rule->table, other->table, syntax) && tb_str_equal(rule->mask.text, other->mask.text);
-        if (meets && !other->hides && rule->mask.text.data && !is_repeated)
+        if (meets && !other->hides && !is_repeated)
             return tb_fail(
                 err, TB_ERR_CONFIG,
                 "a tool can only narrow its source, which masks \"%s\" already; hide it, or mask it with null",

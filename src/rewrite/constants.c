@@ -94,7 +94,7 @@ static bool is_plain_date(const tb_outline *outline, size_t at)
 {
     static const int month_lengths[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     tb_str text = tb_token_at(outline, at)->text;
-    if (!is_kind(outline, at, TB_TOKEN_STRING) || text.len != sizeof "'2024-01-02'" - 1)
+    if (!is_kind(outline, at, TB_TOKEN_STRING) || !text.data || text.len != sizeof "'2024-01-02'" - 1)
         return false;
     tb_str year = tb_str_from(text, 1), month = tb_str_from(text, 6), day = tb_str_from(text, 9);
     if (count_digits(year) != 4 || count_digits(month) != 2 || count_digits(day) != 2 || year.data[0] == '0' ||

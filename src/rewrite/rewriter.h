@@ -91,11 +91,11 @@ bool tb_read_comparison(tb_rewriter *self, const tb_block *block, tb_span span, 
 
 /* constants.c. The index after a value that starts here, is the same for all rows, and can be compared with such a
  * column without failing; or 0. */
-size_t tb_skip_constant(const tb_rewriter *self, size_t index, tb_comparability column);
+size_t tb_skip_constant(const tb_rewriter *self, size_t at, tb_comparability column);
 
 /* constants.c too. Where the column is in DATE(column) or TIMESTAMP_TRUNC(column, DAY), if such a call starts here and
  * the engine prunes by it; otherwise empty. */
-tb_span tb_truncated_column(const tb_rewriter *self, size_t index);
+tb_span tb_truncated_column(const tb_rewriter *self, size_t at);
 
 /* implicit_columns.c */
 bool tb_keep_implicit_columns_out_of_stars(tb_rewriter *self);

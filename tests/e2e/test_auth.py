@@ -190,18 +190,20 @@ def test_the_metadata_follows_reloads_and_the_end_of_mcp_authorization_is_a_warn
 
 
 def test_a_request_that_waits_for_the_issuer_counts_as_held_after_its_client_has_left(toolbox, issuer):
-    server = toolbox.serve([SOURCE, issuer.service(), *TOOLS], f"--http-max-request-bytes={40 << 20}")
+    server = toolbox.serve([SOURCE, issuer.service(), *TOOLS])
     issuer.hold("/keys")
     header = f"staff_token: {issuer.token(Key('unknown'))}"
     _occupying_every_worker = [Wire(server, post_bytes(rpc("ping"), header)) for _ in range(32)]
-    large = post_bytes(b" " * (35 << 20), header)
-    for _ in range(4):
-        with Wire(server, large) as wire:
+    ping = rpc("ping", pad=" " * (9 << 20))
+    for _ in range(20):  # more than the 128 MiB that may be held
+        with Wire(server, post_bytes(ping, header)) as wire:
             wire.socket.shutdown(socket.SHUT_WR)
-            assert wire.is_closed() or "unable to fetch its keys" in server.log
-    ping = rpc("ping", pad=" " * (25 << 20))
-    # A fetch gives up after 10 s, which a slow machine may reach first.
-    assert server.fetch("POST", "/mcp", ping).status == 503 or "unable to fetch its keys" in server.log
+            if not wire.is_closed():
+                break
+    status = server.fetch("POST", "/mcp", ping).status
+    if "unable to fetch its keys" in server.log:
+        pytest.skip("this machine took longer than the 10 s after which the issuer is given up on")
+    assert status == 503
     issuer.released.set()
     wait_until(lambda: server.fetch("POST", "/mcp", ping).status == 200)
 

@@ -78,7 +78,7 @@ def test_the_request_that_scripts_run_prints_is_answered(tmp_path):
     with Daemon([ROOT / "scripts/run", "--port", port], tmp_path / "log", lambda: is_listening(port)) as server:
         request = re.search(r"^curl .*?\n\n", server.log, re.M | re.S)[0]
         reply = json.loads(run("bash", "-c", request, cwd=tmp_path, env={"PATH": os.environ["PATH"]}))
-    assert [json.loads(item["text"])["id"] for item in reply["result"]["content"]] == [1, 3]
+    assert [json.loads(item["text"])["id"] for item in reply["result"]["content"]] == [1, 3, 6]
     assert server.process.returncode == 0
 
 

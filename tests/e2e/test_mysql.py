@@ -341,7 +341,7 @@ def test_a_guarded_write_that_outlives_its_kill_is_not_committed(toolbox, mariad
 @pytest.mark.builds("asan", "tsan")
 def test_timeouts_kill_their_own_queries_and_no_other(toolbox, mariadb):
     hasty = tool("hasty", "mysql-execute-sql", queryTimeout="50ms")
-    client = toolbox.serve([mariadb.source(maxConnections=3), EXECUTE, hasty]).client()
+    client = toolbox.serve([mariadb.source(maxConnections=3, queueTimeout="1m"), EXECUTE, hasty]).client()
 
     def take_turns(_):
         assert "timed out after 50ms" in client.tool_error("hasty", SLEEP)

@@ -7,6 +7,7 @@ import json
 import random
 import re
 import resource
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -107,6 +108,7 @@ class Trial:
 
     def __init__(self, toolbox, engine, relay):
         self.engine, self.relay, self.folder = engine, relay, toolbox.dir
+        self.restarting = threading.Lock()
         tools = {"patient": {}, "hasty": {"queryTimeout": f"{HASTY_SECONDS}s"}, "capped": {"maxResultBytes": 1000}}
         if engine.type != "clickhouse":
             tools["counted"] = {"maxRowsAffected": ROWS}
@@ -154,8 +156,20 @@ class Trial:
             self.disturb(generator)
         result = client.finish(pending).json["result"]
         if "unable to connect" in json.dumps(result):  # the source pauses, and would refuse the next writes unseen
-            wait_until(lambda: not client.call("patient", {"sql": "SELECT 1"}).get("isError"), "the source to recover")
+            wait_until(lambda: self.has_recovered(client), "the source to recover")
         return kind, result
+
+    def has_recovered(self, client):
+        """PgBouncer 1.18 can crash when a cancel races with a hang-up. To the trial that is one more fault."""
+        pooler = getattr(self.engine.database, "pooler", None)
+        with self.restarting:
+            if pooler and not pooler.running:
+                print(pooler.log[-500:])
+                pooler.start()
+        result = client.call("patient", {"sql": "SELECT 1"})
+        if result.get("isError"):
+            print(result["content"])
+        return not result.get("isError")
 
     def finish(self):
         """Waits until nothing can change any more. Gives each slot's state, and its line in the audit logs."""

@@ -152,7 +152,8 @@ def test_the_database_s_own_operators_are_judged_by_what_they_call(toolbox, post
 
 def test_sizes_of_listed_tables_and_an_extension_s_functions_can_be_had(toolbox, postgres):
     postgres.sql("""CREATE TABLE orders (id int); CREATE TABLE staff (id int);
-        CREATE SCHEMA more; CREATE EXTENSION pg_trgm; CREATE EXTENSION fuzzystrmatch SCHEMA more; CREATE EXTENSION dblink;""")
+        CREATE SCHEMA more; CREATE EXTENSION pg_trgm; CREATE EXTENSION fuzzystrmatch SCHEMA more;
+        CREATE EXTENSION dblink;""")
     extensions = ["extension:pg_trgm", "extension:fuzzystrmatch"]
     sql = Console(toolbox, postgres.source(), readOnly=True, allowedTables=["orders"], allowedFunctions=extensions)
     sql.assert_all_run(

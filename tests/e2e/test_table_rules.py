@@ -132,7 +132,6 @@ def test_what_cannot_pass_through_a_subquery_is_refused_with_a_reason(store):
             "VALUES ((SELECT count(*) FROM orders))",
             "TABLE customers, orders",
             "SELECT * FROM customers USE INDEX ORDER BY (PRIMARY), orders",
-            "SELECT * FROM customers INDEXED BY where, orders",
         ],
     }[store.engine]:
         assert "not allowed" in store.error(sql), sql

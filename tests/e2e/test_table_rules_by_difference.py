@@ -27,12 +27,14 @@ EVERYWHERE = [
     "SELECT count(*) FROM/**/orders/**/WHERE/**/id/**/>/**/3;",
     "SELECT id FROM orders WHERE id = 3 -- one\n AND total + 0 > 0",
     "SELECT (SELECT max(total) FROM orders), (SELECT count(*) FROM items) + 1, (SELECT 1 FROM orders LIMIT 1) one",
-    "SELECT CASE WHEN EXISTS (SELECT 1 FROM orders) THEN 1 END, 1 IN (SELECT id FROM orders), NOT EXISTS (SELECT 1 FROM items)",
+    "SELECT CASE WHEN EXISTS (SELECT 1 FROM orders) THEN 1 END, 1 IN (SELECT id FROM orders),"
+    " NOT EXISTS (SELECT 1 FROM items)",
     "SELECT * FROM orders JOIN customers USING (id, tenant)",
     "SELECT id FROM orders LEFT JOIN items USING (id) WHERE id < 10 AND total + 0 > 0",
     "SELECT o.id FROM (orders o JOIN customers c ON c.id = o.customer_id) WHERE o.id + 0 > 2",
     "SELECT c.id FROM customers c LEFT JOIN orders o ON o.customer_id = c.id WHERE o.id IS NULL AND c.id + 0 > 0",
-    "SELECT c.id FROM customers c LEFT JOIN orders o ON o.customer_id = c.id WHERE NOT (o.id IS NOT NULL) AND 0 + 1 > 0",
+    "SELECT c.id FROM customers c LEFT JOIN orders o ON o.customer_id = c.id WHERE NOT (o.id IS NOT NULL)"
+    " AND 0 + 1 > 0",
     "SELECT id FROM orders WHERE total BETWEEN 1 AND 30 AND id = 3 OR id + 0 = 4",
     "SELECT id FROM orders WHERE id NOT BETWEEN 3 AND 9 AND abs(total) > 0 AND placed >= '2026-02-01'",
     "SELECT orders.id FROM orders WHERE (SELECT count(*) FROM orders o WHERE o.total = orders.total) > 1",
@@ -66,13 +68,15 @@ PARTICULAR = {
     "postgres": [
         "TABLE customers",
         "TABLE ONLY orders ORDER BY id LIMIT 2",
-        "SELECT count(*) FROM (TABLE items) i UNION ALL SELECT count(*) FROM ONLY (orders) UNION ALL SELECT count(*) FROM orders * o",
+        "SELECT count(*) FROM (TABLE items) i UNION ALL SELECT count(*) FROM ONLY (orders)"
+        " UNION ALL SELECT count(*) FROM orders * o",
         "SELECT a, d FROM customers c (a, b, name, d) WHERE a > 2 AND name || '' <> ''",
         "SELECT total FROM orders o (total, tenant, x, id) WHERE id = 10 AND total + 0 > 0",
         "SELECT c, to_jsonb(c), row_to_json(c.*) FROM customers c",
         "SELECT to_jsonb(c), count(*) FROM customers c JOIN orders o ON o.customer_id = c.id GROUP BY c.id",
         "SELECT c.*, count(*) FROM customers c GROUP BY 1",
-        "SELECT c.id, c.name, o.status, count(*) FROM customers c JOIN orders o ON o.customer_id = c.id GROUP BY c.id, ROLLUP (o.status)",
+        "SELECT c.id, c.name, o.status, count(*) FROM customers c JOIN orders o ON o.customer_id = c.id"
+        " GROUP BY c.id, ROLLUP (o.status)",
         "SELECT c.id, c.name, count(*) FROM customers c GROUP BY c.id, ROLLUP (c.name)",
         "SELECT c.name FROM customers c GROUP BY ROLLUP (c.id)",
         "SELECT c.id, (c.name), count(*) FROM customers c GROUP BY c.id, ROLLUP (2)",
@@ -81,13 +85,15 @@ PARTICULAR = {
         "SELECT c.name, x.name FROM customers c, (SELECT 1 AS name) x GROUP BY c.id, ROLLUP (x.name)",
         "SELECT id FROM orders WHERE placed < CAST('2026-03-01' AS date) AND (status = 'new' OR id = 5) AND id + 0 > 0",
         "SELECT 1 FROM orders, (SELECT 1 AS id) other WHERE id = 5",
-        "SELECT o.id, last.id FROM orders o, LATERAL (SELECT id FROM items i WHERE i.order_id = o.id ORDER BY id DESC LIMIT 1) last",
+        "SELECT o.id, last.id FROM orders o, LATERAL (SELECT id FROM items i"
+        " WHERE i.order_id = o.id ORDER BY id DESC LIMIT 1) last",
         "SELECT count(*) FROM orders TABLESAMPLE BERNOULLI (100) REPEATABLE (1)",
         "SELECT count(*) FROM items WHERE note::int > 0",
         "SELECT count(*) FROM items WHERE note LIKE 'ZZn%\\'",
         "SELECT count(*) FROM orders WHERE status LIKE 'ZZ%\\' AND id > 0",
         "SELECT nam FROM customers",
-        "SELECT id FROM orders WHERE placed > now() - interval '30 years' AND placed < DATE '2026-03-01' AND total + 0 > 0",
+        "SELECT id FROM orders WHERE placed > now() - interval '30 years' AND placed < DATE '2026-03-01'"
+        " AND total + 0 > 0",
         "SELECT DISTINCT ON (status) status, id FROM orders ORDER BY status, id",
         'SELECT "id" FROM "public"."orders" AS "O" WHERE "O".id = 3 AND id + 0 > 0',
         "SELECT id AS from, total AS where FROM orders WHERE id IS DISTINCT FROM 3 AND id < 9",
@@ -100,7 +106,8 @@ PARTICULAR = {
         "SELECT o.id FROM {{ OJ orders o LEFT JOIN items i ON i.order_id = o.id }} WHERE i.id IS NULL",
         "SELECT STRAIGHT_JOIN o.id FROM orders o STRAIGHT_JOIN items i ON i.order_id = o.id WHERE o.id = 3",
         "SELECT (SELECT min(placed) FROM orders) + INTERVAL 1 DAY, (SELECT 1 FROM orders LIMIT 1) 'one'",
-        "SELECT (SELECT min(placed) FROM orders) + INTERVAL day DAY, (SELECT 1 FROM orders LIMIT 1) = '😀' FROM (SELECT 1 day) t",
+        "SELECT (SELECT min(placed) FROM orders) + INTERVAL day DAY, (SELECT 1 FROM orders LIMIT 1) = '😀'"
+        " FROM (SELECT 1 day) t",
         "SELECT (SELECT min(placed) FROM orders) + INTERVAL 1 SQL_TSI_DAY",
         "SELECT linestring((SELECT count(*) FROM orders))",
         "SELECT id FROM orders WHERE total = 777 AND status = x'ff'",

@@ -26,11 +26,11 @@ def _newer_pgbouncer() -> list[Any]:
 class PooledDatabase(Database):
     """Sources go through the pooler. `sql` goes straight to the server."""
 
-    port: int
+    pooler: "PgBouncer"
 
     @property
     def login(self) -> dict[str, Any]:
-        return super().login | {"port": self.port}
+        return super().login | {"port": self.pooler.port}
 
 
 class PgBouncer(Daemon):
@@ -60,10 +60,10 @@ class PgBouncer(Daemon):
         user = ["--user=nobody"] if "user" in server.owner else []
         program = _newer_pgbouncer() if tracks_statements else [find_program("pgbouncer")]
         command = [*program, *user, self.home / "pgbouncer.ini"]
-        super().__init__(command, self.home / "log", lambda: is_listening(self.port), signal.SIGQUIT, cwd=self.home)
+        super().__init__(command, self.home / "log", lambda: is_listening(self.port), signal.SIGKILL, cwd=self.home)
 
     def front(self, database: Database) -> PooledDatabase:
-        return PooledDatabase(database.server, database.name, self.port)
+        return PooledDatabase(database.server, database.name, self)
 
     def __exit__(self, *_: object) -> None:
         self.stop()

@@ -5,6 +5,7 @@
 
 #include <arpa/inet.h>
 #include <event2/event.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -79,10 +80,12 @@ static tb_str await_close(fixture *f, int fd)
     char *text = tb_alloc(&f->arena, 1024);
     size_t len = 0;
     for (ssize_t got; (got = recv(fd, text + len, 1023 - len, MSG_DONTWAIT)) != 0;) {
-        if (got > 0)
+        if (got > 0) {
             len += (size_t)got;
-        else
-            event_base_loop(f->loop, EVLOOP_ONCE);
+            continue;
+        }
+        event_base_loop(f->loop, EVLOOP_NONBLOCK); /* the close may be on its way, with no event left to wait for */
+        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 10);
     }
     close(fd);
     return (tb_str){text, len};

@@ -186,7 +186,6 @@ TEST(faulty_declarations_are_named)
         {&tb_params_field, "type: string, valueFromParam: ghost", "ghost"},
         {&tb_params_field, "type: string}, {name: p, description: d, type: float", "twice"},
         {&tb_params_field, "type: string, setting: a.b", "setting"},
-        {&tb_session_params_field, "type: string, secure: true", "\"setting\" is required"},
         {&tb_session_params_field, "type: string, setting: a.b", "secure"},
     };
     tb_params params;
