@@ -37,7 +37,9 @@ add_custom_command(OUTPUT toolbox-client.o DEPENDS client_core client_hosted cli
     COMMAND ${CMAKE_LINKER} --relocatable --gc-sections --gc-keep-exported ${wrapped} -o linked.o
             --whole-archive $<TARGET_FILE:client_core> $<TARGET_FILE:client_hosted>
             --no-whole-archive $<TARGET_FILE:client_borrowed> ${yyjson_archive}
-    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tbx_* linked.o toolbox-client.o)
+    # The link keeps the names that only dropped code used, and `write` would suggest that the library prints.
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tbx_* --strip-unneeded-symbol=write linked.o
+            toolbox-client.o)
 add_custom_target(client_object DEPENDS toolbox-client.o)
 
 add_library(client SHARED toolbox-client.o)
