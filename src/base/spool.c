@@ -4,8 +4,12 @@
 #include "os/file.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 enum { SPILL_SIZE = 1 << 20, USUAL_CAPACITY = 3 << 20, PIECE_SIZE = 1 << 16 };
+enum { WORTH_COUNTING = 16 << 10, MAX_SET_ASIDE = 16 << 20 };
+
+static atomic_size_t bytes_set_aside;
 
 void tb_spool_init(tb_spool *spool, tb_arena *arena)
 {
@@ -54,15 +58,34 @@ static bool open_file(tb_spool *spool)
     return true;
 }
 
+static bool spill(tb_spool *spool, size_t kept_capacity)
+{
+    if ((spool->fd < 0 && !open_file(spool)) || !tb_write_all(spool->fd, tb_buf_str(&spool->buf)))
+        return false;
+    spool->spilled += spool->buf.len;
+    tb_buf_clear(&spool->buf, kept_capacity);
+    return true;
+}
+
 bool tb_spool_settle(tb_spool *spool, tb_error *err)
 {
-    if (spool->buf.len < SPILL_SIZE)
-        return true;
-    if ((spool->fd < 0 && !open_file(spool)) || !tb_write_all(spool->fd, tb_buf_str(&spool->buf)))
-        return tb_fail(err, TB_ERR_TOOL, "unable to hold a large result in a temporary file: %s", tb_errno_text(errno));
-    spool->spilled += spool->buf.len;
-    tb_buf_clear(&spool->buf, USUAL_CAPACITY);
-    return true;
+    return spool->buf.len < SPILL_SIZE || spill(spool, USUAL_CAPACITY) ||
+           tb_fail(err, TB_ERR_TOOL, "unable to hold a large result in a temporary file: %s", tb_errno_text(errno));
+}
+
+static void count_no_longer(void *bytes)
+{
+    bytes_set_aside -= *(size_t *)bytes;
+}
+
+void tb_spool_set_aside(tb_spool *spool)
+{
+    if (spool->buf.capacity < WORTH_COUNTING || (bytes_set_aside > MAX_SET_ASIDE && spill(spool, 0)))
+        return;
+    size_t *bytes = TB_NEW(spool->buf.arena, size_t);
+    *bytes = spool->buf.capacity;
+    bytes_set_aside += *bytes;
+    tb_arena_defer(spool->buf.arena, count_no_longer, bytes);
 }
 
 bool tb_spool_read(const tb_spool *spool, bool (*take)(void *context, tb_str piece), void *context)

@@ -18,6 +18,10 @@ void tb_spool_adopt(tb_spool *spool, tb_arena *arena, int fd, size_t size);
 bool tb_spool_settle(tb_spool *spool, tb_error *err);
 void tb_spool_clear(tb_spool *spool);
 
+/* For a finished spool that waits for another thread, which may fall behind. Once all such hold 16 MiB, it moves to its
+ * file if it can. */
+void tb_spool_set_aside(tb_spool *spool);
+
 static inline size_t tb_spool_size(const tb_spool *spool)
 {
     return spool->spilled + spool->buf.len;

@@ -187,6 +187,7 @@ static void finish(tb_job *job)
         conclude_failure(invocation);
     tell_observers(invocation);
     tb_result_end_work(&invocation->call.result);
+    tb_spool_set_aside(&invocation->call.result.spool);
     invocation->done(invocation);
 }
 
