@@ -26,7 +26,7 @@ def check(binary, file, reports, env, *flags):
         pytest.fail(done.stdout + found, pytrace=False)
 
 
-@pytest.mark.builds("asan", "release")
+@pytest.mark.builds("asan", pytest.param("release", marks=pytest.mark.slow))
 @pytest.mark.parametrize("file", FILES)
 def test_cases(binary, file, tmp_path, offline_env, pytestconfig):
     on_mysql = "mysql" in file and pytestconfig.getoption("mysql")

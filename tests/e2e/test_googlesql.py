@@ -48,6 +48,7 @@ def compare(refusal, cases, forbidden):
     assert min(verdicts.count(True), verdicts.count(False)) > len(SEEDS) / 20, "the generator makes too little of use"
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(300 + len(SEEDS))
 def test_a_dataset_is_refused_just_where_zetasql_finds_it(refusal):
     """One test, so that one worker compiles ZetaSQL. Its resolver judges scopes, and its parser spellings."""

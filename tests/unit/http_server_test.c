@@ -48,6 +48,7 @@ static int start(void **state)
     fixture *f = *state = tb_alloc_owner(sizeof *f);
     tb_http_server_options options = {
         .address = "127.0.0.1", .request_time = SHORT_TIME, .idle_time = SHORT_TIME, .handle = handle, .context = f};
+    options.budget = (tb_budget){.basic_limit = 1 << 20, .large_limit = 1 << 20};
     f->loop = event_base_new();
     f->server = tb_http_server_start(f->loop, &options, &(tb_error){.arena = &f->arena});
     return !f->server;
