@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # This is the version of upstream that the server reports. The packages' own is in packaging/product.py.
-project(toolbox VERSION 1.12.0 LANGUAGES C)
+project(toolbox VERSION 1.15.0 LANGUAGES C)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

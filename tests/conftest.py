@@ -1,6 +1,5 @@
 """The fixtures of all tests. docs/development.md says how to use them."""
 
-import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -9,12 +8,13 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import HOST, ROOT, Launcher, MariaDbServer, PostgresServer, SqliteDatabase, unavailable  # noqa: E402
+from support import HOST, Launcher, MariaDbServer, PostgresServer, SqliteDatabase, unavailable  # noqa: E402
 from support.bigquery import Google  # noqa: E402
 from support.mysql import MySqlServer  # noqa: E402
 from support.pgbouncer import ROUTES, PgBouncer, reach  # noqa: E402
 from support.process import BUILDS  # noqa: E402
 from support.stores import ClickHouseServer, MongoServer, RedisServer, WebServer  # noqa: E402
+from support.toolchains import upstream_program  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -69,8 +69,7 @@ def binary(build) -> Path:
 
 @pytest.fixture(scope="session")
 def upstream_binary() -> Path:
-    path = ROOT / "tests/node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox"
-    return path if os.access(path, os.X_OK) else unavailable(f"{path} is not installed")
+    return upstream_program()
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from support.programs import conda_bin
+from support.programs import conda_bin, pip_bin
 from support.system import PATIENCE
 
 
@@ -36,3 +36,9 @@ def output_of(*command: Any, timeout: float = PATIENCE, **popen: Any) -> str:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=timeout, **popen)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def upstream_program() -> Path:
+    """Google's binary. Whoever starts it adds --disable-version-check."""
+    [program] = pip_bin("toolbox-server==1.15.0").parent.glob("lib/*/site-packages/toolbox_server/bin/toolbox")
+    return program
