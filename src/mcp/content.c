@@ -88,7 +88,7 @@ static void wake(tb_job *job)
 void tb_on_resources_read(tb_exchange *exchange)
 {
     const tb_resource *resource = tb_catalog_resource(exchange->view->catalog, exchange->group, exchange->target);
-    if (!resource || (resource->is_ui && !exchange->version->is_modern && !tb_assumes_apps(exchange))) {
+    if (!resource || (resource->is_ui && !exchange->version->is_modern && !tb_client_shows_apps(exchange))) {
         answer_not_found(exchange);
         return;
     }

@@ -53,6 +53,7 @@ struct tb_mcp_session {
     void *context;
     const tb_mcp_version *version; /* once `initialize` has settled it */
     bool can_ask;                  /* the client can put a question to its person */
+    bool shows_apps;               /* it said so in `initialize` */
 };
 
 typedef enum {
@@ -130,7 +131,7 @@ void tb_take_response(tb_exchange *response, const tb_value *message);
 
 /* handshake.c */
 const tb_value *tb_declared_extension(const tb_exchange *exchange, const char *name);
-bool tb_assumes_apps(const tb_exchange *exchange); /* an older client is taken to show MCP Apps */
+bool tb_client_shows_apps(const tb_exchange *exchange);
 bool tb_can_ask_person(const tb_value *capabilities);
 
 /* trace.c: fills the record's traceparents and attributes. */

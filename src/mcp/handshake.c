@@ -6,6 +6,9 @@
     "\"capabilities\":{\"tools\":{\"listChanged\":true},\"prompts\":{\"listChanged\":true}," \
     "\"resources\":{\"listChanged\":true}"
 
+/* Ends the id of an HTTP session whose client shows apps. No replica then has to remember that. */
+#define APPS_MARK "-apps"
+
 static bool is_enabled(const tb_exchange *exchange, const char *extension)
 {
     return !tb_names_has(exchange->mcp->options.disabled_extensions, tb_str_of(extension));
@@ -16,15 +19,52 @@ const tb_value *tb_declared_extension(const tb_exchange *exchange, const char *n
     return is_enabled(exchange, name) ? tb_get(tb_get(exchange->capabilities, "extensions"), name) : NULL;
 }
 
-bool tb_assumes_apps(const tb_exchange *exchange)
+static bool declares_apps(const tb_value *capabilities)
 {
-    return exchange->mcp->options.apps_for_older_clients && is_enabled(exchange, TB_UI_EXTENSION);
+    const tb_value *types = tb_get(tb_get(tb_get(capabilities, "extensions"), TB_UI_EXTENSION), "mimeTypes");
+    if (tb_is(types, TB_ARRAY))
+        TB_EACH (type, types->array)
+            if (tb_str_is(tb_as_str(type), TB_APP_MIME_TYPE))
+                return true;
+    return false;
+}
+
+/* Their versions have no place for it outside `initialize`, so clients have come to use several. */
+static bool older_request_declares_apps(const tb_exchange *exchange)
+{
+    const tb_value *meta = tb_get(exchange->params, "_meta");
+    return declares_apps(tb_get(exchange->params, "capabilities")) || declares_apps(meta) ||
+           declares_apps(tb_get(meta, "clientCapabilities")) ||
+           declares_apps(tb_get(meta, TB_MCP_META "clientCapabilities"));
+}
+
+static bool older_session_declares_apps(const tb_exchange *exchange)
+{
+    if (exchange->session)
+        return exchange->session->shows_apps;
+    return tb_str_ends(tb_pairs_get_nocase(exchange->request->headers, "Mcp-Session-Id"), APPS_MARK);
+}
+
+bool tb_client_shows_apps(const tb_exchange *exchange)
+{
+    if (!is_enabled(exchange, TB_UI_EXTENSION))
+        return false;
+    if (exchange->version->is_modern)
+        return declares_apps(exchange->capabilities);
+    return exchange->mcp->options.apps_for_older_clients || older_session_declares_apps(exchange) ||
+           older_request_declares_apps(exchange);
 }
 
 bool tb_can_ask_person(const tb_value *capabilities)
 {
     const tb_value *modes = tb_get(capabilities, "elicitation");
     return tb_is(modes, TB_OBJECT) && (tb_get(modes, "form") || !tb_get(modes, "url"));
+}
+
+static const char *new_session_id(const tb_exchange *exchange)
+{
+    const char *mark = older_request_declares_apps(exchange) ? APPS_MARK : "";
+    return tb_format(exchange->arena, "%s%s", tb_random_uuid(exchange->arena), mark).data;
 }
 
 void tb_on_initialize(tb_exchange *exchange)
@@ -35,14 +75,15 @@ void tb_on_initialize(tb_exchange *exchange)
     exchange->version = version;
     if (exchange->session) {
         exchange->session->version = version;
+        exchange->session->shows_apps = older_request_declares_apps(exchange);
         /* Not on SSE: a call's POST stays open until it is answered, so a client that posts one message at a time,
          * as Python's does, could never send the person's reply. */
         exchange->session->can_ask =
             exchange->request->transport == TB_MCP_STDIO && tb_can_ask_person(tb_get(exchange->params, "capabilities"));
     }
     if (version->has_session_id && exchange->request->transport != TB_MCP_STDIO)
-        exchange->reply.session_id = tb_random_uuid(exchange->arena);
-    const char *extensions = tb_assumes_apps(exchange) ? ",\"extensions\":{\"" TB_UI_EXTENSION "\":{}}" : "";
+        exchange->reply.session_id = new_session_id(exchange);
+    const char *extensions = tb_client_shows_apps(exchange) ? ",\"extensions\":{\"" TB_UI_EXTENSION "\":{}}" : "";
     tb_str members =
         tb_format(exchange->arena, "\"protocolVersion\":\"%s\"," CAPABILITIES "%s},\"serverInfo\":" TB_SERVER_INFO,
                   version->name, extensions);

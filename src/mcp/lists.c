@@ -10,24 +10,12 @@ typedef struct {
     const int *mirror;
 } listing;
 
-static bool sees_ui(const tb_exchange *exchange)
-{
-    if (!exchange->version->is_modern)
-        return tb_assumes_apps(exchange);
-    const tb_value *types = tb_get(tb_declared_extension(exchange, TB_UI_EXTENSION), "mimeTypes");
-    if (tb_is(types, TB_ARRAY))
-        TB_EACH (type, types->array)
-            if (tb_str_is(tb_as_str(type), TB_APP_MIME_TYPE))
-                return true;
-    return false;
-}
-
 static tb_audience audience_of(const tb_exchange *exchange)
 {
     return (tb_audience){
         .version = exchange->version,
         .sees_secure_tools = tb_declared_extension(exchange, TB_TOOLBOX_EXTENSION) != NULL,
-        .sees_ui = sees_ui(exchange),
+        .sees_ui = tb_client_shows_apps(exchange),
         .bindings = exchange->request->bindings.count ? &exchange->request->bindings : NULL,
     };
 }

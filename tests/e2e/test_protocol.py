@@ -60,7 +60,7 @@ def test_odd_requests_end_as_upstreams_do(toolbox, upstream):
         (["--disable-extension-check", "--disable-ext", META + "ui"], False),
     ],
 )
-def test_older_clients_get_apps_only_on_request(toolbox, flags, offered):
+def test_older_clients_that_do_not_ask_get_apps_only_by_the_flag(toolbox, flags, offered):
     server = toolbox.serve(CONFIG, *flags)
     client = server.client(version=OLDER)
     assert ("extensions" in client.initialize()["capabilities"]) == offered
@@ -71,3 +71,40 @@ def test_older_clients_get_apps_only_on_request(toolbox, flags, offered):
     else:
         with pytest.raises(RpcError, match="not found"):
             client.request("resources/read", {"uri": "ui://app"})
+
+
+APPS = {META + "ui": {"mimeTypes": ["text/html;profile=mcp-app"]}}
+APP_OF_THE_TOOL = {"ui": {"resourceUri": "ui://app", "visibility": ["model", "app"]}}
+
+
+def test_an_older_request_asks_for_apps_wherever_upstream_looks(toolbox, upstream):
+    def offered(server):
+        client = server.client(version=OLDER)
+        for extensions in APPS, {META + "ui": {}}:
+            declared = {"extensions": extensions}
+            for params in [
+                {"_meta": {META + "clientCapabilities": declared}},
+                {"_meta": {"clientCapabilities": declared}},
+                {"_meta": declared},
+                {"capabilities": declared},
+            ]:
+                yield client.request("tools/list", params)["tools"][0].get("_meta")
+
+    assert list(offered(toolbox.serve(CONFIG))) == list(offered(upstream.serve(CONFIG)))
+    assert list(offered(toolbox.serve(CONFIG))) == [APP_OF_THE_TOOL] * 4 + [None] * 4
+
+
+@pytest.mark.parametrize("transport", ["serve", "stdio"])
+def test_an_older_session_keeps_the_apps_that_it_asked_for(toolbox, transport):
+    server = getattr(toolbox, transport)(CONFIG)
+    client = server.client(version=OLDER)
+    greeting = {"protocolVersion": OLDER, "capabilities": {"extensions": APPS}, "clientInfo": {"name": "c"}}
+    if transport == "serve":
+        response = client.post(client.message("initialize", greeting))
+        client = server.client(version=OLDER, headers={"Mcp-Session-Id": response.headers["Mcp-Session-Id"]})
+        answer = response.json["result"]
+    else:
+        answer = client.request("initialize", greeting)
+    assert answer["capabilities"]["extensions"] == {META + "ui": {}}
+    assert client.tools()["t"]["_meta"] == APP_OF_THE_TOOL
+    assert client.request("resources/read", {"uri": "ui://app"})["contents"][0]["text"] == "<p>"
