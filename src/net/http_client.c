@@ -277,7 +277,12 @@ static tb_fetch_outcome explain(exchange *x, CURLcode code)
 static tb_fetch_outcome await_answer(exchange *x, int64_t deadline)
 {
     CURLM *multi = x->client->multi;
-    while (!tb_stopped(x->request->stop)) {
+    int64_t grace_ends_at = TB_NEVER;
+    for (;;) {
+        if (grace_ends_at == TB_NEVER && tb_stopped(x->request->stop))
+            grace_ends_at = tb_now() + (x->sendings ? x->request->grace : 0);
+        if (grace_ends_at != TB_NEVER && tb_now() >= grace_ends_at)
+            break;
         int running = 0, queued;
         curl_multi_perform(multi, &running);
         if (!running) {

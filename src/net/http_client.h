@@ -47,6 +47,7 @@ typedef struct {
     size_t max_bytes;            /* of a body that is kept, once decompressed; 0: 64 MiB */
     tb_reservation *reservation; /* optional: raised as that body grows */
     const tb_stop *stop;         /* noticed within 50 ms */
+    int64_t grace;               /* nanoseconds that an exchange which has begun goes on after that */
     bool compressed;             /* asks for a compressed answer, and undoes it */
     bool no_proxy;
     bool repeatable; /* a POST that changes nothing: it is sent again if a kept connection closes without an answer */

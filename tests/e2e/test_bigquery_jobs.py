@@ -4,12 +4,13 @@ import copy
 import gzip
 import json
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support import PATIENCE, tool, wait_until
-from support.bigquery import CANCEL, HANG_UP, JOB, JOBS, RESULTS, cut, failure, page, table
+from support.bigquery import CANCEL, HANG_UP, JOB, JOBS, QUERIES, RESULTS, cut, failure, page, table
 from support.standin import Reply
 
 READ = {"sql": "SELECT n FROM sales.orders"}
@@ -95,11 +96,37 @@ def test_a_403_for_the_servers_token_is_the_tools_error_and_a_bare_429_passes(to
 def test_replies_are_asked_for_small_and_dry_runs_pass_the_cache_by(toolbox, google):
     google.results = Reply(gzip.compress(json.dumps(page(7)).encode()), headers={"Content-Encoding": "gzip"})
     assert google.serve(toolbox).client().rows("sql", READ) == [{"n": 7}]
-    for request in google.asked(JOBS) + google.asked(RESULTS):
+    for request in google.asked(JOBS) + google.asked(QUERIES) + google.asked(RESULTS):
         assert request.query["prettyPrint"] == "false"
         assert [agent.endswith(" (gzip)") for agent in request.headers.get_all("User-Agent")] == [True]
-    dry_run, job = (request.json["configuration"]["query"] for request in google.asked(JOBS))
-    assert dry_run["useQueryCache"] is False and "useQueryCache" not in job
+    [dry_run] = (request.json["configuration"]["query"] for request in google.asked(JOBS))
+    assert dry_run["useQueryCache"] is False and "useQueryCache" not in google.last_query()
+
+
+def test_a_guarded_read_that_ends_quickly_takes_two_requests(toolbox, google):
+    google.is_quick = True
+    client = google.serve(toolbox, writeMode="blocked", allowedDatasets=["sales"]).client()
+    google.requests.clear()
+    assert client.rows("sql", READ) == [{"n": 1}]
+    assert [request.path for request in google.requests] == [JOBS, QUERIES]
+
+    google.next["results"] = [page(1, pageToken="a", totalRows="2"), page(2, totalRows="2")]
+    assert client.rows("sql", READ) == [{"n": 1}, {"n": 2}]
+    [request] = google.asked(RESULTS)
+    assert request.path.endswith(list(google.jobs)[-1]) and request.query["pageToken"] == "a"
+
+
+def test_a_quick_read_is_retried_under_one_request_id_and_after_bad_luck_under_another(toolbox, google):
+    google.is_quick = True
+    client = google.serve(toolbox).client()
+    google.next["results"] = [HANG_UP, Reply(b"Slow down", 429), failure(400, "jobBackendError")]
+    assert client.rows("sql", READ) == [{"n": 1}]
+    first, *again, other = (request.json["requestId"] for request in google.asked(QUERIES))
+    assert again == [first] * 2 and other != first
+    google.next["results"] = [failure(400, "invalidQuery"), page(1, pageToken="a", jobReference={})]
+    assert client.tool_error("sql", READ) == FAILED
+    assert "it names no job" in client.tool_error("sql", READ)
+    assert not google.asked(CANCEL)
 
 
 def test_a_sessions_next_job_waits_for_the_end_of_a_cancelled_one(toolbox, google):
@@ -161,7 +188,7 @@ def test_a_write_of_unknown_outcome_is_not_called_a_failure(toolbox, writing):
 
 
 def test_a_job_is_polled_and_paged_where_it_runs(toolbox, google):
-    google.next["accepted"] = [{"jobReference": {"location": "asia-east1"}}]
+    google.next["accepted"] = [PENDING | {"jobReference": {"jobId": "j", "location": "asia-east1"}}]
     warned = page(3, totalRows="3", errors=[{"message": "A warning."}])
     google.next["results"] = [PENDING, PENDING, page(1, 2, pageToken="a+/="), page(pageToken="b"), warned]
     assert google.serve(toolbox).client().rows("sql", READ) == [{"n": 1}, {"n": 2}, {"n": 3}]
@@ -176,17 +203,21 @@ def await_cancel(google):
 
 
 @pytest.mark.builds("asan", "tsan")
-@pytest.mark.parametrize("moment", ["submission", "long poll", "short polls"])
+@pytest.mark.parametrize("moment", ["submission", "first wait", "long poll", "short polls"])
 def test_hanging_up_cancels_the_job(toolbox, google, moment):
     google.results = PENDING
     if moment == "long poll":
         google.hold(RESULTS)
+    if moment == "first wait":
+        query = google.routes[QUERIES]
+        google.routes[QUERIES] = lambda request: (query(request), time.sleep(0.5))[0]
     if moment == "submission":
+        google.statistics = {"statementType": "DELETE"}
         insert = google.routes[JOBS]
         google.routes[JOBS] = lambda request: (insert(request), google.jobs and google.released.wait(PATIENCE))[0]
     client = google.serve(toolbox, location="EU", maxConnections=1).client()
     connection = client.send(client.call_message("sql", READ))
-    wait_until(lambda: google.jobs if moment == "submission" else google.asked(RESULTS))
+    wait_until(lambda: google.jobs if moment in ("submission", "first wait") else google.asked(RESULTS))
     connection.close()
     await_cancel(google)
     google.results = page(2)

@@ -72,8 +72,9 @@ def test_the_job_is_the_rewritten_statement_and_has_had_its_dry_run(warehouse, g
     text = warehouse.sent("SELECT id FROM sales.orders")
     assert "IF(toolbox_visible, `status`, NULL) AS `status`" in text and FILTER in text
     assert "card" not in text and shop.TENANT not in text.replace("acme-dw", "")
-    dry_run, job = (request.json["configuration"]["query"] for request in google.asked(JOBS))
-    assert dry_run == job | {"useQueryCache": False} and job["queryParameters"] == [BOUND]
+    [dry_run] = (request.json["configuration"]["query"] for request in google.asked(JOBS))
+    assert dry_run.items() <= (google.last_query() | {"useQueryCache": False}).items()
+    assert dry_run["queryParameters"] == [BOUND]
     assert warehouse.sent("SELECT id FROM sales.products") == "SELECT id FROM sales.products"
 
     google.statistics["referencedTables"] = [table("sales.items"), table("acl.grants")]

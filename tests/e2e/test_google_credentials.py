@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import itertools
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
@@ -13,7 +14,7 @@ import pytest
 
 from bigquery_standin import ACCOUNT, Key
 from support import RpcError, tool, wait_until
-from support.bigquery import JOBS, failure
+from support.bigquery import JOBS, QUERIES, failure
 from support.standin import Reply
 
 QUERY = {"sql": "SELECT n FROM sales.orders"}
@@ -50,8 +51,12 @@ def key_variable(toolbox, file):
     return {"GOOGLE_APPLICATION_CREDENTIALS": "key.json"}
 
 
+def job_requests(google):
+    return [request for request in google.requests if request.path in (JOBS, QUERIES)]
+
+
 def tokens_used(google):
-    return [request.headers["Authorization"].removeprefix("Bearer ") for request in google.asked(JOBS)]
+    return [request.headers["Authorization"].removeprefix("Bearer ") for request in job_requests(google)]
 
 
 def query_with(toolbox, google, file=None, **fields):
@@ -344,7 +349,7 @@ def test_each_call_carries_its_own_callers_token(toolbox, google):
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(query_as, [f"user{n}" for n in range(18)]))
-    queries = [request.json["configuration"]["query"]["query"] for request in google.asked(JOBS)]
+    queries = [re.search(r"SELECT '\w+'", request.body.decode())[0] for request in job_requests(google)]
     assert queries == [f"SELECT '{token}'" for token in tokens_used(google)]
     assert len(queries) == 36
     assert not google.asked(METADATA)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from support.discovery import check_request
 from support.process import Launcher, Server, tool
 from support.standin import Reply, Request, StandIn, act_as_metadata_server
 
@@ -11,6 +12,7 @@ PROJECT = "acme-dw"
 BASE = f"/projects/{PROJECT}"
 JOB_ID = re.compile(r"(?:(?<=/jobs/)|(?<=/queries/))[^/]+")
 JOBS, JOB, CANCEL, RESULTS = (f"{BASE}/{path}" for path in ("jobs", "jobs/ID", "jobs/ID/cancel", "queries/ID"))
+QUERIES = f"{BASE}/queries"
 SESSION_DATASET = "_session"
 HANG_UP = ConnectionAbortedError()
 
@@ -57,7 +59,10 @@ class _AnyJobId(dict[str, Any]):
 
 class Google(StandIn):
     """`next[step]` lists replies that go before the usual one. The steps are "dry", "submit" (no job is made),
-    "accepted" (the job is made first) and "results". An exception among them closes the connection."""
+    "accepted" (the job is made first) and "results". An exception among them closes the connection.
+
+    A job is still running when jobs.query answers, unless `is_quick` is set. At the end, every request is checked
+    against Google's discovery document."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -66,7 +71,9 @@ class Google(StandIn):
         self.next: dict[str, list[Any]] = defaultdict(list)
         self.jobs: dict[str, Json] = {}
         self.sessions = 0
+        self.is_quick = False
         self.routes = _AnyJobId({JOBS: self._insert, JOB: self._get, CANCEL: {}, RESULTS: self._results})
+        self.routes[QUERIES] = self._query
         self.routes |= {f"{BASE}/datasets/{name}": {} for name in ("sales", "web", "hr", "payroll")}
         services = ("DATAPLEX", "GEMINIDATAANALYTICS", "IAMCREDENTIALS")
         self.env = {f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{service}": self.url for service in services}
@@ -129,6 +136,24 @@ class Google(StandIn):
             return failure(409, "duplicate")
         self.jobs[job_id] = configuration
         return self._reply("accepted", self._job(job_id))
+
+    def _query(self, request: Request) -> Any:
+        if self.next["submit"]:
+            return self._reply("submit", None)
+        body = request.json
+        job_id = f"job_{body['requestId']}"
+        self.jobs[job_id] = {key: body[key] for key in ("labels", "jobTimeoutMs") if key in body} | {"query": body}
+        reference = {"jobReference": {"projectId": PROJECT, "jobId": job_id, "location": body.get("location", "US")}}
+        reply = self._results(request) if self.is_quick else self._reply("accepted", {"jobComplete": False})
+        return reference | reply if isinstance(reply, dict) else reply
+
+    def __exit__(self, *details: object) -> None:
+        super().__exit__(*details)
+        for request in self.requests:
+            if request.path.startswith("/projects/"):
+                check_request("bigquery.v2", request)
+            elif request.path.endswith(":searchEntries"):
+                check_request("dataplex.v1", request)
 
     def _job(self, job_id: str) -> Json:
         reference = {"projectId": PROJECT, "jobId": job_id}

@@ -298,7 +298,7 @@ static bool convert_row(const conversion *how, const bq_columns *columns, const 
 {
     const tb_value *cells = tb_get(row, "f");
     if (!tb_is(cells, TB_ARRAY) || cells->array.count != columns->list.count)
-        return tb_bq_fail_malformed("a row does not fit the schema", how->err);
+        return tb_rest_fail_malformed("a row does not fit the schema", how->err);
     *out = tb_array();
     for (size_t i = 0; i < columns->list.count; i++) {
         tb_value value;
@@ -313,7 +313,7 @@ const bq_columns *tb_bq_start_rows(tb_call *call, const tb_value *fields, tb_err
 {
     const bq_columns *columns = columns_of(call->arena, fields);
     if (!columns) {
-        tb_bq_fail_malformed("its schema is not a list of named fields", err);
+        tb_rest_fail_malformed("its schema is not a list of named fields", err);
         return NULL;
     }
     tb_str *names = TB_NEW_ARRAY(call->arena, tb_str, columns->list.count);
@@ -326,7 +326,7 @@ const bq_columns *tb_bq_start_rows(tb_call *call, const tb_value *fields, tb_err
 tb_flow tb_bq_add_rows(tb_call *call, const bq_columns *columns, const tb_value *rows, tb_error *err)
 {
     if (!tb_is(rows, TB_ARRAY))
-        return tb_is_missing(rows) || tb_bq_fail_malformed("its rows are not a list", err) ? TB_MORE : TB_FAILED;
+        return tb_is_missing(rows) || tb_rest_fail_malformed("its rows are not a list", err) ? TB_MORE : TB_FAILED;
     tb_flow flow = TB_MORE;
     for (size_t i = 0; i < rows->array.count && flow == TB_MORE; i++) {
         tb_arena scratch = {0};

@@ -66,15 +66,15 @@ static const tb_value *ask(const bq_client *client, tb_error *err)
     tb_str location =
         client->source->location.len ? tb_str_lower(client->arena, client->source->location) : TB_STR("us");
     tb_buf_printf(&url, "%s/v1", tb_google_regional_root(client->arena, "geminidataanalytics", location));
-    tb_bq_url_add(&url, "projects", client->source->project);
-    tb_bq_url_add(&url, "locations", location);
+    tb_rest_url_add(&url, "projects", client->source->project);
+    tb_rest_url_add(&url, "locations", location);
     tb_buf_add_text(&url, ":chat");
     bq_request request = {.url = tb_buf_str(&url).data,
                           .body = tb_buf_str(&body),
                           .scope = BQ_CLOUD_SCOPE,
                           .timeout = ANSWER_TIMEOUT,
                           .is_list = true};
-    bq_reply reply;
+    tb_rest_reply reply;
     return tb_bq_send(client, client->arena, &request, &reply, err) ? reply.json : NULL;
 }
 

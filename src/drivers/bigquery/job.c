@@ -1,21 +1,21 @@
 #include "drivers/bigquery/job.h"
 
-#include "base/json.h"
 #include "base/number.h"
 #include "base/system.h"
 #include "drivers/bigquery/billing.h"
 #include "drivers/bigquery/cells.h"
 #include "drivers/bigquery/dry_run.h"
+#include "drivers/bigquery/job_body.h"
 #include "drivers/bigquery/rest.h"
 #include "engine/reply_size.h"
 #include "net/backoff.h"
 
 #include <stdio.h>
 
-enum { MAX_LABEL_LENGTH = 63, MAX_PAGE_ROWS = 1000000, MAX_JOBS_OF_A_READ = 3 };
+enum { MAX_JOBS_OF_A_READ = 3 };
 
-#define TOOL_LABEL "mcp-toolbox-tool"
 #define CANCEL_TIMEOUT (3 * TB_SECOND)
+#define FIRST_PAGE_WAIT (2 * TB_SECOND)  /* short, since until jobs.query answers there is no id to cancel by */
 #define LONGEST_OUTAGE (600 * TB_SECOND) /* that a job is polled through, if its call has no deadline before that */
 
 /* BigQuery holds a poll until the job ends; these pauses keep a server that does not from being flooded. */
@@ -25,90 +25,22 @@ static const tb_backoff poll_backoff = {.first = 10 * TB_MILLISECOND, .longest =
 static const tb_backoff session_backoff = {.first = 50 * TB_MILLISECOND, .longest = 2 * TB_SECOND, .max_tries = 60};
 static const tb_backoff outage_backoff = {.first = 250 * TB_MILLISECOND, .longest = 8 * TB_SECOND, .jitters = true};
 
-typedef enum { DRY_RUN, OPEN_SESSION, RUN } purpose;
-
 /* A job that has been, or may have been, started. */
 typedef struct {
     const bq_client *client;
-    tb_str id, location;
+    tb_str id, location; /* the id is absent until jobs.query has told it */
     bool is_query;
     bool has_started; /* for certain */
     bool has_ended;
-    bool has_failed;  /* for certain, by BigQuery's word */
-    bool was_unlucky; /* it failed through BigQuery's fault, and another might not */
-    bq_pager pager;
+    bool has_failed;           /* for certain, by BigQuery's word */
+    bool was_unlucky;          /* it failed through BigQuery's fault, and another might not */
+    const bq_columns *columns; /* once the first page has come */
+    bool lacks_rows;           /* the last page had more */
+    tb_rest_pager pager;
     tb_flow flow;
 } running_job;
 
-static tb_str label_text(tb_arena *arena, tb_str text)
-{
-    tb_buf label = tb_buf_new(arena, TB_NO_LIMIT);
-    for (size_t i = 0; i < text.len && label.len < MAX_LABEL_LENGTH; i++) {
-        char c = text.data[i];
-        if ((c & 0xc0) != 0x80) /* one underscore for a character, not for each of its bytes */
-            tb_buf_add_char(&label, (char)(tb_is_word(c) || c == '-' ? tb_lower(c) : '_'));
-    }
-    return tb_buf_str(&label);
-}
-
-static void write_labels(tb_buf *body, const tb_call *call)
-{
-    tb_value labels = tb_object();
-    tb_object_add(call->arena, &labels, TOOL_LABEL, tb_string(label_text(call->arena, tb_str_of(call->tool_type))));
-    TB_EACH (attribute, call->attributes) {
-        tb_str key = label_text(call->arena, tb_str_of(attribute->name));
-        if (tb_is_letter(key.data[0]) && !tb_get(&labels, key.data))
-            tb_object_add(call->arena, &labels, key.data, tb_string(label_text(call->arena, attribute->value)));
-    }
-    tb_json_writef(body, "\"labels\":%p,", (void *)&labels);
-}
-
-static void write_query(tb_buf *body, const bq_client *client, const bq_job *job, purpose why)
-{
-    tb_json_writef(body, "{\"query\":%.*s,\"useLegacySql\":false", TB_STR_ARG(job->sql));
-    if (client->max_bytes_billed)
-        tb_json_writef(body, ",\"maximumBytesBilled\":\"%lld\"", (long long)client->max_bytes_billed);
-    if (job->parameters.data)
-        tb_buf_printf(body, ",\"queryParameters\":%.*s", TB_STR_ARG(job->parameters));
-    if (why != RUN) /* a hit in the cache would list no tables */
-        tb_buf_add_text(body, ",\"useQueryCache\":false");
-    if (why == OPEN_SESSION)
-        tb_buf_add_text(body, ",\"createSession\":true");
-    if (job->session.id.len)
-        tb_json_writef(body, ",\"connectionProperties\":[{\"key\":\"session_id\",\"value\":%.*s}]",
-                       TB_STR_ARG(job->session.id));
-    tb_buf_add_char(body, '}');
-}
-
-static tb_str location_of(const bq_client *client, const bq_job *job)
-{
-    return job->location.len ? job->location : client->source->location;
-}
-
-static tb_str job_body(const bq_client *client, const bq_job *job, purpose why, tb_str id)
-{
-    tb_buf body = tb_buf_new(client->arena, TB_NO_LIMIT);
-    tb_str location = location_of(client, job);
-    tb_json_writef(&body, "{\"jobReference\":{\"projectId\":%.*s", TB_STR_ARG(client->source->project));
-    if (location.len)
-        tb_json_writef(&body, ",\"location\":%.*s", TB_STR_ARG(location));
-    if (why == RUN)
-        tb_json_writef(&body, ",\"jobId\":%.*s", TB_STR_ARG(id));
-    tb_buf_add_text(&body, "},\"configuration\":{");
-    long long timeout = tb_call_timeout(client->call).nanoseconds;
-    if (why == RUN && timeout) /* in case this process is gone before it can cancel */
-        tb_json_writef(&body, "\"jobTimeoutMs\":\"%lld\",", (timeout / TB_MILLISECOND) + 1000);
-    if (why == RUN)
-        write_labels(&body, client->call);
-    else
-        tb_buf_add_text(&body, "\"dryRun\":true,");
-    tb_buf_add_text(&body, "\"query\":");
-    write_query(&body, client, job, why);
-    tb_buf_add_text(&body, "}}");
-    return tb_buf_str(&body);
-}
-
-static bool insert(const bq_client *client, tb_str body, bq_reply *reply, tb_error *err)
+static bool insert(const bq_client *client, tb_str body, tb_rest_reply *reply, tb_error *err)
 {
     tb_buf url = tb_bq_url(client, client->arena, client->source->project);
     tb_buf_add_text(&url, "/jobs");
@@ -125,24 +57,26 @@ static bool check_status(const bq_client *client, const tb_value *resource, tb_e
                       tb_as_str(tb_get(failure, "message")), err);
 }
 
-static bool send_dry_run(const bq_client *client, const bq_job *job, purpose why, bq_reply *reply, tb_error *err)
+static bool send_dry_run(const bq_client *client, const bq_job *job, bq_purpose why, tb_rest_reply *reply,
+                         tb_error *err)
 {
-    if (!insert(client, job_body(client, job, why, (tb_str){0}), reply, err) || !check_status(client, reply->json, err))
+    if (!insert(client, tb_bq_job_body(client, job, why, (tb_str){0}), reply, err) ||
+        !check_status(client, reply->json, err))
         return false;
     return tb_is(tb_get(reply->json, "statistics"), TB_OBJECT) ||
-           tb_bq_fail_malformed("the dry run has no statistics", err);
+           tb_rest_fail_malformed("the dry run has no statistics", err);
 }
 
 bool tb_bq_open_session(const bq_client *client, tb_str location, bq_session *session, tb_error *err)
 {
-    bq_reply reply;
-    if (!send_dry_run(client, &(bq_job){.sql = TB_STR("SELECT 1"), .location = location}, OPEN_SESSION, &reply, err))
+    tb_rest_reply reply;
+    if (!send_dry_run(client, &(bq_job){.sql = TB_STR("SELECT 1"), .location = location}, BQ_OPEN_SESSION, &reply, err))
         return tb_wrap(err, "unable to open a BigQuery session");
     const tb_value *destination = tb_get_path(reply.json, "configuration.query.destinationTable");
     *session = (bq_session){.id = tb_as_str(tb_get_path(reply.json, "statistics.sessionInfo.sessionId")),
                             .project = tb_as_str(tb_get(destination, "projectId")),
                             .dataset = tb_as_str(tb_get(destination, "datasetId"))};
-    return session->id.len || tb_bq_fail_malformed("it names no session", err);
+    return session->id.len || tb_rest_fail_malformed("it names no session", err);
 }
 
 static bool open_shared_session(const void *context, bq_session *session, tb_error *err)
@@ -163,7 +97,7 @@ bool tb_bq_join_session(const bq_client *client, bq_session *session, tb_error *
     return tb_bq_session_get(&client->source->session, &request, session, err);
 }
 
-static bool is_rejection(const bq_reply *reply)
+static bool is_rejection(const tb_rest_reply *reply)
 {
     return reply->status == 400 || reply->status == 404;
 }
@@ -172,21 +106,22 @@ static bool is_rejection(const bq_reply *reply)
 static bool has_session_ended(const bq_client *client, const bq_session *session)
 {
     bq_job probe = {.sql = TB_STR("SELECT 1"), .session = *session};
-    bq_reply reply;
-    return !send_dry_run(client, &probe, DRY_RUN, &reply, &(tb_error){.arena = client->arena}) && is_rejection(&reply);
+    tb_rest_reply reply;
+    return !send_dry_run(client, &probe, BQ_DRY_RUN, &reply, &(tb_error){.arena = client->arena}) &&
+           is_rejection(&reply);
 }
 
 bool tb_bq_dry_run(const bq_client *client, bq_job *job, tb_error *err)
 {
     if (!tb_bq_join_session(client, &job->session, err))
         return false;
-    bq_reply reply;
-    bool ok = send_dry_run(client, job, DRY_RUN, &reply, err);
+    tb_rest_reply reply;
+    bool ok = send_dry_run(client, job, BQ_DRY_RUN, &reply, err);
     if (!ok && job->session.id.len && is_rejection(&reply) && has_session_ended(client, &job->session)) {
         tb_bq_session_drop(&client->source->session, &job->session);
         if (!tb_bq_join_session(client, &job->session, err))
             return false;
-        ok = send_dry_run(client, job, DRY_RUN, &reply, err);
+        ok = send_dry_run(client, job, BQ_DRY_RUN, &reply, err);
     }
     job->dry_run = reply.json;
     job->is_rejected = !ok && (is_rejection(&reply) || tb_str_is(reply.reason, "accessDenied") ||
@@ -197,26 +132,28 @@ bool tb_bq_dry_run(const bq_client *client, bq_job *job, tb_error *err)
 static tb_buf job_url(const running_job *job, tb_arena *arena, const char *collection, const char *action)
 {
     tb_buf url = tb_bq_url(job->client, arena, job->client->source->project);
-    tb_bq_url_add(&url, collection, job->id);
+    tb_rest_url_add(&url, collection, job->id);
     tb_buf_add_text(&url, action);
-    tb_bq_url_query(&url, "location", job->location);
+    tb_rest_url_query(&url, "location", job->location);
     return url;
 }
 
 static void cancel(const running_job *job)
 {
+    if (!job->id.len)
+        return;
     tb_arena *arena = job->client->arena;
     tb_buf url = job_url(job, arena, "jobs", "/cancel");
     bq_request request = {
-        .url = tb_buf_str(&url).data, .body = TB_STR(""), .timeout = CANCEL_TIMEOUT, .is_parting = true};
-    tb_bq_send(job->client, arena, &request, &(bq_reply){0}, &(tb_error){.arena = arena});
+        .url = tb_buf_str(&url).data, .body = TB_STR(""), .timeout = CANCEL_TIMEOUT, .retries = TB_REST_PARTING};
+    tb_bq_send(job->client, arena, &request, &(tb_rest_reply){0}, &(tb_error){.arena = arena});
 }
 
 static const tb_value *look_up(running_job *job)
 {
     tb_arena *arena = job->client->arena;
     tb_buf url = job_url(job, arena, "jobs", "");
-    bq_reply reply;
+    tb_rest_reply reply;
     bool ok = tb_bq_send(job->client, arena, &(bq_request){.url = tb_buf_str(&url).data}, &reply,
                          &(tb_error){.arena = arena});
     job->has_failed = reply.status == 404;
@@ -246,8 +183,9 @@ static void take_status(running_job *job, const tb_value *resource, tb_error *er
 static bool start(running_job *job, const bq_job *wanted, tb_error *err)
 {
     const bq_client *client = job->client;
-    bq_reply reply;
-    bool ok = insert(client, job_body(client, wanted, RUN, job->id), &reply, err);
+    job->id = tb_str_of(tb_random_uuid(client->arena));
+    tb_rest_reply reply;
+    bool ok = insert(client, tb_bq_job_body(client, wanted, BQ_RUN, job->id), &reply, err);
     const tb_value *resource = reply.json;
     if (!ok && reply.status == 409 && reply.may_have_acted) {
         job->has_started = true;
@@ -267,13 +205,14 @@ static bool start(running_job *job, const bq_job *wanted, tb_error *err)
 }
 
 /* A job's own error comes as the failure of a poll: always with 400, and with other statuses as its reason has it. */
-static void learn_from_failed_poll(running_job *job, tb_arena *arena, const bq_reply *reply, tb_error *err)
+static void learn_from_failed_poll(running_job *job, tb_arena *arena, const tb_rest_reply *reply, tb_error *err)
 {
     if (job->has_ended || reply->status < 400 || reply->status == 401)
         return;
     tb_buf url = job_url(job, arena, "jobs", "");
-    bq_request request = {.url = tb_buf_str(&url).data, .is_tried_once = reply->may_pass};
-    bq_reply found;
+    bq_request request = {.url = tb_buf_str(&url).data,
+                          .retries = reply->may_pass ? TB_REST_TRIED_ONCE : TB_REST_REPEATABLE};
+    tb_rest_reply found;
     if (reply->status == 400)
         job->has_ended = job->has_failed = true;
     else if (tb_bq_send(job->client, arena, &request, &found, &(tb_error){.arena = arena}))
@@ -281,16 +220,17 @@ static void learn_from_failed_poll(running_job *job, tb_arena *arena, const bq_r
     job->was_unlucky |= is_bad_luck(reply->reason);
 }
 
-static bool fetch_page(running_job *job, tb_arena *arena, bq_reply *reply, tb_error *err)
+static bool fetch_page(running_job *job, tb_arena *arena, tb_rest_reply *reply, tb_error *err)
 {
-    const tb_result *result = &job->client->call->result;
+    if (!job->id.len)
+        return tb_rest_fail_malformed("it names no job", err);
     tb_buf url = job_url(job, arena, "queries", "");
-    tb_bq_url_query(&url, "formatOptions.useInt64Timestamp", TB_STR("true"));
-    tb_bq_url_query(&url, "pageToken", job->pager.token);
-    if (result->options.max_rows > 0) /* one more than fits shows whether the result is cut */
-        tb_buf_printf(&url, "&maxResults=%lld",
-                      (long long)TB_MIN(result->options.max_rows - result->rows, MAX_PAGE_ROWS) + 1);
-    bq_request request = {.url = tb_buf_str(&url).data, .is_page_of_rows = true, .is_tried_once = true};
+    tb_rest_url_query(&url, "formatOptions.useInt64Timestamp", TB_STR("true"));
+    tb_rest_url_query(&url, "pageToken", job->pager.token);
+    long long rows = tb_bq_rows_to_ask_for(&job->client->call->result);
+    if (rows)
+        tb_buf_printf(&url, "&maxResults=%lld", rows);
+    bq_request request = {.url = tb_buf_str(&url).data, .lacks_rows = &job->lacks_rows, .retries = TB_REST_TRIED_ONCE};
     int64_t given_up_at = tb_now() + LONGEST_OUTAGE;
     for (int64_t tries = 1; !tb_bq_send(job->client, arena, &request, reply, err); tries++) {
         learn_from_failed_poll(job, arena, reply, err);
@@ -301,48 +241,78 @@ static bool fetch_page(running_job *job, tb_arena *arena, bq_reply *reply, tb_er
     return true;
 }
 
+/* Starts a read and waits for its first page, in one request. A call that is stopped meanwhile still hears it out. */
+static bool start_and_fetch(running_job *job, const bq_job *wanted, tb_arena *arena, tb_rest_reply *reply,
+                            tb_error *err)
+{
+    const bq_client *client = job->client;
+    int64_t timeout = tb_call_timeout(client->call).nanoseconds;
+    int64_t wait = timeout ? TB_MIN(timeout, FIRST_PAGE_WAIT) : FIRST_PAGE_WAIT;
+    tb_buf url = tb_bq_url(client, arena, client->source->project);
+    tb_buf_add_text(&url, "/queries");
+    bq_request request = {.url = tb_buf_str(&url).data,
+                          .body = tb_bq_query_body(client, wanted, tb_str_of(tb_random_uuid(arena)), wait),
+                          .grace = wait + TB_SECOND,
+                          .lacks_rows = &job->lacks_rows};
+    if (!tb_bq_send(client, arena, &request, reply, err)) {
+        job->has_ended = job->has_failed = reply->status >= 400;
+        job->was_unlucky = is_bad_luck(reply->reason);
+        return false;
+    }
+    job->has_started = true;
+    job->id = tb_str_copy(client->arena, tb_as_str(tb_get_path(reply->json, "jobReference.jobId")));
+    tb_str location = tb_as_str(tb_get_path(reply->json, "jobReference.location"));
+    if (location.len)
+        job->location = tb_str_copy(client->arena, location);
+    return true;
+}
+
 static bool check_row_count(const running_job *job, const tb_value *page, tb_error *err)
 {
     int64_t total;
     bool is_short = job->is_query && job->flow == TB_MORE && !job->pager.token.len &&
                     tb_parse_int(tb_as_str(tb_get(page, "totalRows")), &total) &&
                     job->client->call->result.rows < total;
-    return !is_short || tb_bq_fail_malformed("it ends before the last row", err);
+    return !is_short || tb_rest_fail_malformed("it ends before the last row", err);
 }
 
-static bool take_page(running_job *job, const bq_reply *reply, const bq_columns **columns, tb_error *err)
+static bool take_page(running_job *job, const tb_value *page, tb_error *err)
 {
-    const tb_value *page = reply->json;
     tb_call *call = job->client->call;
     const tb_value *complete = tb_get(page, "jobComplete");
-    if (!tb_is(complete, TB_BOOL) || (*columns && !complete->boolean))
-        return tb_bq_fail_malformed("it does not say that the job is complete", err);
+    if (!tb_is(complete, TB_BOOL) || (job->columns && !complete->boolean))
+        return tb_rest_fail_malformed("it does not say that the job is complete", err);
     if (!complete->boolean)
         return true;
     job->has_ended = true;
-    if (!*columns && !(*columns = tb_bq_start_rows(call, tb_get_path(page, "schema.fields"), err)))
+    if (!job->columns)
+        job->columns = tb_bq_start_rows(call, tb_get_path(page, "schema.fields"), err);
+    if (!job->columns)
         return false;
     int64_t affected;
     if (tb_parse_int(tb_as_str(tb_get(page, "numDmlAffectedRows")), &affected))
         call->result.rows_affected = affected;
-    job->flow = tb_bq_add_rows(call, *columns, tb_get(page, "rows"), err);
-    if (job->flow == TB_MORE && reply->lacks_rows)
+    job->flow = tb_bq_add_rows(call, job->columns, tb_get(page, "rows"), err);
+    if (job->flow == TB_MORE && job->lacks_rows)
         job->flow = tb_result_cut_for_size(&call->result);
-    return job->flow != TB_FAILED && tb_bq_turn_page(job->client, &job->pager, tb_get(page, "pageToken"), err) &&
+    return job->flow != TB_FAILED &&
+           tb_rest_turn_page(job->client->arena, &job->pager, tb_get(page, "pageToken"), err) &&
            check_row_count(job, page, err);
 }
 
-static bool read_results(running_job *job, tb_error *err)
+/* Starts the job too, if it has not been. */
+static bool read_results(running_job *job, const bq_job *wanted, tb_error *err)
 {
-    const bq_columns *columns = NULL;
     for (int64_t polls = 1;; polls++) {
         tb_arena scratch = {0};
-        bq_reply page;
-        bool ok = fetch_page(job, &scratch, &page, err) && take_page(job, &page, &columns, err);
+        tb_rest_reply page;
+        bool ok = job->has_started ? fetch_page(job, &scratch, &page, err)
+                                   : start_and_fetch(job, wanted, &scratch, &page, err);
+        ok = ok && take_page(job, page.json, err);
         tb_arena_release(&scratch);
-        if (!ok || (columns && (job->flow == TB_ENOUGH || !job->pager.token.len)))
+        if (!ok || (job->columns && (job->flow == TB_ENOUGH || !job->pager.token.len)))
             return ok;
-        if (!columns && !tb_backoff_wait(&poll_backoff, polls, job->client->call->stop))
+        if (!job->columns && !tb_backoff_wait(&poll_backoff, polls, job->client->call->stop))
             return tb_fail(err, TB_ERR_CANCELLED, "the call was cancelled");
     }
 }
@@ -360,16 +330,19 @@ static tb_commit outcome_of(const running_job *running, const bq_job *job)
 
 static bool run_once(const bq_client *client, const bq_job *job, running_job *outcome, tb_error *err)
 {
-    running_job running = {.client = client, .id = tb_str_of(tb_random_uuid(client->arena))};
+    running_job running = {.client = client};
     *outcome = (running_job){.has_ended = true};
-    running.location = location_of(client, job).len ? location_of(client, job) : tb_bq_dry_run_location(job);
+    running.location =
+        tb_bq_location_of(client, job).len ? tb_bq_location_of(client, job) : tb_bq_dry_run_location(job);
     running.is_query = tb_bq_is_select(job);
     tb_result_reset(&client->call->result);
     bool has_budget = tb_budget_applies(client->call);
     tb_charge reservation;
     if (has_budget && !tb_bq_reserve(client, job, &reservation, err))
         return false;
-    bool ok = start(&running, job, err) && read_results(&running, err);
+    /* These must be found again even if no reply ever comes, so their id is of our choosing. */
+    bool needs_own_id = !running.is_query || has_budget || job->session.id.len;
+    bool ok = (!needs_own_id || start(&running, job, err)) && read_results(&running, job, err);
     client->call->result.commit = outcome_of(&running, job);
     *outcome = running;
     if (!ok && !running.has_ended)

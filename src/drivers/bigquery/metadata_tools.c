@@ -84,7 +84,7 @@ typedef struct {
 static tb_flow add_id(const listing *self, const tb_value *id, bool is_shown, tb_error *err)
 {
     if (!tb_is(id, TB_STRING)) {
-        tb_bq_fail_malformed("an item has no id", err);
+        tb_rest_fail_malformed("an item has no id", err);
         return TB_FAILED;
     }
     return is_shown ? tb_result_item(&self->call->result, id, err) : TB_MORE;
@@ -170,7 +170,7 @@ static bool describe_table(const tb_tool *tool, void *connection, tb_call *call,
     if (!tb_admit_table(connection, call, &identity, &access, err))
         return false;
     tb_buf url = tb_bq_dataset_url(&client, dataset);
-    tb_bq_url_add(&url, "tables", table);
+    tb_rest_url_add(&url, "tables", table);
     const tb_value *resource = tb_bq_get(&client, &url, err);
     if (!resource)
         return false;

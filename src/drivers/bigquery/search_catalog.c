@@ -77,12 +77,12 @@ static const tb_value *fetch_page(const bq_client *client, size_t wanted, tb_str
 {
     tb_buf url = tb_buf_new(client->arena, TB_NO_LIMIT);
     tb_buf_printf(&url, "%s/v1", tb_google_api_root(client->arena, "dataplex"));
-    tb_bq_url_add(&url, "projects", client->source->project);
+    tb_rest_url_add(&url, "projects", client->source->project);
     tb_buf_printf(&url, "/locations/global:searchEntries?semanticSearch=true&pageSize=%zu", wanted);
-    tb_bq_url_query(&url, "query", search_query(client->call));
-    tb_bq_url_query(&url, "pageToken", token);
+    tb_rest_url_query(&url, "query", search_query(client->call));
+    tb_rest_url_query(&url, "pageToken", token);
     bq_request request = {.url = tb_buf_str(&url).data, .body = TB_STR(""), .scope = BQ_CLOUD_SCOPE};
-    bq_reply reply;
+    tb_rest_reply reply;
     return tb_bq_send(client, client->arena, &request, &reply, err) ? reply.json : NULL;
 }
 
@@ -93,16 +93,16 @@ static bool run(const tb_tool *tool, void *connection, tb_call *call, tb_error *
     int64_t page_size = tb_call_argument(call, "pageSize")->integer;
     size_t wanted = page_size > 0 && page_size < MAX_RESULTS ? (size_t)page_size : MAX_RESULTS;
     tb_value found = tb_array();
-    bq_pager pager = {0};
+    tb_rest_pager pager = {0};
     do {
         const tb_value *page = fetch_page(&client, wanted, pager.token, err);
-        if (!page || !tb_bq_turn_page(&client, &pager, tb_get(page, "nextPageToken"), err))
+        if (!page || !tb_rest_turn_page(client.arena, &pager, tb_get(page, "nextPageToken"), err))
             return false;
         const tb_value *results = tb_get(page, "results");
         if (tb_is_missing(results))
             continue;
         if (results->type != TB_ARRAY)
-            return tb_bq_fail_malformed("it holds no list", err);
+            return tb_rest_fail_malformed("it holds no list", err);
         for (size_t i = 0; i < results->array.count && found.array.count < wanted; i++)
             tb_array_add(call->arena, &found, summary(call->arena, tb_get(&results->array.items[i], "dataplexEntry")));
     } while (pager.token.len && found.array.count < wanted);

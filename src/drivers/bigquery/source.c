@@ -50,42 +50,25 @@ static bool set_caller_token_header(tb_source *source, tb_error *err)
     return true;
 }
 
-static void destroy(void *resource)
-{
-    bq_source *source = resource;
-    tb_arena_release(&source->credentials_arena);
-    pthread_mutex_destroy(&source->credentials_lock);
-}
-
 static bool prepare(tb_source *source, tb_error *err)
 {
     bq_source *bq = source->config;
-    pthread_mutex_init(&bq->credentials_lock, NULL);
-    tb_arena_defer(&source->arena, destroy, bq);
     tb_bq_session_keeper_init(&bq->session, &source->arena);
     bq->base_url = base_url(&source->arena, tb_str_of(bq->endpoint));
     if (!bq->scopes.count && !is_set(bq->impersonate))
         TB_PUSH(&source->arena, &bq->scopes, "https://www.googleapis.com/auth/bigquery");
+    tb_google_options own = {.scopes = bq->scopes, .impersonate = bq->impersonate};
+    tb_google_options wide = {.impersonate = bq->impersonate};
+    bq->identities[BQ_OWN_SCOPES] = tb_rest_identity_new(&source->arena, own, bq->quota_project);
+    bq->identities[BQ_CLOUD_SCOPE] = tb_rest_identity_new(&source->arena, wide, bq->quota_project);
     return set_caller_token_header(source, err);
-}
-
-tb_google_credentials *tb_bq_credentials(bq_source *source, bq_scope scope, tb_error *err)
-{
-    tb_google_options options = {.impersonate = source->impersonate};
-    if (scope == BQ_OWN_SCOPES)
-        options.scopes = source->scopes;
-    pthread_mutex_lock(&source->credentials_lock);
-    if (!source->credentials[scope])
-        source->credentials[scope] = tb_google_credentials_new(&source->credentials_arena, options, err);
-    tb_google_credentials *credentials = source->credentials[scope];
-    pthread_mutex_unlock(&source->credentials_lock);
-    return credentials;
 }
 
 static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *err)
 {
     (void)stop;
-    if (!source->caller_token_header && !tb_bq_credentials(source->config, BQ_OWN_SCOPES, err))
+    const bq_source *bq = source->config;
+    if (!source->caller_token_header && !tb_rest_credentials(bq->identities[BQ_OWN_SCOPES], err))
         return NULL;
     return tb_http_client_new(NULL, err);
 }

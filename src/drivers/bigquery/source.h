@@ -1,10 +1,9 @@
 /* A BigQuery source: its settings, and what its workers share. A worker's connection is an HTTP client. */
 #pragma once
 
-#include "auth/google_credentials.h"
 #include "drivers/bigquery/session.h"
 #include "engine/source.h"
-#include "net/http_client.h"
+#include "rest/request.h"
 
 typedef struct {
     tb_str project, dataset;
@@ -36,10 +35,7 @@ typedef struct {
 
     const char *base_url; /* without a slash at its end */
     bq_session_keeper session;
-
-    pthread_mutex_t credentials_lock;
-    tb_arena credentials_arena;
-    tb_google_credentials *credentials[BQ_SCOPE_COUNT];
+    tb_rest_identity *identities[BQ_SCOPE_COUNT];
 } bq_source;
 
 /* One call on one connection. */
@@ -63,6 +59,3 @@ static inline bq_client bq_client_of(void *connection, tb_call *call)
                        .arena = call->arena,
                        .max_bytes_billed = tb_call_max_bytes_billed(call)};
 }
-
-/* Read on first use. */
-tb_google_credentials *tb_bq_credentials(bq_source *source, bq_scope scope, tb_error *err);

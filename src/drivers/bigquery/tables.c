@@ -11,13 +11,13 @@ const bq_lookup *tb_bq_look_up(bq_catalogue *catalogue, tb_sql_name name, tb_err
     const bq_client *client = catalogue->client;
     tb_buf url = tb_bq_dataset_url(client, tb_bq_dataset_of(name.schema));
     if (name.name.data)
-        tb_bq_url_add(&url, "tables", name.name);
+        tb_rest_url_add(&url, "tables", name.name);
     bq_lookup *lookup = tb_map_get(&catalogue->by_url, tb_buf_str(&url));
     if (lookup)
         return lookup;
     lookup = TB_NEW(client->arena, bq_lookup);
     lookup->error.arena = err->arena;
-    bq_reply reply;
+    tb_rest_reply reply;
     bool ok = tb_bq_send(client, client->arena, &(bq_request){.url = url.data}, &reply, &lookup->error);
     lookup->resource = ok ? reply.json : NULL;
     lookup->is_denied = reply.status == 403 && tb_str_is(reply.reason, "accessDenied");
@@ -33,7 +33,7 @@ const bq_lookup *tb_bq_look_up(bq_catalogue *catalogue, tb_sql_name name, tb_err
 static tb_flow take_items(const tb_value *items, bq_item_taker *take, void *context, tb_error *err)
 {
     if (!tb_is(items, TB_ARRAY))
-        return tb_is_missing(items) || tb_bq_fail_malformed("it holds no list", err) ? TB_MORE : TB_FAILED;
+        return tb_is_missing(items) || tb_rest_fail_malformed("it holds no list", err) ? TB_MORE : TB_FAILED;
     tb_flow flow = TB_MORE;
     for (size_t i = 0; i < items->array.count && flow == TB_MORE; i++)
         flow = take(context, &items->array.items[i], err);
@@ -43,15 +43,15 @@ static tb_flow take_items(const tb_value *items, bq_item_taker *take, void *cont
 bool tb_bq_list(const bq_client *client, tb_str parent_url, const char *collection, bq_item_taker *take, void *context,
                 tb_error *err)
 {
-    bq_pager pager = {0};
+    tb_rest_pager pager = {0};
     tb_flow flow;
     do {
         tb_arena scratch = {0};
         tb_buf url = tb_buf_new(&scratch, TB_NO_LIMIT);
         tb_buf_printf(&url, "%s/%s?maxResults=1000", parent_url.data, collection);
-        tb_bq_url_query(&url, "pageToken", pager.token);
+        tb_rest_url_query(&url, "pageToken", pager.token);
         const tb_value *page = tb_bq_get(client, &url, err);
-        bool ok = page && tb_bq_turn_page(client, &pager, tb_get(page, "nextPageToken"), err);
+        bool ok = page && tb_rest_turn_page(client->arena, &pager, tb_get(page, "nextPageToken"), err);
         flow = ok ? take_items(tb_get(page, collection), take, context, err) : TB_FAILED;
         tb_arena_release(&scratch);
     } while (flow == TB_MORE && pager.token.len);
@@ -133,7 +133,7 @@ static bool add_columns(const bq_catalogue *catalogue, tb_table *table, const tb
         write_type(&type, field);
         tb_column column = {.name = tb_as_str(tb_get(field, "name")), .type = tb_buf_str(&type)};
         if (!column.name.len)
-            return tb_bq_fail_malformed("a column has no name", err);
+            return tb_rest_fail_malformed("a column has no name", err);
         if (!is_repeated(field))
             column.compares = type_of(field)->compares;
         if (column.compares && tb_as_str(tb_get(field, "collation")).len) /* LIKE then fails on some patterns */

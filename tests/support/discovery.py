@@ -1,0 +1,62 @@
+"""Checks a request against the discovery document that Google's own Python client ships for the service."""
+
+import functools
+import json
+import re
+from collections.abc import Iterator
+from importlib.metadata import distribution
+from typing import Any
+
+from support.standin import Request
+
+Json = dict[str, Any]
+TYPES = {"string": str, "boolean": bool, "integer": int, "number": int | float, "array": list, "object": dict}
+
+
+@functools.cache
+def _document(api: str) -> Json:
+    path = distribution("google-api-python-client").locate_file(f"googleapiclient/discovery_cache/documents/{api}.json")
+    return json.loads(path.read_text())
+
+
+def _methods(resource: Json) -> Iterator[Json]:
+    yield from resource.get("methods", {}).values()
+    for inner in resource.get("resources", {}).values():
+        yield from _methods(inner)
+
+
+def _method_of(document: Json, request: Request) -> Json:
+    for method in _methods(document):
+        pattern = "[^/:]+".join(map(re.escape, re.split(r"\{.*?\}", method.get("flatPath", method["path"]))))
+        if method["httpMethod"] == request.method and re.fullmatch(pattern, request.path[1:]):
+            return method
+    raise AssertionError(f"{document['id']} has no method {request.method} {request.path}")
+
+
+def _check_value(document: Json, schema: Json, value: Any, place: str) -> None:
+    schema = document["schemas"].get(schema.get("$ref"), schema)
+    if value is None or schema["type"] == "any":
+        return
+    assert isinstance(value, TYPES[schema["type"]]), f"{place} must be of type {schema['type']}"
+    assert value in schema.get("enum", [value]), f"{place} cannot be {value}"
+    if schema.get("format") == "int64":
+        assert re.fullmatch(r"-?\d+", value), f"{place} must hold a whole number"
+    if isinstance(value, list):
+        for item in value:
+            _check_value(document, schema["items"], item, f"{place}[]")
+    if isinstance(value, dict):
+        for key, item in value.items():
+            inner = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
+            assert inner, f"{place} has no member {key}"
+            _check_value(document, inner, item, f"{place}.{key}")
+
+
+def check_request(api: str, request: Request) -> None:
+    """`api` is such as "bigquery.v2". The request's path starts after the document's `servicePath`."""
+    document = _document(api)
+    method = _method_of(document, request)
+    known = document["parameters"] | {n: p for n, p in method.get("parameters", {}).items() if p["location"] == "query"}
+    assert not set(request.query) - set(known), f"{method['id']} does not take {set(request.query) - set(known)}"
+    if request.body:
+        assert "request" in method, f"{method['id']} takes no body"
+        _check_value(document, method["request"], request.json, method["id"])
