@@ -1,12 +1,12 @@
 #include "server/otlp.h"
 
 #include "base/encoding.h"
+#include "base/protobuf.h"
 #include "build_info.h"
 
 /* Dashboards select on this name, so it stays upstream's. */
 #define SCOPE "github.com/googleapis/mcp-toolbox/internal/opentel"
 
-enum { VARINT = 0, FIXED64 = 1, DELIMITED = 2 };
 enum { LENGTH_BYTES = 4, MAX_TEXT_BYTES = 512 };
 
 /* The field numbers and constants of opentelemetry-proto. Those of a request are the same for traces and metrics. */
@@ -21,18 +21,6 @@ enum { DATA_POINT = 1, DATA_TEMPORALITY = 2, POINT_START = 2, POINT_TIME = 3, NU
 enum { HISTOGRAM_COUNT = 4, HISTOGRAM_SUM = 5, HISTOGRAM_BUCKETS = 6, HISTOGRAM_BOUNDS = 7, HISTOGRAM_ATTRIBUTE = 9 };
 enum { HISTOGRAM_MIN = 11, HISTOGRAM_MAX = 12 };
 
-static void add_varint(tb_buf *out, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        tb_buf_add_char(out, (char)(number | 0x80));
-    tb_buf_add_char(out, (char)number);
-}
-
-static void add_tag(tb_buf *out, unsigned field, unsigned wire_type)
-{
-    add_varint(out, field << 3 | wire_type);
-}
-
 static void add_fixed(tb_buf *out, uint64_t bits)
 {
     bits = htole64(bits);
@@ -46,36 +34,23 @@ static uint64_t bits_of(double real)
     return bits;
 }
 
-static void write_varint(tb_buf *out, unsigned field, uint64_t number)
-{
-    add_tag(out, field, VARINT);
-    add_varint(out, number);
-}
-
 static void write_fixed(tb_buf *out, unsigned field, uint64_t bits)
 {
-    add_tag(out, field, FIXED64);
+    tb_proto_add_tag(out, field, TB_PROTO_FIXED64);
     add_fixed(out, bits);
-}
-
-static void write_bytes(tb_buf *out, unsigned field, tb_str bytes)
-{
-    add_tag(out, field, DELIMITED);
-    add_varint(out, bytes.len);
-    tb_buf_add(out, bytes);
 }
 
 /* One string that is not UTF-8 would make a collector refuse the whole batch. */
 static void write_text(tb_buf *out, unsigned field, tb_str text)
 {
     text = tb_utf8_clip(text, MAX_TEXT_BYTES);
-    write_bytes(out, field, tb_str_slice(text, 0, tb_utf8_valid_prefix(text)));
+    tb_proto_write_bytes(out, field, tb_str_slice(text, 0, tb_utf8_valid_prefix(text)));
 }
 
 /* A nested message's length comes first, so it gets a padded varint, which close_message fills in. */
 static size_t open_message(tb_buf *out, unsigned field)
 {
-    add_tag(out, field, DELIMITED);
+    tb_proto_add_tag(out, field, TB_PROTO_DELIMITED);
     tb_buf_add(out, (tb_str){(char[LENGTH_BYTES]){0}, LENGTH_BYTES});
     return out->len;
 }
@@ -95,7 +70,7 @@ static void write_attribute(tb_buf *out, unsigned field, const char *key, tb_str
     if (text.data)
         write_text(out, VALUE_STRING, text);
     else
-        write_varint(out, VALUE_INT, (uint64_t)integer);
+        tb_proto_write_varint(out, VALUE_INT, (uint64_t)integer);
     close_message(out, value);
     close_message(out, attribute);
 }
@@ -110,12 +85,12 @@ static void write_attributes(tb_buf *out, unsigned field, const tb_pair *attribu
 void tb_otlp_write_span(tb_buf *out, const tb_span *span)
 {
     size_t entry = open_message(out, SCOPED_ENTRY);
-    write_bytes(out, SPAN_TRACE, (tb_str){span->context.trace_id, sizeof span->context.trace_id});
-    write_bytes(out, SPAN_ID, (tb_str){span->context.span_id, sizeof span->context.span_id});
+    tb_proto_write_bytes(out, SPAN_TRACE, (tb_str){span->context.trace_id, sizeof span->context.trace_id});
+    tb_proto_write_bytes(out, SPAN_ID, (tb_str){span->context.span_id, sizeof span->context.span_id});
     if (span->parent)
-        write_bytes(out, SPAN_PARENT, (tb_str){span->parent->span_id, sizeof span->parent->span_id});
+        tb_proto_write_bytes(out, SPAN_PARENT, (tb_str){span->parent->span_id, sizeof span->parent->span_id});
     write_text(out, SPAN_NAME, span->name);
-    write_varint(out, SPAN_KIND, span->is_server ? KIND_SERVER : KIND_INTERNAL);
+    tb_proto_write_varint(out, SPAN_KIND, span->is_server ? KIND_SERVER : KIND_INTERNAL);
     write_fixed(out, SPAN_START, (uint64_t)span->start);
     write_fixed(out, SPAN_END, (uint64_t)span->end);
     write_attributes(out, SPAN_ATTRIBUTE, span->attributes, span->attribute_count);
@@ -124,7 +99,7 @@ void tb_otlp_write_span(tb_buf *out, const tb_span *span)
     if (span->error.data) {
         size_t status = open_message(out, SPAN_STATUS);
         write_text(out, STATUS_MESSAGE, span->error);
-        write_varint(out, STATUS_CODE, CODE_ERROR);
+        tb_proto_write_varint(out, STATUS_CODE, CODE_ERROR);
         close_message(out, status);
     }
     close_message(out, entry);
@@ -170,7 +145,7 @@ void tb_otlp_write_metric(tb_buf *out, tb_metric *metric, int64_t since, int64_t
     write_text(out, METRIC_HELP, tb_str_of(metric->help));
     write_text(out, METRIC_UNIT, tb_str_of(metric->unit));
     size_t data = open_message(out, metric->bounds ? METRIC_HISTOGRAM : METRIC_SUM);
-    write_varint(out, DATA_TEMPORALITY, CUMULATIVE);
+    tb_proto_write_varint(out, DATA_TEMPORALITY, CUMULATIVE);
     TB_EACH (series, snapshot)
         write_point(out, metric, series, since, now);
     close_message(out, data);
