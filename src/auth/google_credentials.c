@@ -108,6 +108,14 @@ bool tb_google_token(tb_google_credentials *credentials, tb_arena *arena, const 
     return ok;
 }
 
+int64_t tb_google_token_renewal_time(tb_google_credentials *credentials)
+{
+    pthread_mutex_lock(&credentials->lock);
+    int64_t time = credentials->renew_at;
+    pthread_mutex_unlock(&credentials->lock);
+    return time;
+}
+
 void tb_google_token_reject(tb_google_credentials *credentials, tb_str token)
 {
     pthread_mutex_lock(&credentials->lock);

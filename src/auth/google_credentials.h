@@ -22,6 +22,9 @@ tb_google_credentials *tb_google_credentials_new(tb_arena *arena, tb_google_opti
 bool tb_google_token(tb_google_credentials *credentials, tb_arena *arena, const tb_stop *stop, tb_str *token,
                      tb_error *err);
 
+/* Until when, by the wall clock, the last token is sure to be good. */
+int64_t tb_google_token_renewal_time(tb_google_credentials *credentials);
+
 /* Gives a request that token and the quota project. */
 bool tb_google_authorize(tb_google_credentials *credentials, tb_arena *arena, tb_fetch *request, tb_error *err);
 

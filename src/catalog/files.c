@@ -47,9 +47,20 @@ static const char *prebuilt_path(tb_arena *arena, const char *choice)
     return tb_format(arena, "prebuilt/%.*s.yaml", (int)strcspn(choice, "/"), choice).data;
 }
 
+/* Sets share their tools: a line "#include NAME" stands for the file of that name in prebuilt/parts. */
 tb_str tb_prebuilt_text(tb_arena *arena, const char *choice)
 {
-    return tb_embedded(prebuilt_path(arena, choice));
+    tb_str rest = tb_embedded(prebuilt_path(arena, choice)), line;
+    if (!rest.data)
+        return rest;
+    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
+    while (tb_str_next(&rest, '\n', &line)) {
+        if (tb_str_skip(&line, "#include "))
+            line = tb_embedded(tb_format(arena, "prebuilt/parts/%.*s", TB_STR_ARG(tb_str_trim(line))).data);
+        tb_buf_add(&text, line);
+        tb_buf_add_char(&text, '\n');
+    }
+    return tb_buf_str(&text);
 }
 
 /* Each reading has its own copy of the name, so the pointer tells two readings of one file apart. */
@@ -125,7 +136,7 @@ static bool read_prebuilt(tb_loader *loader, const char *choice, tb_definitions 
     tb_str toolset = tb_str_of(choice), name;
     tb_str_next(&toolset, '/', &name);
     const char *path = prebuilt_path(scratch, choice);
-    tb_str text = tb_embedded(path);
+    tb_str text = tb_prebuilt_text(scratch, choice);
     if (!text.data)
         return refuse(loader, tb_format(scratch, "there is no prebuilt set \"%.*s\"; the sets are %s", TB_STR_ARG(name),
                                         tb_names_join(scratch, tb_prebuilt_sets(scratch), " and ")));

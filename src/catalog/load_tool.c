@@ -95,6 +95,7 @@ static bool attach_source(tb_loader *loader, tb_decoder *decoder, const tb_node 
         return false;
     const char *type = tool->source->engine->type;
     return tb_words_index(suitable, tb_str_of(type)) >= 0 ||
+           tb_words_index(suitable, tb_str_of(tool->source->engine->acts_as)) >= 0 ||
            tb_reject(decoder, name, "a %s tool needs a source of type %s, and \"%s\" is of type %s", tool->type_name,
                      tb_names_join(&loader->scratch, tb_names_of(&loader->scratch, suitable), " or "), declared->name,
                      type);

@@ -41,6 +41,7 @@ typedef enum {
 
 typedef struct tb_engine {
     const char *type;    /* the source's `type`. A wire-compatible database is one more tb_engine over the same code */
+    const char *acts_as; /* another type, whose tools run on it too; may be NULL */
     const void *variant; /* the driver's own data on that row */
     const char *library; /* loaded before the first `connect`; may be NULL */
     const tb_field *fields;

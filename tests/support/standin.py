@@ -3,6 +3,7 @@
 import contextlib
 import json
 import socket
+import ssl
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -53,6 +54,7 @@ class StandIn(ThreadingHTTPServer):
         self.fallback: Any = Reply(status=404)
         self.requests: list[Request] = []
         self.released = threading.Event()
+        self.proxy_tls: ssl.SSLContext | None = None  # with it, this is an HTTPS proxy that answers for every host
 
     def asked(self, path: str) -> list[Request]:
         return [request for request in self.requests if request.path == path]
@@ -99,8 +101,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
+    def do_CONNECT(self) -> None:
+        if not self.server.proxy_tls:
+            return self.send_error(501)
+        self.send_response(200)
+        self.end_headers()
+        self.request = self.server.proxy_tls.wrap_socket(self.connection, server_side=True)
+        self.setup()
+        self.close_connection = False
+
     def handle(self) -> None:
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(ConnectionError, ssl.SSLError):
             super().handle()
 
     def log_message(self, *_: Any) -> None:

@@ -17,6 +17,12 @@
     FIELD(params, name, .doc = "Options of Go's MySQL driver, such as tls; any other key sets a session variable.")
 
 static const tb_field mysql_fields[] = {ADDRESS_AND_LOGIN(false, false), OPTIONS("queryParams"), {0}};
+static const tb_field cloud_sql_fields[] = {
+    TB_CLOUD_INSTANCE_FIELDS(tb_mysql_config),
+    FIELD(database, "database", .doc = "The database of unqualified names."),
+    OPTIONS("queryParams"),
+    {0},
+};
 static const tb_field tidb_fields[] = {
     ADDRESS_AND_LOGIN(true, true),
     FIELD(ssl, "ssl", .doc = "Use verified TLS, as hosts of TiDB Cloud always do."),
@@ -34,7 +40,9 @@ static bool prepare(tb_source *source, tb_error *err)
     if (!tb_mysql_read_options(&source->arena, config, source->is_read_only, err))
         return false;
     source->default_timeout = config->read_timeout;
-    return true;
+    tb_credentials login = {.user = config->user, .password = config->password};
+    return !config->variant->is_cloud_sql ||
+           tb_connector_attach(&source->arena, TB_CLOUD_SQL_MYSQL, &config->cloud, login, source->hooks, err);
 }
 
 #define GUARDS \
@@ -53,6 +61,8 @@ static bool prepare(tb_source *source, tb_error *err)
 
 static const tb_engine *const engines[] = {
     ENGINE("mysql", mysql_fields, GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST, .is_mysql = true),
+    ENGINE("cloud-sql-mysql", cloud_sql_fields, GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST,
+           .is_mysql = true, .is_cloud_sql = true),
     ENGINE("tidb", tidb_fields, GUARDS, .lacks_read_only = true, .tls_domain = ".tidbcloud.com"),
     ENGINE("oceanbase", oceanbase_fields, GUARDS, 0),
     ENGINE("singlestore", singlestore_fields, GUARDS, .lacks_read_only = true, .prefers_tls = true,
@@ -66,7 +76,7 @@ static const tb_engine *const engines[] = {
         &(const tb_tool_type)TB_EXECUTE_SQL_TOOL(prefix "-execute-sql", TB_WORDS(__VA_ARGS__))
 
 static const tb_tool_type *const tool_types[] = {
-    TOOL_TYPES("mysql", "mysql", "mindsdb", "oceanbase"),
+    TOOL_TYPES("mysql", "mysql", "cloud-sql-mysql", "mindsdb", "oceanbase"),
     TOOL_TYPES("tidb", "tidb"),
     TOOL_TYPES("oceanbase", "oceanbase"),
     TOOL_TYPES("singlestore", "singlestore"),

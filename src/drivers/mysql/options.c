@@ -171,5 +171,7 @@ bool tb_mysql_read_options(tb_arena *arena, tb_mysql_config *config, bool read_o
         if (param->value.len && !read_param(arena, config, param, &settings, err))
             return false;
     add_preparations(arena, config, settings);
-    return read_address(arena, config, err);
+    if (variant->is_cloud_sql && read_only) /* the instance then refuses writes too */
+        TB_PUSH(arena, &config->attributes, (tb_pair){"read_only_connection", TB_STR("true")});
+    return variant->is_cloud_sql || read_address(arena, config, err);
 }

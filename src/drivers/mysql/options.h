@@ -2,11 +2,13 @@
 #pragma once
 
 #include "config/decode.h"
+#include "connector/connector.h"
 #include "drivers/mysql/zone.h"
 
 /* What sets one wire-compatible database apart. */
 typedef struct {
     bool is_mysql;          /* MySQL or MariaDB */
+    bool is_cloud_sql;      /* reached through Google's connector */
     bool lacks_read_only;   /* it has transactions, but no read-only ones */
     bool lacks_sessions;    /* it has neither transactions nor session variables */
     bool prefers_tls;       /* by default */
@@ -20,6 +22,7 @@ typedef struct {
     const char *host, *port, *user, *password, *database;
     tb_pairs params;
     bool ssl;
+    tb_cloud_instance cloud;
 
     const tb_mysql_variant *variant;
     const struct tb_hooks *hooks; /* the source's */

@@ -162,15 +162,11 @@ bool tb_pg_find(tb_sql_call *sql, tb_table_search *search, tb_error *err)
 
 const char *tb_pg_excess_rights(tb_sql_call *sql, tb_error *err)
 {
-    static const char question[] =
-        "SELECT CASE WHEN rolsuper THEN 'is a superuser' ELSE 'bypasses row security' END FROM pg_catalog.pg_roles"
-        " WHERE rolname = current_user AND (rolsuper OR rolbypassrls)";
-    const tb_pg_connection *connection = sql->connection;
-    tb_arena *arena = sql->call->arena;
+    static const char question[] = "SELECT 'role \"' || rolname::text || CASE WHEN rolsuper THEN '\" is a superuser'"
+                                   " ELSE '\" bypasses row security' END FROM pg_catalog.pg_roles"
+                                   " WHERE rolname = current_user AND (rolsuper OR rolbypassrls)";
     tb_names excess = {0};
-    if (!ask(sql, question, NULL, 0, &excess, err) || !excess.count)
-        return NULL;
-    return tb_format(arena, "role \"%s\" %s", connection->config->user, excess.items[0]).data;
+    return ask(sql, question, NULL, 0, &excess, err) && excess.count ? excess.items[0] : NULL;
 }
 
 /* An extension's own tables hold no tenant's rows. A superuser has a warning of its own. */

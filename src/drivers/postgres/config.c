@@ -161,6 +161,9 @@ bool tb_pg_options_for(tb_arena *arena, const tb_pg_config *config, const char *
     TB_EACH (param, config->query_params)
         if (!is_driver_option(param->name))
             TB_PUSH(arena, &given, *param);
+    const char *session_lock = config->session_lock;
+    if (session_lock)
+        TB_PUSH(arena, &given, (tb_pair){session_lock, TB_STR("locked")});
     if (config->connect_timeout.given)
         TB_PUSH(arena, &given,
                 (tb_pair){"connect_timeout", tb_format(arena, "%lld", (long long)config->connect_timeout.value)});

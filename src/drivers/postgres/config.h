@@ -1,6 +1,7 @@
 /* The fields of the source types that speak PostgreSQL's protocol. */
 #pragma once
 
+#include "connector/connector.h"
 #include "drivers/postgres/options.h"
 #include "engine/source.h"
 
@@ -26,6 +27,11 @@ typedef struct {
 
     /* yugabytedb */
     const char *load_balance, *topology_keys, *topology_keys_only;
+
+    /* cloud-sql-postgres and alloydb-postgres */
+    tb_cloud_instance cloud;
+    bool wants_session_lock;
+    const char *_Atomic session_lock; /* the setting that new connections set to "locked", or NULL */
 
     /* Accepted for compatibility, and without effect. */
     bool unused_flag;

@@ -1,0 +1,39 @@
+sources:
+  &source cloudsql-pg-source:
+    type: cloud-sql-postgres
+    project: ${CLOUD_SQL_POSTGRES_PROJECT}
+    region: ${CLOUD_SQL_POSTGRES_REGION}
+    instance: ${CLOUD_SQL_POSTGRES_INSTANCE}
+    database: ${CLOUD_SQL_POSTGRES_DATABASE}
+    user: ${CLOUD_SQL_POSTGRES_USER:}
+    password: ${CLOUD_SQL_POSTGRES_PASSWORD:}
+    ipType: ${CLOUD_SQL_POSTGRES_IP_TYPE:public}
+    readOnly: ${CLOUD_SQL_POSTGRES_READONLY:}
+    writeMode: ${CLOUD_SQL_POSTGRES_WRITE_MODE:}
+    allowedTables: ${CLOUD_SQL_POSTGRES_ALLOWED_TABLES:}
+    allowedFunctions: ${CLOUD_SQL_POSTGRES_ALLOWED_FUNCTIONS:}
+    queryTimeout: ${CLOUD_SQL_POSTGRES_QUERY_TIMEOUT:}
+    maxQueryResultRows: ${CLOUD_SQL_POSTGRES_MAX_QUERY_RESULT_ROWS:}
+    maxResultBytes: ${CLOUD_SQL_POSTGRES_MAX_RESULT_BYTES:}
+    maxRowsAffected: ${CLOUD_SQL_POSTGRES_MAX_ROWS_AFFECTED:}
+    resultFormat: ${CLOUD_SQL_POSTGRES_RESULT_FORMAT:}
+
+tools:
+  execute_sql:
+    type: postgres-execute-sql
+    source: *source
+    description: Runs one SQL statement on PostgreSQL and returns its rows.
+
+#include postgres-tools.yaml
+
+toolsets:
+  data: [execute_sql, list_tables, list_views, list_schemas, list_triggers, list_indexes, list_sequences,
+    list_stored_procedure]
+  monitor: [list_query_stats, get_query_plan, list_database_stats, list_active_queries, long_running_transactions,
+    list_locks]
+  health: [list_top_bloated_tables, list_invalid_indexes, list_table_stats, get_column_cardinality,
+    list_autovacuum_configurations, list_tablespaces, database_overview, list_pg_settings]
+  view-config: [list_available_extensions, list_installed_extensions, list_memory_configurations, list_pg_settings,
+    database_overview]
+  replication: [replication_stats, list_replication_slots, list_publication_tables, list_roles, list_pg_settings,
+    database_overview]

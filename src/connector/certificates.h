@@ -1,0 +1,19 @@
+/* The connectors' key, and TLS with a certificate that is in memory. */
+#pragma once
+
+#include "connector/service.h"
+
+/* An RSA key, which the arena frees. NULL on failure. */
+struct evp_pkey_st *tb_connector_key_new(tb_arena *arena, tb_error *err);
+
+typedef enum { TB_KEY_PKIX, TB_KEY_PKCS1 } tb_key_form;
+
+/* In PEM, labelled RSA PUBLIC KEY in either form, as both services expect. */
+tb_str tb_connector_public_key(tb_arena *arena, struct evp_pkey_st *key, tb_key_form form);
+
+/* When the first certificate of the chain expires, by the wall clock. */
+bool tb_certificate_end(tb_str chain, int64_t *ends_at, tb_error *err);
+
+/* NULL on failure. Our certificate is shown only to the server that the admission names. */
+tb_link *tb_open_admitted_link(const tb_admission *admission, int port, struct evp_pkey_st *key, tb_deadline deadline,
+                               tb_error *err);

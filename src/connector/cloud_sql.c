@@ -1,0 +1,119 @@
+/* The Cloud SQL Admin API's two methods for connectors. */
+#include "connector/certificates.h"
+#include "rest/url.h"
+
+static tb_buf instance_url(const tb_admin_errand *errand, const char *method)
+{
+    tb_buf url = tb_buf_new(errand->arena, TB_NO_LIMIT);
+    tb_buf_printf(&url, "%s/sql/v1beta4", tb_google_api_root(errand->arena, "sqladmin"));
+    tb_rest_url_add(&url, "projects", tb_str_of(errand->instance->project));
+    tb_rest_url_add(&url, "instances", tb_str_of(errand->instance->instance));
+    tb_buf_add_text(&url, method);
+    return url;
+}
+
+static bool has_text(const tb_value *object, const char *key, const char *text)
+{
+    return tb_str_is(tb_as_str(tb_get(object, key)), text);
+}
+
+static const char *address_of(tb_arena *arena, const tb_value *settings, const char *type)
+{
+    const tb_value *addresses = tb_get(settings, "ipAddresses");
+    if (tb_is(addresses, TB_ARRAY))
+        TB_EACH (address, addresses->array)
+            if (has_text(address, "type", type))
+                return tb_admin_host(arena, tb_get(address, "ipAddress"));
+    return NULL;
+}
+
+/* Of several, Google's connectors prefer the one under sql-psc.goog. */
+static const char *psc_name_of(tb_arena *arena, const tb_value *settings)
+{
+    if (!tb_is_true(tb_get(settings, "pscEnabled")))
+        return NULL;
+    const tb_value *names = tb_get(settings, "dnsNames");
+    const char *best = NULL;
+    for (size_t i = 0; tb_is(names, TB_ARRAY) && i < names->array.count; i++) {
+        const tb_value *entry = &names->array.items[i];
+        const char *name = tb_admin_host(arena, tb_get(entry, "name"));
+        bool fits =
+            has_text(entry, "connectionType", "PRIVATE_SERVICE_CONNECT") && has_text(entry, "dnsScope", "INSTANCE");
+        if (fits && (!best || tb_str_ends(tb_str_of(name), ".sql-psc.goog")))
+            best = name;
+    }
+    return best ? best : tb_admin_host(arena, tb_get(settings, "dnsName"));
+}
+
+static const char *dns_name_of(tb_arena *arena, const tb_value *settings)
+{
+    const tb_value *names = tb_get(settings, "dnsNames");
+    bool has_names = tb_is(names, TB_ARRAY) && names->array.count;
+    return tb_admin_host(arena, has_names ? tb_get(names->array.items, "name") : tb_get(settings, "dnsName"));
+}
+
+static bool ask_for_settings(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+{
+    tb_arena *arena = errand->arena;
+    const tb_cloud_instance *instance = errand->instance;
+    tb_buf url = instance_url(errand, "/connectSettings");
+    const tb_value *settings = tb_admin_ask(errand, &url, NULL, err);
+    if (!settings)
+        return tb_wrap(err, "unable to get its settings");
+    if (!has_text(settings, "region", instance->region))
+        return tb_fail(err, TB_ERR_TOOL, "it is in the region \"%.*s\", not in \"%s\"",
+                       TB_STR_ARG(tb_as_str(tb_get(settings, "region"))), instance->region);
+    const char *psc_name = psc_name_of(arena, settings);
+    if (errand->ip_type == TB_IP_PSC)
+        admission->host = psc_name;
+    else
+        admission->host = address_of(arena, settings, errand->ip_type == TB_IP_PUBLIC ? "PRIMARY" : "PRIVATE");
+    admission->server_name = psc_name ? psc_name : dns_name_of(arena, settings);
+    admission->common_name = tb_format(arena, "%s:%s", instance->project, instance->instance).data;
+    admission->authorities = tb_as_str(tb_get_path(settings, "serverCaCert.cert"));
+    return true;
+}
+
+/* The instance takes the token from the certificate, which is then good only as long as the token is. */
+static bool take_login_token(const tb_admin_errand *errand, tb_str *token, tb_admission *admission, tb_error *err)
+{
+    tb_google_credentials *credentials = tb_rest_credentials(errand->login, err);
+    if (!credentials || !tb_google_token(credentials, errand->arena, errand->admin.deadline.stop, token, err))
+        return false;
+    admission->token_ends_at = tb_google_token_renewal_time(credentials);
+    return true;
+}
+
+static bool ask_for_certificate(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+{
+    tb_arena *arena = errand->arena;
+    tb_value body = tb_object();
+    tb_str token = {0};
+    if (errand->login && !take_login_token(errand, &token, admission, err))
+        return false;
+    if (token.len)
+        tb_object_add(arena, &body, "access_token", tb_string(token));
+    tb_object_add(arena, &body, "public_key", tb_string(tb_connector_public_key(arena, errand->key, TB_KEY_PKIX)));
+    tb_buf url = instance_url(errand, ":generateEphemeralCert");
+    const tb_value *reply = tb_admin_ask(errand, &url, &body, err);
+    if (reply) {
+        admission->chain = tb_as_str(tb_get_path(reply, "ephemeralCert.cert"));
+        return true;
+    }
+    if (token.len && tb_str_contains(err->message, token.data))
+        tb_error_set(err, err->kind, "Google refuses the access token");
+    return tb_wrap(err, "unable to get a certificate");
+}
+
+static bool ask(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+{
+    return ask_for_settings(errand, admission, err) && ask_for_certificate(errand, admission, err);
+}
+
+const tb_cloud_service tb_cloud_sql_service = {
+    .name = "Cloud SQL",
+    .admin_scope = "https://www.googleapis.com/auth/sqlservice.admin",
+    .login_scope = "https://www.googleapis.com/auth/sqlservice.login",
+    .port = 3307,
+    .ask = ask,
+};

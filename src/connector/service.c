@@ -1,0 +1,19 @@
+#include "connector/service.h"
+
+#include "base/json.h"
+
+const tb_value *tb_admin_ask(const tb_admin_errand *errand, tb_buf *url, const tb_value *body, tb_error *err)
+{
+    tb_rest_request request = {.url = tb_buf_str(url).data,
+                               .body = body ? tb_json_text(errand->arena, body) : (tb_str){0},
+                               .retries = errand->retries};
+    tb_rest_reply reply;
+    return tb_rest_send(&errand->admin, errand->arena, &request, &reply, err) ? reply.json : NULL;
+}
+
+const char *tb_admin_host(tb_arena *arena, const tb_value *text)
+{
+    tb_str host = tb_as_str(text);
+    host.len -= tb_str_ends(host, ".");
+    return host.len ? tb_str_copy(arena, host).data : NULL;
+}

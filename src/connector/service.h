@@ -1,0 +1,50 @@
+/* Private to src/connector: what differs between Cloud SQL and AlloyDB. */
+#pragma once
+
+#include "connector/connector.h"
+#include "rest/request.h"
+
+struct evp_pkey_st;
+
+typedef enum { TB_IP_PUBLIC, TB_IP_PRIVATE, TB_IP_PSC } tb_ip_type;
+
+/* All that opening connections takes, until it expires. */
+typedef struct {
+    const char *host;
+    const char *server_name; /* an address or a DNS name that the server's certificate has; may be NULL */
+    const char *common_name; /* or else its subject has this; may be NULL */
+    tb_str authorities;      /* in PEM, as the next is */
+    tb_str chain;            /* ours, with the certificate first */
+    int64_t token_ends_at;   /* of a token inside the certificate, by the wall clock; 0 without one */
+} tb_admission;
+
+/* One errand to the admin API. */
+typedef struct {
+    tb_arena *arena;
+    const tb_cloud_instance *instance;
+    tb_ip_type ip_type;
+    struct evp_pkey_st *key;
+    tb_rest_client admin;
+    tb_rest_retries retries;
+    tb_rest_identity *login; /* NULL unless IAM signs the user in */
+} tb_admin_errand;
+
+typedef struct {
+    const char *name; /* for messages */
+    const char *admin_scope, *login_scope;
+    int port;
+
+    /* Fills in all of `admission`, in the errand's arena. `host` stays NULL if there is none of that type. */
+    bool (*ask)(const tb_admin_errand *errand, tb_admission *admission, tb_error *err);
+
+    /* Optional. Follows the TLS handshake. */
+    bool (*greet)(tb_link *link, tb_rest_identity *login, bool uses_iam, tb_deadline deadline, tb_error *err);
+} tb_cloud_service;
+
+extern const tb_cloud_service tb_cloud_sql_service, tb_alloydb_service;
+
+/* A GET if `body` is NULL. Gives NULL on failure. */
+const tb_value *tb_admin_ask(const tb_admin_errand *errand, tb_buf *url, const tb_value *body, tb_error *err);
+
+/* A DNS name or an address of a reply, without a dot at its end; NULL if it is absent or empty. */
+const char *tb_admin_host(tb_arena *arena, const tb_value *text);

@@ -1,0 +1,45 @@
+"""Runs a test in a network namespace that has only loopback, as upstream needs with a hosted source: not all of its
+clients obey the proxy variables."""
+
+import fcntl
+import functools
+import inspect
+import os
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+
+from support.programs import find_program, unavailable
+from support.system import ROOT
+
+INSIDE = "TOOLBOX_TEST_IS_ISOLATED"
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+
+if os.environ.get(INSIDE):
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH14x", b"lo", IFF_UP))
+
+
+def isolated(test: Callable[..., None]) -> Callable[..., None]:
+    """For a test without parameters. Its fixtures are made inside the namespace."""
+    if os.environ.get(INSIDE):
+        return test
+
+    @functools.wraps(test)
+    def outside(request: Any) -> None:
+        request.getfixturevalue("upstream_binary")  # installed while there is a network
+        unshare = [find_program("unshare"), "--net"]
+        if subprocess.run([*unshare, "true"]).returncode != 0:
+            unavailable("this user cannot make a network namespace")
+        command = [*unshare, sys.executable, "-m", "pytest", "--all", "--quiet", f"{request.path}::{test.__name__}"]
+        done = subprocess.run(command, cwd=ROOT, env=os.environ | {INSIDE: "1"}, capture_output=True, text=True)
+        if done.returncode != 0 or "1 passed" not in done.stdout:
+            pytest.fail(done.stdout + done.stderr, pytrace=False)
+
+    outside.__signature__ = inspect.signature(lambda request: None)  # type: ignore[attr-defined]
+    return outside
