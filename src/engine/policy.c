@@ -2,6 +2,8 @@
 
 #include "param/decode.h"
 
+#include <stdlib.h>
+
 static const char *const write_modes[] = {"allowed", "confirm", "protected", "blocked", NULL};
 static const char *const formats[] = {"rows", "table", NULL};
 
@@ -174,7 +176,12 @@ static bool narrow_tables(const narrowing *step)
            narrow_list(step, step->config->allowed_tables, &step->policy->allowed_tables, outer);
 }
 
-/* An empty list is no limit, as upstream has it. */
+static int compare_schemas(const void *a, const void *b)
+{
+    return tb_str_compare(((const tb_sql_name *)a)->schema, ((const tb_sql_name *)b)->schema);
+}
+
+/* As upstream has it, an empty list is no limit, and a list is shown in sorted order. */
 static bool narrow_datasets(const narrowing *step)
 {
     const tb_entry_reader *reader = step->reader;
@@ -196,6 +203,8 @@ static bool narrow_datasets(const narrowing *step)
         if (!is_listed(step, &list, name))
             TB_PUSH(reader->arena, &list.names, name);
     }
+    if (list.names.count)
+        qsort(list.names.items, list.names.count, sizeof *list.names.items, compare_schemas);
     step->policy->allowed_datasets = list;
     step->policy->states.table_lists = true;
     return true;

@@ -45,6 +45,22 @@ def test_confirm_binds_the_operators_writes_and_needs_a_client_that_can_ask(tool
     assert len(google.jobs) == 1
 
 
+def test_a_built_in_function_that_the_dry_run_takes_for_a_table_is_no_dataset(toolbox, google):
+    client = google.serve(toolbox, allowedDatasets=["sales"]).client()
+    predict = {"sql": "SELECT * FROM ML.PREDICT(MODEL sales.churn, TABLE sales.orders)"}
+    google.statistics["referencedTables"] = [table("ML.PREDICT"), table("sales.orders")]
+    assert client.rows("sql", predict) == [{"n": 1}]
+    assert "acme-dw.ML" in client.tool_error("sql", {"sql": "SELECT * FROM ML.PREDICT"})
+    google.statistics["referencedTables"] = [table("ML.salaries")]
+    assert "acme-dw.ML" in client.tool_error("sql", predict)
+
+
+def test_the_allowed_datasets_are_listed_in_order(toolbox, google):
+    listing = tool("datasets", "bigquery-list-dataset-ids")
+    client = google.serve(toolbox, listing, allowedDatasets=["web", "hr", "sales"]).client()
+    assert client.rows("datasets") == [["acme-dw.hr", "acme-dw.sales", "acme-dw.web"]]
+
+
 def test_nobody_is_asked_about_a_write_that_the_list_refuses(toolbox, google):
     google.statistics = DELETE
     client = google.serve(toolbox, writeMode="confirm", allowedDatasets=["sales"]).client(**CAN_ASK)

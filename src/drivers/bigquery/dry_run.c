@@ -22,6 +22,25 @@ static const char *const unconfined_types[] = {"CREATE_SCHEMA",
                                                "CALL",
                                                NULL};
 
+/* A dry run can report these built-in functions as the table PREDICT of the dataset ML, and so on. */
+static const char *const functions_reported_as_tables[] = {"AI.DETECT_ANOMALIES",
+                                                           "AI.EVALUATE",
+                                                           "AI.FORECAST",
+                                                           "AI.GENERATE_EMBEDDING",
+                                                           "AI.GENERATE_TABLE",
+                                                           "AI.GENERATE_TEXT",
+                                                           "ML.DETECT_ANOMALIES",
+                                                           "ML.EVALUATE",
+                                                           "ML.EXPLAIN_FORECAST",
+                                                           "ML.EXPLAIN_PREDICT",
+                                                           "ML.FORECAST",
+                                                           "ML.GENERATE_EMBEDDING",
+                                                           "ML.GENERATE_TEXT",
+                                                           "ML.GET_INSIGHTS",
+                                                           "ML.PREDICT",
+                                                           "ML.RECOMMEND",
+                                                           NULL};
+
 /* Where a dry run names things: each is a reference or a list of them. */
 static const struct {
     const char *path;
@@ -76,6 +95,9 @@ static bool add_reported(tb_arena *arena, const bq_job *job, const tb_value *ref
         reported->lasting = tb_format(arena, "a write to dataset '%.*s'", TB_STR_ARG(dataset.dataset)).data;
     tb_str routine = tb_as_str(tb_get(reference, tb_get(reference, "routineId") ? "routineId" : "propertyGraphId"));
     tb_str name = routine.len ? routine : tb_as_str(tb_get(reference, "tableId"));
+    tb_str path = tb_format(arena, "%.*s.%.*s", TB_STR_ARG(dataset.dataset), TB_STR_ARG(name));
+    if (!is_target && tb_words_index(functions_reported_as_tables, path) >= 0)
+        return true;
     tb_table_identity identity = tb_bq_identity(arena, dataset, name);
     if (!name.len)
         identity.name.name = (tb_str){0};
