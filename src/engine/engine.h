@@ -27,6 +27,7 @@ typedef struct {
     bool check_only;         /* prepare it and compare the number of placeholders; no values, run nothing */
     atomic_bool *known_read; /* of a fixed text, for the pipeline to note that it only reads; may be NULL */
     tb_text_changes changes; /* those of the last rewrite, in order */
+    bool pads_subquery;      /* by a rewrite's word, an outer join may give NULLs for a subquery or a CTE */
     const void *hint;        /* from a driver's own tool to its verbs */
 } tb_query;
 

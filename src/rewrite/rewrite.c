@@ -230,6 +230,14 @@ static bool has_limited_table(const tb_rewriter *self)
     return false;
 }
 
+static bool pads_subquery(const tb_rewriter *self)
+{
+    for (size_t i = 0; i < self->outline.blocks.count; i++)
+        if (self->froms[i].has_outer_join && self->froms[i].has_other_items)
+            return true;
+    return false;
+}
+
 static tb_rewriter rewriter_for(const tb_rewrite_setting *setting, const tb_statement *statement, tb_error *err)
 {
     tb_arena *arena = setting->call->arena;
@@ -276,6 +284,7 @@ bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement
         return false;
     if (!tb_edits_apply(&self.edits, style, setting->call, query, err))
         return false;
+    query->pads_subquery = pads_subquery(&self);
     return !setting->analyze || check_no_table_appeared(&self, setting, query->sql);
 }
 

@@ -116,7 +116,9 @@ def check_table_rules(toolbox, emulator, google, count):
     fill_shop(filler, "whole", shop.all_rows())
     fill_shop(filler, "plain", shop.tenant_rows())
     guarded = tool("guarded", "bigquery-execute-sql", "whole-shop", **shop.rules("bigquery"))
-    client = toolbox.serve([*sources, *tools, guarded], env=google.env).client()
+    # Read-only too, because the emulator's dry run does not call every query a SELECT.
+    plain = tool("plain", "bigquery-execute-sql", "tenant-copy", writeMode="blocked")
+    client = toolbox.serve([*sources, plain, guarded], env=google.env).client()
 
     def answer(name, sql):
         result = client.call(name, {"sql": sql}, shop.SECURE if name == "guarded" else None)

@@ -117,6 +117,10 @@ PARTICULAR = {
         "SELECT id FROM orders WHERE placed > DATE_SUB(CURDATE(), INTERVAL 30 YEAR) AND total + 0 > 0",
         "SELECT status, count(*) FROM orders GROUP BY status WITH ROLLUP",
         "SELECT id FROM orders ORDER BY ORDER",
+        "SELECT t.n FROM (SELECT CASE WHEN c.id > 700 THEN 2 ELSE 1 END AS n FROM orders o JOIN customers c"
+        " ON c.id = o.customer_id) t RIGHT JOIN products p ON t.n = p.id WHERE t.n = 1",
+        "WITH t AS (SELECT CASE WHEN c.id > 700 THEN 2 ELSE 1 END AS n FROM orders o JOIN customers c"
+        " ON c.id = o.customer_id) SELECT t.n FROM products p LEFT JOIN t ON t.n = p.id WHERE t.n = 1",
         "SELECT /*+ NO_MERGE(orders) */ count(*) FROM `orders`",
     ],
 }
@@ -133,15 +137,19 @@ class Shops:
         whole.sql(shop.script(shop.all_rows()) + analyze)
         copy.sql(shop.script(shop.tenant_rows()) + analyze)
         own_schema = {"sqlite": "main", "postgres": "public"}.get(engine)
-        self.schemas = {"guarded": own_schema or whole.name, "plain": own_schema or copy.name}
+        self.schemas = dict.fromkeys(["plain", "guarded_copy"], own_schema or copy.name)
+        self.schemas["guarded"] = own_schema or whole.name
         type = f"{engine}-execute-sql"
         documents = [whole.source("whole"), tool("guarded", type, "whole", **shop.rules(engine))]
-        documents += [copy.source("copy"), tool("plain", type, "copy")]
+        # Where MariaDB merges a subquery into an outer join, it gives wrong rows of its own accord.
+        careful = {"queryParams": {"optimizer_switch": "'derived_merge=off'"}} if engine == "mysql" else {}
+        documents += [copy.source("copy", **careful), tool("plain", type, "copy")]
+        documents += [tool("guarded_copy", type, "copy", **shop.rules(engine) | {"hiddenColumns": None})]
         self.client = toolbox.serve(documents, "--result-format=table").client()
 
     def answer(self, name, sql):
         sql = sql.replace("{schema}", self.schemas[name]).replace("{{", "{").replace("}}", "}")
-        result = self.client.call(name, {"sql": sql}, shop.SECURE if name == "guarded" else None)
+        result = self.client.call(name, {"sql": sql}, None if name == "plain" else shop.SECURE)
         text = result["content"][0]["text"]
         if result.get("isError"):
             return {"error": text}
@@ -156,6 +164,10 @@ class Shops:
             is_alike = not kinds[0] or (kinds[1] and kinds[0][0] == kinds[1][0])
             if is_alike and not any(word in guarded["error"] and word not in sql for word in ("ZZ", "card", "tenant")):
                 return None
+        # A planner may put the query's own literal into a trap, which then springs or not by the plan, on any rows.
+        one_trap_sprang = ["overflow" in answer.get("error", "") for answer in (guarded, plain)].count(True) == 1
+        if one_trap_sprang and "'ZZ" in sql and self.answer("guarded_copy", sql) == guarded:
+            return None
         return None if guarded == plain else f"{sql}\n  guarded: {guarded}\n  plain:   {plain}"
 
 

@@ -220,9 +220,17 @@ static bool begin(tb_sql_call *sql, tb_transaction transaction, tb_error *err)
     return true;
 }
 
+/* MariaDB merges a subquery into its outer join. If that subquery reads one with a barrier, WHERE can then see a value
+ * in a computed column of a row that the join has filled with NULLs, and lets wrong rows through. */
+#define WITHOUT_MERGING "SET STATEMENT optimizer_switch = 'derived_merge=off' FOR "
+
 static bool execute(tb_sql_call *sql, const tb_query *query, tb_error *err)
 {
-    return tb_mysql_execute(link_of(sql), sql->call, query, err) || note_failure(sql, err);
+    tb_mysql_link *link = link_of(sql);
+    tb_query sent = *query;
+    if (query->pads_subquery && tb_mysql_grammar(link).family == TB_FAMILY_MARIADB)
+        sent.comment = tb_format(sql->call->arena, "%.*s" WITHOUT_MERGING, TB_STR_ARG(query->comment));
+    return tb_mysql_execute(link, sql->call, &sent, err) || note_failure(sql, err);
 }
 
 /* The server's errors do not say whether a transaction is open, so each is followed by a rollback. */
