@@ -37,8 +37,11 @@ bool tb_mysql_reset_session(tb_mysql_link *link, tb_error *err)
     const tb_mysql_config *config = link->config;
     tb_statement_cache_clear(&link->statements);
     bool ok = mysql_reset_connection(link->mysql) == 0 || tb_mysql_fail(link, NULL, err);
+    /* The login asks for utf8mb4_general_ci, which to MariaDB means its own default for the character set. */
+    bool is_mariadb = tb_mysql_grammar(link).family == TB_FAMILY_MARIADB;
     if (ok && !config->charset && !config->collation)
-        ok = tb_mysql_exec(link, "SET NAMES utf8mb4 COLLATE utf8mb4_general_ci", err); /* what the login asks for */
+        ok =
+            tb_mysql_exec(link, is_mariadb ? "SET NAMES utf8mb4" : "SET NAMES utf8mb4 COLLATE utf8mb4_general_ci", err);
     for (size_t i = 0; ok && i < config->preparations.count; i++)
         ok = tb_mysql_exec(link, config->preparations.items[i], err);
     if (ok && config->variant->preference)
