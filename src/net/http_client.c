@@ -265,6 +265,12 @@ static tb_fetch_outcome explain(exchange *x, CURLcode code)
         tb_error_set(x->err, TB_ERR_TOOL, "the URL is no valid http or https URL");
         return TB_FETCH_REFUSED;
     }
+#if CURL_AT_LEAST_VERSION(8, 6, 0)
+    if (code == CURLE_TOO_LARGE && x->sendings) {
+        tb_error_set(x->err, TB_ERR_TOOL, "the response's headers exceed the limit of libcurl");
+        return TB_FETCH_REFUSED;
+    }
+#endif
     if (code == CURLE_ABORTED_BY_CALLBACK) /* by admit_sending */
         code = CURLE_GOT_NOTHING;
     long cause = 0;

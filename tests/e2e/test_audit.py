@@ -33,7 +33,7 @@ def config(sqlite):
 
 @pytest.fixture
 def promtool():
-    return shutil.which("promtool") or debian_bin("prometheus") / "promtool"
+    return shutil.which("promtool") or debian_bin("prometheus", release="bookworm") / "promtool"
 
 
 def entries(path):

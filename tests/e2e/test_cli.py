@@ -52,7 +52,7 @@ def test_the_manual_and_the_man_page_have_every_flag(toolbox):
 
 
 def test_version(toolbox):
-    assert toolbox.run("--version").stdout == toolbox.run("-v").stdout == "toolbox version 1.12.0\n"
+    assert toolbox.run("--version").stdout == toolbox.run("-v").stdout == "toolbox version 1.15.0\n"
 
 
 @pytest.mark.parametrize("words", [["--nope"], ["nope"], ["help", "nope"], ["completion", "csh"], ["invoke"], []])

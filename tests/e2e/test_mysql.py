@@ -147,7 +147,7 @@ def test_escapes_and_guards_follow_the_sql_mode(toolbox, mariadb, mode):
     ("options", "sql", "row"),
     [
         ({}, "SELECT @@character_set_client v", {"v": "utf8mb4"}),
-        ({"time_zone": "'+02:00'"}, "SELECT FROM_UNIXTIME(0) v", {"v": "1970-01-01T02:00:00Z"}),
+        ({"time_zone": "'+02:00'"}, "SELECT FROM_UNIXTIME(60) v", {"v": "1970-01-01T02:01:00Z"}),
         ({"parseTime": "false"}, "SELECT DATE '2024-01-02' v", {"v": "2024-01-02"}),
         ({"collation": "utf8mb4_bin"}, "SELECT 'a' = 'A' v", {"v": 0}),
         ({"multiStatements": "true"}, "DO 1; SELECT 1 v; SELECT 2 w", {"v": 1}),
@@ -311,7 +311,7 @@ def test_tls(toolbox, mariadb, tmp_path):
         assert cipher(database, "true") == cipher(database, "true", "server", host="localhost") == "refused"
         assert cipher(database, "skip-verify") == cipher(database, "preferred") == "on"
         assert cipher(database, "false") not in ("on", "refused")
-    if family_of(mariadb) == "mariadb":  # MySQL always makes itself a certificate
+    if "DISABLED" in mariadb.sql("SHOW VARIABLES LIKE 'have_ssl'"):  # newer servers make themselves a certificate
         assert cipher(mariadb, "true") == cipher(mariadb, "skip-verify") == "refused"
         assert cipher(mariadb, "preferred") not in ("on", "refused")
 

@@ -125,7 +125,7 @@ class MariaDbServer(DatabaseServer):
 
     def client_command(self, database: str | None = None) -> list[str]:
         flags = ["--no-defaults", f"--socket={self.home}/socket", "--default-character-set=utf8mb4", "-uroot", "-NBrn"]
-        return [find_program("mariadb"), *flags, *filter(None, [database])]
+        return [find_program("mariadb"), *flags, "--skip-ssl", *filter(None, [database])]
 
 
 @dataclass(frozen=True)
