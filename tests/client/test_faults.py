@@ -1,6 +1,7 @@
 """Servers that are dead, slow, broken or hostile. Each gives an error, and the client stays usable."""
 
 import json
+import re
 import socket
 import ssl
 import threading
@@ -71,13 +72,13 @@ def test_endless_and_broken_streams_end_at_a_limit(c, peer):
             (OK + b"Transfer-Encoding: chunked\r\n\r\n", b"4\r\n    \r\n", ceiling),
             (OK, b"X-Header: again and again and again\r\n", "headers exceed the limit"),
             (b"", b"HTTP/1.1 100 Continue\r\n\r\n", "headers exceed the limit"),
-            (OK + b"X: ", b"x", "failed"),
+            (OK + b"X: ", b"x", "failed|headers exceed the limit"),  # as libcurl's version has it
             (OK + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n", b"", "failed"),
             (b"SSH-2.0-OpenSSH\r\n", b"", "http"),
         ]:
             with relay.answering(head, endless):
                 fault = failure(plain.call)
-            assert fault.kind == "NETWORK" and words in fault.message, head
+            assert fault.kind == "NETWORK" and re.search(words, fault.message), head
         with relay.down():
             assert failure(plain.call).kind == "NETWORK"
         assert plain.value() == {}
