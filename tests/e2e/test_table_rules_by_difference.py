@@ -193,6 +193,13 @@ def test_written_and_generated_queries_agree(shops):
     assert sum(bool(answer.get("rows")) for answer in answers) > 25
 
 
+@pytest.mark.pooled("pgbouncer", but="direct")
+@pytest.mark.usefixtures("postgres")
+def test_queries_agree_through_a_pooler(request, toolbox, tmp_path):
+    shops = Shops("postgres", request, toolbox, tmp_path)
+    assert_no_difference(shops, [*EVERYWHERE, *generated(shops, seed=4, count=50)])
+
+
 @pytest.mark.slow
 def test_many_generated_queries_agree(shops):
     assert_no_difference(shops, generated(shops, seed=2, count=3000))
