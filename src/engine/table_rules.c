@@ -67,7 +67,9 @@ static bool read_rule_sql(const tb_entry_reader *reader, tb_str text, tb_rule_sq
 
 static bool same_part(tb_str a, tb_str b, const tb_sql_syntax *syntax)
 {
-    return !a.data == !b.data && tb_sql_names_equal(a, b, !syntax->lowers_plain_names);
+    if (!a.data || !b.data)
+        return !a.data && !b.data;
+    return tb_sql_names_equal(a, b, !syntax->lowers_plain_names);
 }
 
 static bool same_table(tb_sql_name a, tb_sql_name b, const tb_sql_syntax *syntax)

@@ -87,7 +87,7 @@ def test_a_timeout_ends_any_single_step(toolbox, sqlite):
     """Each of these would take minutes at least."""
     sqlite.sql("CREATE TABLE t (a)")
     text, part, pattern = zeros(16000000), f"{zeros(8000000)} || '1'", f"{zeros(40000)} || '1'"
-    lengths = " + ".join(["length(x)"] * 500)
+    lengths = " + ".join(["length(x)"] * 250)
     expressions = [
         f"{text} LIKE '%' || {pattern}",
         f"{text} LIKE '%' || {pattern} ESCAPE '!'",
@@ -95,7 +95,7 @@ def test_a_timeout_ends_any_single_step(toolbox, sqlite):
         f"instr({text}, {part})",
         f"replace({text}, {part}, '')",
         *(f"{trim}({text}, replace({zeros(900000)}, '0', '1') || '0')" for trim in ("trim", "ltrim", "rtrim")),
-        f"(SELECT max({', '.join([lengths] * 60)}) FROM (SELECT {text} x LIMIT 1 OFFSET 0))",
+        f"(SELECT max({', '.join([lengths] * 120)}) FROM (SELECT {text} x LIMIT 1 OFFSET 0))",
     ]
     source = sqlite.source(database=f"{sqlite.path}?_pragma=busy_timeout(2000000000)", maxConnections=1)
     patient = tool("patient", "sqlite-execute-sql", queryTimeout="1m")
