@@ -6,6 +6,7 @@
 #include "engine/source.h"
 #include "net/http_client.h"
 #include "os/memory.h"
+#include "os/process.h"
 #include "server/observe.h"
 
 #include <stdio.h>
@@ -92,5 +93,5 @@ int main(int argc, const char **argv)
 #ifdef TB_ADDRESS_SANITIZER
     __lsan_do_leak_check();
 #endif
-    _exit(ok ? 0 : 1);
+    tb_process_exit_at_once(ok ? 0 : 1);
 }

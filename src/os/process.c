@@ -70,3 +70,8 @@ void tb_system_describe(tb_system_facts *facts)
     uname(&system);
     snprintf(facts->host_name, sizeof facts->host_name, "%s", system.nodename);
 }
+
+void tb_process_exit_at_once(int status)
+{
+    _exit(status);
+}

@@ -37,3 +37,6 @@ typedef struct {
 } tb_system_facts;
 
 void tb_system_describe(tb_system_facts *facts);
+
+/* Runs no library's exit handlers, and flushes nothing. */
+_Noreturn void tb_process_exit_at_once(int status);

@@ -108,7 +108,7 @@ static void on_hang_up_signal(evutil_socket_t number, short what, void *context)
 static void exit_at_once(int number)
 {
     (void)number;
-    _exit(0);
+    tb_process_exit_at_once(0);
 }
 
 /* Before the loop and after it there is no call to wait for, and a silent source can make either stretch long. */

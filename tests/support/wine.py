@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import signal
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,7 +50,8 @@ def running_wine(folder: Path) -> Iterator[Wine]:
     wine.prefix.mkdir()
     env = os.environ | wine.env
     command = [WINE / "wineserver64", "--foreground", "--persistent"]
-    with Daemon(command, folder / "wineserver.log", lambda: True, env=env):
+    # On SIGINT the server ends the programs that it serves too.
+    with Daemon(command, folder / "wineserver.log", lambda: True, signal.SIGINT, env=env):
         # Windows' services start now, and would otherwise hold the first test's pipes open.
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         subprocess.run(

@@ -52,3 +52,10 @@ void tb_system_describe(tb_system_facts *facts)
     *facts = (tb_system_facts){.type = "windows"};
     GetComputerNameExA(ComputerNameDnsHostname, facts->host_name, &(DWORD){sizeof facts->host_name});
 }
+
+/* ExitProcess would end the other threads first, and then run the DLLs' handlers amid the locks that those held. */
+void tb_process_exit_at_once(int status)
+{
+    TerminateProcess(GetCurrentProcess(), (UINT)status);
+    abort();
+}
