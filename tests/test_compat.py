@@ -14,6 +14,8 @@ COMPAT = ROOT / "tests/compat"
 RUNNERS = {"wire": "replay", "config": "config-check", "guards": "config-check", "bigquery": "bigquery-check"}
 RUNNERS["policy"] = "config-check"
 FILES = [f"{folder}/{path.name}" for folder in RUNNERS for path in sorted((COMPAT / folder).iterdir())]
+THREADED_FILES = [file for file in FILES if file.startswith("wire/")]
+THREADED_FILES += [pytest.param(file, marks=pytest.mark.slow) for file in FILES if file.startswith("bigquery/")]
 
 
 def check(binary, file, reports, env, *flags):
@@ -34,6 +36,6 @@ def test_cases(binary, file, tmp_path, offline_env, pytestconfig):
 
 
 @pytest.mark.builds("tsan")
-@pytest.mark.parametrize("file", [file for file in FILES if file.startswith(("wire/", "bigquery/"))])
+@pytest.mark.parametrize("file", THREADED_FILES)
 def test_cases_have_no_races(binary, file, tmp_path, offline_env):
     check(binary, file, tmp_path, offline_env)

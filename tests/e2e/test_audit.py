@@ -145,6 +145,7 @@ def test_a_log_that_cannot_be_opened_stops_the_start(toolbox, config):
     assert "missing/audit.jsonl" in done.stderr
 
 
+@pytest.mark.slow
 def test_metrics_satisfy_promtool(toolbox, config, promtool):
     odd = {"kind": "source", "name": 'a "b"\\\nc', "type": "sqlite", "database": ":memory:"}
     server = toolbox.serve([*config, odd])

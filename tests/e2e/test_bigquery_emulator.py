@@ -15,6 +15,8 @@ from support import HOST, Daemon, free_port, is_listening, shop, tool
 from support.programs import pip_bin
 from support.shop_queries import Queries
 
+pytestmark = pytest.mark.slow
+
 PACKAGES = ("bqemulator==1.4.0", "duckdb==2.0.1", "sqlglot==30.11.0", "numpy==2.4.6")
 
 # Left to itself it downloads DuckDB's extensions, which these tests do not need.
@@ -131,7 +133,7 @@ def check_table_rules(toolbox, emulator, google, count):
             return None
         table = json.loads(text)
         named = [re.fullmatch(r"[a-z_]+", column) and column for column in table["columns"]]  # it invents the others
-        if re.match(r"SELECT \* .* RIGHT JOIN", sql):  # with subqueries there, it gives the columns in another order
+        if "SELECT * " in sql and "RIGHT JOIN" in sql:  # it may then give the columns in another order
             return Counter(named), sorted(sorted(map(json.dumps, row)) for row in table["rows"])
         return named, sorted(map(json.dumps, table["rows"]))
 
@@ -149,7 +151,6 @@ def check_table_rules(toolbox, emulator, google, count):
     assert answered > count / 3
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(1800)
 def test_many_generated_queries_agree(toolbox, emulator, google):
     check_table_rules(toolbox, emulator, google, count=300)

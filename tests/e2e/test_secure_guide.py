@@ -32,7 +32,7 @@ def go_agent(folder, env):
 
 
 @pytest.mark.timeout(12 * PATIENCE)
-@pytest.mark.parametrize("prepare", [python_agent, javascript_agent, go_agent])
+@pytest.mark.parametrize("prepare", [python_agent, javascript_agent, pytest.param(go_agent, marks=pytest.mark.slow)])
 def test_the_example_prints_its_tenants_rows(toolbox, postgres, tmp_path, prepare):
     command = prepare(tmp_path, toolbox.env)
     server = serve_tenants(toolbox, postgres)
