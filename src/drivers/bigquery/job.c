@@ -178,6 +178,13 @@ static void take_status(running_job *job, const tb_value *resource, tb_error *er
     job->was_unlucky = is_bad_luck(tb_as_str(tb_get_path(resource, "status.errorResult.reason")));
 }
 
+static void take_location(running_job *job, const tb_value *reply)
+{
+    tb_str location = tb_as_str(tb_get_path(reply, "jobReference.location"));
+    if (location.len)
+        job->location = tb_str_copy(job->client->arena, location);
+}
+
 /* Every try carries the same id, so a conflict after a lost reply is with our own first try. In any other doubt
  * the job is looked up, since reporting a write that ran as failed would have the model repeat it. */
 static bool start(running_job *job, const bq_job *wanted, tb_error *err)
@@ -197,9 +204,7 @@ static bool start(running_job *job, const bq_job *wanted, tb_error *err)
             return false;
     }
     job->has_started = true;
-    tb_str location = tb_as_str(tb_get_path(resource, "jobReference.location"));
-    if (location.len)
-        job->location = location;
+    take_location(job, resource);
     take_status(job, resource, err);
     return !job->has_failed;
 }
@@ -261,9 +266,7 @@ static bool start_and_fetch(running_job *job, const bq_job *wanted, tb_arena *ar
     }
     job->has_started = true;
     job->id = tb_str_copy(client->arena, tb_as_str(tb_get_path(reply->json, "jobReference.jobId")));
-    tb_str location = tb_as_str(tb_get_path(reply->json, "jobReference.location"));
-    if (location.len)
-        job->location = tb_str_copy(client->arena, location);
+    take_location(job, reply->json);
     return true;
 }
 
@@ -330,10 +333,10 @@ static tb_commit outcome_of(const running_job *running, const bq_job *job)
 
 static bool run_once(const bq_client *client, const bq_job *job, running_job *outcome, tb_error *err)
 {
-    running_job running = {.client = client};
+    running_job running = {.client = client, .location = tb_bq_location_of(client, job)};
     *outcome = (running_job){.has_ended = true};
-    running.location =
-        tb_bq_location_of(client, job).len ? tb_bq_location_of(client, job) : tb_bq_dry_run_location(job);
+    if (!running.location.len)
+        running.location = tb_bq_dry_run_location(job);
     running.is_query = tb_bq_is_select(job);
     tb_result_reset(&client->call->result);
     bool has_budget = tb_budget_applies(client->call);
