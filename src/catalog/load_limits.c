@@ -93,11 +93,21 @@ static void check_source_parameters(tb_loader *loader)
     }
 }
 
+/* A file that cannot be read is reported when the source connects. */
+static tb_str password_of(tb_loader *loader, const tb_declared *declared)
+{
+    const tb_node *node = tb_node_get(declared->definition.fields, "password");
+    tb_secret password = {.text = tb_node_text(node).data, .file = tb_node_text(tb_node_get(node, "file")).data};
+    const char *text = NULL;
+    tb_secret_read(&password, &loader->scratch, &text, &(tb_error){.arena = &loader->scratch});
+    return tb_str_of(text);
+}
+
 static tb_str choose_secret(tb_loader *loader, const tb_declared *declared)
 {
     tb_str secret = tb_str_of(getenv("TOOLBOX_STATE_KEY"));
     if (!secret.len) {
-        secret = tb_node_text(tb_node_get(declared->definition.fields, "password"));
+        secret = password_of(loader, declared);
         tb_faults_add(loader->faults, TB_FAULT_WARNING, declared->definition.name->at,
                       "source \"%s\": TOOLBOX_STATE_KEY is not set, so whoever knows this source's password can test "
                       "guesses of callers' names, and replicas cannot finish each other's confirmed writes",

@@ -117,7 +117,7 @@ static bool decode_field(tb_decoder *decoder, const tb_node *map, const tb_field
 {
     void *member = (char *)out + field->offset;
     const tb_node *node = tb_node_get(map, field->key);
-    bool is_text = field->type == &tb_text_field || field->type == &tb_str_field;
+    bool is_text = field->type == &tb_text_field || field->type == &tb_str_field || field->type == &tb_secret_field;
     bool unknown = node && node->unresolved && (!is_text || field->one_of);
     /* A variable that says "null" is text in a text field, and null in the others. */
     bool absent = !node || unknown || (!is_text && node->plain && tb_node_scalar(node).type == TB_NULL);

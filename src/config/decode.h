@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "config/node.h"
+#include "config/secret.h"
 
 typedef struct {
     tb_arena *arena; /* receives what is decoded */
@@ -65,7 +66,7 @@ typedef struct {
 
 extern const tb_field_type tb_text_field, tb_str_field, tb_bool_field, tb_int_field, tb_float_field, tb_enum_field,
     tb_duration_field, tb_names_field, tb_pairs_field, tb_value_field, tb_optional_bool_field, tb_optional_int_field;
-extern const tb_field_type tb_struct_field, tb_pointer_field, tb_list_field;
+extern const tb_field_type tb_struct_field, tb_pointer_field, tb_list_field, tb_secret_field, tb_named_secrets_field;
 
 /* A tb_value holds any YAML, and is TB_NULL when absent. tb_pairs is a map of texts. */
 /* clang-format off */
@@ -79,6 +80,8 @@ extern const tb_field_type tb_struct_field, tb_pointer_field, tb_list_field;
     tb_duration: &tb_duration_field, \
     tb_names: &tb_names_field, \
     tb_pairs: &tb_pairs_field, \
+    tb_secret: &tb_secret_field, \
+    tb_named_secrets: &tb_named_secrets_field, \
     tb_value: &tb_value_field, \
     tb_optional_bool: &tb_optional_bool_field, \
     tb_optional_int: &tb_optional_int_field)

@@ -186,14 +186,14 @@ static void destroy(void *resource)
     pthread_mutex_destroy(&self->lock);
 }
 
-bool tb_connector_attach(tb_arena *arena, tb_cloud_product product, const tb_cloud_instance *instance,
-                         tb_credentials login, tb_hooks *hooks, tb_error *err)
+bool tb_connector_attach(tb_arena *arena, tb_cloud_product product, const tb_cloud_instance *instance, const char *user,
+                         const tb_secret *password, tb_hooks *hooks, tb_error *err)
 {
     tb_str ip_name = tb_str_lower(arena, tb_str_of(instance->ip_type));
     int ip_type = ip_name.len ? tb_words_index(ip_types, ip_name) : TB_IP_PUBLIC;
     if (ip_type < 0)
         return tb_fail(err, TB_ERR_CONFIG, "\"ipType\" must be public, private or psc");
-    bool has_user = login.user && *login.user, has_password = login.password && *login.password;
+    bool has_user = user && *user, has_password = tb_secret_is_given(password);
     if (has_password && !has_user)
         return tb_fail(err, TB_ERR_CONFIG, "\"password\" needs a \"user\"; leave both out to sign in with IAM");
 
@@ -207,7 +207,7 @@ bool tb_connector_attach(tb_arena *arena, tb_cloud_product product, const tb_clo
                         .admin = tb_rest_identity_for_scope(arena, service->admin_scope),
                         .login = tb_rest_identity_for_scope(arena, service->login_scope),
                         .naming = tb_rest_identity_for_scope(arena, "https://www.googleapis.com/auth/userinfo.email"),
-                        .iam_user = has_user ? login.user : NULL};
+                        .iam_user = has_user ? user : NULL};
     pthread_mutex_init(&self->lock, NULL);
     tb_arena_defer(arena, destroy, self);
     *hooks = (tb_hooks){.dial = {dial, self}, .credentials = {self->uses_iam ? name_iam_user : NULL, self}};

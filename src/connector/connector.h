@@ -21,6 +21,6 @@ typedef struct {
         TB_FIELD(owner, user, "user", .doc = "The user to log in as; by default that of the Google credentials."), \
         TB_FIELD(owner, password, "password", .doc = "That user's password; without one, IAM signs the user in.")
 
-/* At load, without I/O. `login` is as configured. All that the hooks need lives in `arena`. */
-bool tb_connector_attach(tb_arena *arena, tb_cloud_product product, const tb_cloud_instance *instance,
-                         tb_credentials login, tb_hooks *hooks, tb_error *err);
+/* At load, without I/O. `user` and `password` are as configured. All that the hooks need lives in `arena`. */
+bool tb_connector_attach(tb_arena *arena, tb_cloud_product product, const tb_cloud_instance *instance, const char *user,
+                         const tb_secret *password, tb_hooks *hooks, tb_error *err);

@@ -14,10 +14,12 @@ enum { MAX_ANSWER_BYTES = 8 << 20, SHOWN_MESSAGE_BYTES = 500 };
 
 typedef enum { GEMINI_API, VERTEX_PREDICT, VERTEX_EMBED_CONTENT } api;
 
+#define KEY_HEADER "X-Goog-Api-Key"
+
 typedef struct tb_embedder {
     api api;
     const char *url, *resource;
-    const char *api_key;                /* for the Gemini API */
+    tb_secret api_key;                  /* for the Gemini API */
     tb_google_credentials *credentials; /* for Vertex AI */
     tb_http_pool *http;
 } tb_embedder;
@@ -99,8 +101,13 @@ bool tb_embedding_model_start(tb_arena *arena, tb_embedding_model *model, tb_err
         if (!use_vertex(arena, embedder, model->model, project, location, err))
             return false;
     } else {
-        embedder->api_key = given_or_variable(given_or_variable(model->api_key, "GOOGLE_API_KEY"), "GEMINI_API_KEY");
-        if (!embedder->api_key)
+        embedder->api_key = model->api_key;
+        if (!tb_secret_is_given(&model->api_key))
+            embedder->api_key.text = given_or_variable(getenv("GOOGLE_API_KEY"), "GEMINI_API_KEY");
+        const char *key;
+        if (!tb_secret_read(&embedder->api_key, err->arena, &key, err))
+            return false;
+        if (!key)
             return tb_fail(err, TB_ERR_CONFIG,
                            "missing credentials for Gemini embedding: give \"apiKey\" (or GOOGLE_API_KEY, "
                            "GEMINI_API_KEY), or for Vertex AI \"project\" and \"location\" (or GOOGLE_CLOUD_PROJECT, "
@@ -136,11 +143,13 @@ static tb_str request_body(tb_arena *arena, const tb_embedding_model *model, tb_
 
 static bool authorize(const tb_embedder *embedder, tb_arena *arena, tb_fetch *request, tb_error *err)
 {
-    if (!embedder->credentials) {
-        TB_PUSH(arena, &request->headers, (tb_pair){"X-Goog-Api-Key", tb_str_of(embedder->api_key)});
-        return true;
-    }
-    return tb_google_authorize(embedder->credentials, arena, request, err);
+    if (embedder->credentials)
+        return tb_google_authorize(embedder->credentials, arena, request, err);
+    const char *key;
+    if (!tb_secret_read(&embedder->api_key, arena, &key, err))
+        return false;
+    TB_PUSH(arena, &request->headers, (tb_pair){KEY_HEADER, tb_str_of(key)});
+    return true;
 }
 
 static const tb_value *first_of(const tb_value *list)
@@ -169,10 +178,11 @@ static bool read_vector(tb_arena *arena, const tb_value *values, tb_value *vecto
     return true;
 }
 
-static bool fail_with_status(const tb_embedder *embedder, int status, const tb_value *document, tb_error *err)
+static bool fail_with_status(const tb_fetch *request, int status, const tb_value *document, tb_error *err)
 {
+    const char *key = tb_pairs_get(request->headers, KEY_HEADER).data;
     tb_str message = tb_as_str(tb_get_path(document, "error.message"));
-    if (!message.len || (embedder->api_key && tb_str_contains(message, embedder->api_key)))
+    if (!message.len || (key && tb_str_contains(message, key)))
         return tb_fail(err, TB_ERR_TOOL, "status %d", status);
     message = tb_utf8_clip(message, SHOWN_MESSAGE_BYTES);
     return tb_fail(err, TB_ERR_TOOL, "status %d: %.*s", status, TB_STR_ARG(message));
@@ -199,7 +209,7 @@ static bool embed(const tb_embedding_model *model, const tb_call *call, tb_str t
         if (answer.status == 401 && embedder->credentials)
             tb_google_token_reject(embedder->credentials, tb_str_of(request.bearer));
         ok = tb_fetched_ok(&answer) ? read_vector(call->arena, values_in(document, embedder->api), vector, err)
-                                    : fail_with_status(embedder, answer.status, document, err);
+                                    : fail_with_status(&request, answer.status, document, err);
     }
     tb_arena_release(&scratch);
     return ok || tb_wrap(err, "error embedding parameters with model %s", model->name);

@@ -8,7 +8,8 @@
 
 typedef struct {
     const char *name;
-    const char *model, *api_key, *project, *location;
+    const char *model, *project, *location;
+    tb_secret api_key;
     int64_t dimension;
     struct tb_embedder *embedder; /* once started */
 } tb_embedding_model;

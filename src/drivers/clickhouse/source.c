@@ -11,7 +11,8 @@
 enum { CONNECT_SECONDS = 30, KILL_MS = 500, MAX_STATEMENT = 128 << 20, MAX_SHORT_ANSWER = 1 << 20 };
 
 typedef struct {
-    const char *host, *database, *user, *password, *protocol;
+    const char *host, *database, *user, *protocol;
+    tb_secret password;
     int64_t port;
     bool secure;
 
@@ -56,7 +57,10 @@ static bool prepare(tb_source *source, tb_error *err)
 static bool post(connection *self, tb_arena *arena, tb_fetch request, tb_fetched *answer, tb_error *err)
 {
     request.user = self->config->user;
-    request.password = self->config->password;
+    if (!tb_secret_read(&self->config->password, arena, &request.password, err)) {
+        *answer = (tb_fetched){.outcome = TB_FETCH_UNREACHABLE};
+        return false;
+    }
     request.max_bytes = MAX_SHORT_ANSWER;
     request.repeatable = tb_clickhouse_only_reads(request.body); /* the server closes idle connections after seconds */
     if (!tb_http_fetch(self->client, arena, &request, answer, err))

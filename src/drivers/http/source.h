@@ -8,7 +8,7 @@
 typedef struct {
     tb_str base_url;
     tb_duration timeout;
-    tb_pairs headers, query;
+    tb_named_secrets headers, query;
     bool return_full_error, skip_tls_verification;
     tb_names allowed_ranges, blocked_ranges;
     tb_ip_rules rules;

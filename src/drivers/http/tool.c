@@ -43,8 +43,9 @@ static bool sends_a_form(const tb_tool *tool)
 {
     const tool_config *config = tool->config;
     tb_str type = tb_pairs_get_nocase(config->headers, "Content-Type");
-    if (!type.data)
-        type = tb_pairs_get_nocase(((const tb_http_source *)tool->source->config)->headers, "Content-Type");
+    TB_EACH (header, ((const tb_http_source *)tool->source->config)->headers)
+        if (!type.data && tb_str_is_nocase(tb_str_of(header->name), "Content-Type"))
+            type = tb_str_of(header->value.text);
     tb_str media_type;
     return tb_str_contains(config->body.text, "=") && /* or else an argument is the whole form, encoded already */
            tb_str_next(&type, ';', &media_type) &&
@@ -64,11 +65,9 @@ static bool prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     return normalise_method(&config->method, err);
 }
 
-static tb_pairs query_of(const tool_config *config, const tb_http_source *source, tb_call *call)
+/* `query` comes in holding the source's. */
+static tb_pairs query_of(const tool_config *config, tb_pairs query, tb_call *call)
 {
-    tb_pairs query = {0};
-    TB_EACH (pair, source->query)
-        TB_PUSH(call->arena, &query, *pair);
     TB_EACH (param, config->query_params) {
         const tb_value *value = tb_call_argument(call, param->name);
         if (value->type == TB_ARRAY) {
@@ -95,10 +94,10 @@ static void set_header(tb_arena *arena, tb_pairs *headers, const char *name, tb_
     TB_PUSH(arena, headers, (tb_pair){name, value});
 }
 
-static tb_pairs headers_of(const tool_config *config, const tb_http_source *source, tb_call *call)
+static tb_pairs headers_of(const tool_config *config, tb_pairs of_source, tb_call *call)
 {
     tb_pairs headers = {0};
-    TB_EACH (header, source->headers) {
+    TB_EACH (header, of_source) {
         bool is_agent = tb_str_is_nocase(tb_str_of(header->name), "user-agent");
         set_header(call->arena, &headers, header->name,
                    is_agent ? tb_format(call->arena, "%s %s", tb_user_agent(), header->value.data) : header->value);
@@ -186,8 +185,12 @@ static bool run(const tb_tool *tool, void *client, tb_call *call, tb_error *err)
 {
     const tool_config *config = tool->config;
     const tb_http_source *source = call->source->config;
+    tb_pairs headers, query;
+    if (!tb_secrets_read(source->headers, call->arena, &headers, err) ||
+        !tb_secrets_read(source->query, call->arena, &query, err))
+        return false;
     tb_fetch request = {.method = config->method.data,
-                        .headers = headers_of(config, source, call),
+                        .headers = headers_of(config, headers, call),
                         .timeout = source->timeout.nanoseconds,
                         .max_bytes = call->source->max_result_bytes,
                         .reservation = &call->result.reservation,
@@ -198,7 +201,7 @@ static bool run(const tb_tool *tool, void *client, tb_call *call, tb_error *err)
     if (!tb_tool_template_render(&config->body, call, tb_call_object(call, config->body_params), &request.body, err) ||
         !tb_tool_template_render(&config->path, call, tb_call_object(call, config->path_params), &path, err))
         return false;
-    request.url = tb_url_resolve(call->arena, &source->base, path, query_of(config, source, call), err);
+    request.url = tb_url_resolve(call->arena, &source->base, path, query_of(config, query, call), err);
     return request.url && fetch_into_result(tool, client, call, request, err);
 }
 

@@ -10,7 +10,7 @@
 enum { CONNECT_SECONDS = 30, FAREWELL_MS = 500 };
 
 typedef struct {
-    const char *uri;
+    tb_secret uri;
 } source_config;
 
 static const tb_field fields[] = {
@@ -36,7 +36,10 @@ static void read_pool_options(tb_str uri, tb_pool_options *pool)
 
 static bool prepare(tb_source *source, tb_error *err)
 {
-    tb_str uri = tb_str_of(((const source_config *)source->config)->uri);
+    const char *text;
+    if (!tb_secret_read(&((const source_config *)source->config)->uri, &source->arena, &text, err))
+        return true; /* connecting tells of the file, which a check of the configuration alone can do without */
+    tb_str uri = tb_str_of(text);
     if (!tb_str_starts(uri, "mongodb://") && !tb_str_starts(uri, "mongodb+srv://"))
         return tb_fail(err, TB_ERR_CONFIG, "\"uri\" must start with mongodb:// or mongodb+srv://");
     read_pool_options(uri, &source->pool_options);
@@ -64,7 +67,10 @@ bool tb_mongo_fail(const bson_error_t *error, tb_error *err)
 
 static bool open_client(tb_mongo_connection *connection, const tb_source *source, tb_error *err)
 {
-    mongoc_uri_t *uri = mongoc_uri_new(((const source_config *)source->config)->uri);
+    const char *text;
+    if (!tb_secret_read(&((const source_config *)source->config)->uri, err->arena, &text, err))
+        return false;
+    mongoc_uri_t *uri = mongoc_uri_new(text);
     if (!uri) /* the library's reason may quote the password */
         return tb_fail(err, TB_ERR_TOOL, "\"uri\" is no valid MongoDB connection string");
     if (!mongoc_uri_get_appname(uri))

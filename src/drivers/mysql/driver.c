@@ -7,16 +7,16 @@
 #include "tool/sql.h"
 
 #define FIELD(member, name, ...) TB_FIELD(tb_mysql_config, member, name, __VA_ARGS__)
-#define ADDRESS_AND_LOGIN(needs_login, needs_password) \
+#define ADDRESS_AND_LOGIN(needs_login) \
     FIELD(host, "host", .required = true, .doc = "The server's name or address."), \
         FIELD(port, "port", .required = true, .doc = "The server's TCP port."), \
         FIELD(user, "user", .required = (needs_login), .doc = "The user to log in as."), \
-        FIELD(password, "password", .required = (needs_password), .doc = "The user's password."), \
+        FIELD(password, "password", .doc = "The user's password, if there is one."), \
         FIELD(database, "database", .required = (needs_login), .doc = "The database of unqualified names.")
 #define OPTIONS(name) \
     FIELD(params, name, .doc = "Options of Go's MySQL driver, such as tls; any other key sets a session variable.")
 
-static const tb_field mysql_fields[] = {ADDRESS_AND_LOGIN(false, false), OPTIONS("queryParams"), {0}};
+static const tb_field mysql_fields[] = {ADDRESS_AND_LOGIN(false), OPTIONS("queryParams"), {0}};
 static const tb_field cloud_sql_fields[] = {
     TB_CLOUD_INSTANCE_FIELDS(tb_mysql_config),
     FIELD(database, "database", .doc = "The database of unqualified names."),
@@ -24,13 +24,13 @@ static const tb_field cloud_sql_fields[] = {
     {0},
 };
 static const tb_field tidb_fields[] = {
-    ADDRESS_AND_LOGIN(true, true),
+    ADDRESS_AND_LOGIN(true),
     FIELD(ssl, "ssl", .doc = "Use verified TLS, as hosts of TiDB Cloud always do."),
     {0},
 };
-static const tb_field oceanbase_fields[] = {ADDRESS_AND_LOGIN(true, true), {0}};
-static const tb_field singlestore_fields[] = {ADDRESS_AND_LOGIN(true, true), OPTIONS("connectionParams"), {0}};
-static const tb_field mindsdb_fields[] = {ADDRESS_AND_LOGIN(true, false), {0}};
+static const tb_field oceanbase_fields[] = {ADDRESS_AND_LOGIN(true), {0}};
+static const tb_field singlestore_fields[] = {ADDRESS_AND_LOGIN(true), OPTIONS("connectionParams"), {0}};
+static const tb_field mindsdb_fields[] = {ADDRESS_AND_LOGIN(true), {0}};
 
 static bool prepare(tb_source *source, tb_error *err)
 {
@@ -40,9 +40,8 @@ static bool prepare(tb_source *source, tb_error *err)
     if (!tb_mysql_read_options(&source->arena, config, source->is_read_only, err))
         return false;
     source->default_timeout = config->read_timeout;
-    tb_credentials login = {.user = config->user, .password = config->password};
-    return !config->variant->is_cloud_sql ||
-           tb_connector_attach(&source->arena, TB_CLOUD_SQL_MYSQL, &config->cloud, login, source->hooks, err);
+    return !config->variant->is_cloud_sql || tb_connector_attach(&source->arena, TB_CLOUD_SQL_MYSQL, &config->cloud,
+                                                                 config->user, &config->password, source->hooks, err);
 }
 
 #define GUARDS \

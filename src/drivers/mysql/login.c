@@ -300,7 +300,9 @@ static bool reach(logging_in *self, const char *address, const tb_stop *stop, tb
 {
     const tb_mysql_config *config = self->config;
     tb_deadline deadline = tb_deadline_within((tb_deadline){.stop = stop}, timeout_of(self));
-    self->credentials = (tb_credentials){.user = config->user, .password = config->password};
+    self->credentials = (tb_credentials){.user = config->user};
+    if (!tb_secret_read(&config->password, err->arena, &self->credentials.password, err))
+        return false;
     if (!tb_hooks_get_credentials(config->hooks, err->arena, &self->credentials, deadline, err))
         return false;
     if (config->hooks->dial.run)

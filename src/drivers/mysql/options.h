@@ -19,7 +19,8 @@ typedef struct {
 typedef enum { TB_TLS_OFF, TB_TLS_PREFERRED, TB_TLS_UNVERIFIED, TB_TLS_VERIFIED } tb_mysql_tls;
 
 typedef struct {
-    const char *host, *port, *user, *password, *database;
+    const char *host, *port, *user, *database;
+    tb_secret password;
     tb_pairs params;
     bool ssl;
     tb_cloud_instance cloud;

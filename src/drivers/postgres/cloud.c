@@ -24,8 +24,8 @@ static bool prepare(tb_source *source, tb_cloud_product product, const char *ses
     config->port = "5432";
     if (source->is_read_only && config->wants_session_lock)
         config->session_lock = session_lock;
-    tb_credentials login = {.user = config->user, .password = config->password};
-    return tb_connector_attach(&source->arena, product, &config->cloud, login, source->hooks, err) &&
+    return tb_connector_attach(&source->arena, product, &config->cloud, config->user, &config->password, source->hooks,
+                               err) &&
            tb_postgres_prepare(source, err);
 }
 

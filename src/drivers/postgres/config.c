@@ -150,7 +150,7 @@ bool tb_pg_options_for(tb_arena *arena, const tb_pg_config *config, const char *
         {"host", tb_str_of(host)},
         {"port", tb_str_of(port)},
         {"user", tb_str_of(config->user)},
-        {"password", tb_str_of(config->password)},
+        {"password", tb_str_of(config->password.text)}, /* one in a file is read when dialling */
         {"dbname", tb_str_of(config->database)},
         {"application_name", tb_str_of(tb_user_agent())},
     };

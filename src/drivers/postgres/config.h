@@ -14,7 +14,8 @@ typedef enum {
 } tb_pg_exec_mode;
 
 typedef struct {
-    const char *host, *port, *user, *password, *database;
+    const char *host, *port, *user, *database;
+    tb_secret password;
     tb_pairs query_params;
     tb_pg_exec_mode exec_mode;
     tb_optional_int connect_timeout;

@@ -160,6 +160,9 @@ bool tb_pg_dial(tb_pg_connection *connection, const tb_stop *stop, tb_error *err
     tb_pg_hosts hosts = {0};
     if (!tb_pg_list_hosts(&connection->arena, options, &hosts, err))
         return false;
+    const tb_secret *password = &connection->config->password;
+    if (password->file && !tb_secret_read(password, &connection->arena, &self.credentials.password, err))
+        return false;
     tb_deadline deadline = tb_deadline_within((tb_deadline){.stop = stop}, options->timeout);
     if (!tb_hooks_get_credentials(connection->hooks, &connection->arena, &self.credentials, deadline, err))
         return false;

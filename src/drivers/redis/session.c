@@ -92,7 +92,10 @@ static bool log_in(tb_redis_session *session, tb_arena *arena, tb_error *err)
 {
     const tb_redis_source *config = session->config;
     const char *user = !session->credentials && config->username && *config->username ? config->username : NULL;
-    tb_str password = tb_str_of(config->password);
+    const char *configured;
+    if (!tb_secret_read(&config->password, arena, &configured, err))
+        return false;
+    tb_str password = tb_str_of(configured);
     if (session->credentials && !tb_google_token(session->credentials, arena, session->deadline.stop, &password, err))
         return false;
     const char *secret = password.data ? password.data : "";

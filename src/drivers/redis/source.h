@@ -7,7 +7,8 @@
 
 typedef struct {
     tb_names addresses;
-    const char *username, *password;
+    const char *username;
+    tb_secret password;
     int64_t database;
     bool use_iam, disable_cache;
     bool follows_cluster; /* if the server is part of one */
