@@ -100,6 +100,7 @@ static void begin_call(tb_invocation *invocation)
                        .format = invocation->as_table && has_columns ? TB_FORMAT_TABLE : tool->policy.format,
                        .max_rows = tool->policy.max_rows,
                        .max_bytes = tool->policy.max_bytes,
+                       .max_cell_bytes = tool->policy.max_cell_bytes,
                        .ceiling = source ? source->max_result_bytes : SOURCELESS_RESULT_BYTES,
                        .cut_is_silent = source && source->engine->cut_is_silent,
                        .first_cell_only = tool->first_cell_only,

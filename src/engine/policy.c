@@ -12,7 +12,7 @@ struct tb_policy_config {
     const char *write_mode, *format;
     tb_names allowed_tables, allowed_datasets, allowed_functions, hidden_columns;
     tb_duration timeout;
-    tb_optional_int max_rows, max_bytes, max_rows_affected, max_bytes_billed;
+    tb_optional_int max_rows, max_bytes, max_cell_bytes, max_rows_affected, max_bytes_billed;
     tb_params session_params;
     tb_sql_map row_filters, masked_columns;
     double max_plan_cost;
@@ -266,6 +266,14 @@ static bool narrow_bytes(const narrowing *step)
     return !wanted || lower_limit(step, &step->policy->max_bytes, wanted);
 }
 
+static bool narrow_cell_bytes(const narrowing *step)
+{
+    int64_t wanted = step->config->max_cell_bytes.value;
+    return !wanted ||
+           (require_for(step, TB_ENFORCES_TABLE_FORMAT, "\"maxCellBytes\", since its results have no columns") &&
+            lower_limit(step, &step->policy->max_cell_bytes, wanted));
+}
+
 static bool narrow_bytes_billed(const narrowing *step)
 {
     int64_t wanted = step->config->max_bytes_billed.value;
@@ -394,6 +402,8 @@ const tb_field tb_policy_fields[] = {
           .doc = "A result is cut after this many rows; a negative number means no limit."),
     GUARD(max_bytes, "maxResultBytes", narrow_bytes, .not_negative = true,
           .doc = "A result is cut at the last row within this many bytes."),
+    GUARD(max_cell_bytes, "maxCellBytes", narrow_cell_bytes, .not_negative = true,
+          .doc = "A longer cell is cut after this many bytes, and says so."),
     GUARD(max_rows_affected, "maxRowsAffected", narrow_rows_affected, .not_negative = true,
           .doc = "A write that changes more rows is rolled back."),
     GUARD(max_plan_cost, "maxPlanCost", narrow_plan_cost,

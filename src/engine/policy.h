@@ -48,8 +48,9 @@ typedef struct {
     double max_plan_cost;     /* 0: none */
     int64_t max_bytes_billed; /* 0: none */
     tb_duration timeout;
-    int64_t max_rows, max_bytes; /* 0: no cap */
+    int64_t max_rows, max_bytes, max_cell_bytes; /* 0: no cap */
     tb_result_format format;
+    const char *schema_tool; /* the name of one that describes the source's tables, for refusals; may be NULL */
 
     /* What the source or tool states itself, rather than inherits. */
     struct {

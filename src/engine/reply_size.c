@@ -12,6 +12,8 @@ enum {
 size_t tb_result_useful_bytes(const tb_result *result)
 {
     size_t cap = (size_t)result->options.max_bytes;
+    if (result->options.max_cell_bytes) /* a row of any size may fit once its cells are cut */
+        return SIZE_MAX;
     if (!cap || cap > TB_MIN(result->options.ceiling, TB_NO_LIMIT / MOST_SHRINKING))
         return SIZE_MAX;
     return TB_MAX(cap * MOST_SHRINKING, ALWAYS_USEFUL);

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/map.h"
+#include "engine/cell_cut.h"
 
 #define BLOCK_START "{\"type\":\"text\",\"text\":\""
 #define BLOCK_END "\"}"
@@ -33,6 +34,8 @@ static void drop_text(tb_result *result)
     result->rows = 0;
     result->bytes = 0;
     result->cut_by = NULL;
+    result->kept.cells.count = 0;
+    result->is_plain_text = false;
 }
 
 void tb_result_reset(tb_result *result)
@@ -156,13 +159,25 @@ static void make_keys(tb_result *result, const tb_str *names, size_t count)
         result->keys[i].wrapped.data = all.data + start;
 }
 
+static void keep_names(tb_result *result, const tb_str *names, size_t count)
+{
+    tb_arena *arena = result->scratch.arena;
+    tb_str *copies = TB_NEW_ARRAY(arena, tb_str, count + 1);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = tb_str_copy(arena, names[i]);
+    result->kept.names = copies;
+    result->kept.column_count = count;
+}
+
 void tb_result_columns(tb_result *result, const tb_str *names, size_t count)
 {
     tb_result_reset(result);
     result->column_count = count;
     if (result->options.first_cell_only)
         return;
-    if (result->options.format == TB_FORMAT_TABLE)
+    if (result->options.keeps_cells)
+        keep_names(result, names, count);
+    else if (result->options.format == TB_FORMAT_TABLE)
         start_table(result, names, count);
     else
         make_keys(result, distinct_names(result->scratch.arena, names, count), count);
@@ -171,7 +186,7 @@ void tb_result_columns(tb_result *result, const tb_str *names, size_t count)
 static bool is_cut(tb_result *result)
 {
     if (!result->cut_by && result->options.max_rows && result->rows >= result->options.max_rows)
-        result->cut_by = "maxQueryResultRows";
+        result->cut_by = result->options.row_cap_name ? result->options.row_cap_name : "maxQueryResultRows";
     return result->cut_by != NULL;
 }
 
@@ -252,12 +267,37 @@ static tb_flow take_first_cell(tb_result *result, const tb_value *cells, tb_erro
     return tb_result_single(result, &cell, err) ? TB_MORE : TB_FAILED;
 }
 
-tb_flow tb_result_row(tb_result *result, const tb_value *cells, tb_error *err)
+static tb_str cell_as_text(tb_arena *arena, const tb_value *cell)
 {
-    if (result->options.first_cell_only)
-        return take_first_cell(result, cells, err);
-    if (is_cut(result))
-        return TB_ENOUGH;
+    switch (cell->type) {
+    case TB_NULL:
+        return (tb_str){0};
+    case TB_BOOL:
+        return cell->boolean ? TB_STR("1") : TB_STR("0");
+    case TB_INT:
+    case TB_FLOAT:
+    case TB_ARRAY:
+    case TB_OBJECT:
+        return tb_json_text(arena, cell);
+    default:
+        return cell->text.len ? tb_str_copy(arena, cell->text) : TB_STR("");
+    }
+}
+
+static tb_flow keep_row(tb_result *result, const tb_value *cells, tb_error *err)
+{
+    tb_arena *arena = result->scratch.arena;
+    for (size_t i = 0; i < result->column_count; i++) {
+        tb_str text = cell_as_text(arena, &cells[i]);
+        TB_PUSH(arena, &result->kept.cells, text);
+        result->bytes += sizeof text + text.len;
+    }
+    result->rows++;
+    return check_ceiling(result, err) ? TB_MORE : TB_FAILED;
+}
+
+static tb_flow put_row(tb_result *result, const tb_value *cells, tb_error *err)
+{
     if (!make_room_for(result, cells, result->column_count, err))
         return TB_FAILED;
     size_t start = result->spool.buf.len;
@@ -266,6 +306,28 @@ tb_flow tb_result_row(tb_result *result, const tb_value *cells, tb_error *err)
     else
         put_object_row(result, cells);
     return end_row(result, start, err);
+}
+
+static tb_flow put_row_with_short_cells(tb_result *result, const tb_value *cells, tb_error *err)
+{
+    tb_arena scratch = {0};
+    tb_value *shortened = TB_NEW_ARRAY(&scratch, tb_value, result->column_count + 1);
+    for (size_t i = 0; i < result->column_count; i++)
+        shortened[i] = tb_cut_cell(&scratch, &cells[i], (size_t)result->options.max_cell_bytes);
+    tb_flow flow = put_row(result, shortened, err);
+    tb_arena_release(&scratch);
+    return flow;
+}
+
+tb_flow tb_result_row(tb_result *result, const tb_value *cells, tb_error *err)
+{
+    if (result->options.first_cell_only)
+        return take_first_cell(result, cells, err);
+    if (result->options.keeps_cells)
+        return keep_row(result, cells, err);
+    if (is_cut(result))
+        return TB_ENOUGH;
+    return result->options.max_cell_bytes ? put_row_with_short_cells(result, cells, err) : put_row(result, cells, err);
 }
 
 tb_flow tb_result_item(tb_result *result, const tb_value *item, tb_error *err)
@@ -299,6 +361,26 @@ bool tb_result_single(tb_result *result, const tb_value *value, tb_error *err)
     return flow != TB_FAILED;
 }
 
+void tb_result_cut(tb_result *result, const char *limit, tb_str notice)
+{
+    result->cut_by = limit;
+    result->notice = notice;
+}
+
+bool tb_result_text(tb_result *result, tb_str text, tb_error *err)
+{
+    drop_text(result);
+    result->shape = TB_RESULT_SINGLE;
+    result->is_plain_text = true;
+    result->bytes = text.len;
+    result->rows = 1;
+    result->spool.buf.limit = TB_NO_LIMIT; /* the text is within the cap, but its escapes need not be */
+    open_block(result);
+    (in_blocks(result) ? tb_json_write_escaped : tb_json_write_string)(&result->spool.buf, text);
+    close_block(result);
+    return check_ceiling(result, err) && tb_spool_settle(&result->spool, err);
+}
+
 static void put_notice(tb_result *result)
 {
     if (!result->notice.data)
@@ -319,6 +401,10 @@ static void finish_table(tb_result *result)
     put_rows_affected(result);
     if (result->omitted_sets)
         put(result, tb_format(result->scratch.arena, ",\"omittedResultSets\":%lld", (long long)result->omitted_sets));
+    /* Paging through what a write returned would repeat the write. */
+    if (result->cut_by && result->options.advice && !result->notice.data && result->rows_affected < 0)
+        result->notice =
+            tb_format(result->scratch.arena, "%s cut this result. %s", result->cut_by, result->options.advice);
     put_notice(result);
     put_mark(result, '}');
     close_block(result);

@@ -22,10 +22,23 @@ typedef struct {
     tb_result_wrap wrap;
     tb_result_format format;
     int64_t max_rows, max_bytes; /* these cut; 0: none */
+    int64_t max_cell_bytes;      /* and this shortens */
+    const char *row_cap_name;    /* what `max_rows` is called in a cut; NULL for maxQueryResultRows */
+    const char *advice;          /* for a table that was cut and changed nothing; may be NULL */
     size_t ceiling;              /* this fails */
     bool cut_is_silent;          /* no notice among the items */
     bool first_cell_only;        /* the first cell is the whole result; text that is JSON is embedded */
+
+    /* For our own statements: the names and cells go into `kept` as text, and nothing is written. Only the ceiling
+     * applies. */
+    bool keeps_cells;
 } tb_result_options;
+
+typedef struct {
+    const tb_str *names;
+    size_t column_count;
+    TB_VEC(tb_str) cells; /* row after row. NULL is absent, and a boolean is 0 or 1 */
+} tb_kept_rows;
 
 /* What became of a call's changes. It decides what a failed call answers, so a driver keeps it true on every path:
  * TB_COMMIT_UNKNOWN from when it sends anything that can commit a write, and one of the others once the database has
@@ -45,6 +58,8 @@ typedef struct {
     int64_t omitted_sets;       /* of rows, after the one that is the result */
     tb_commit commit;           /* the driver's to set; nothing here resets it */
     tb_reservation reservation; /* for all that the call needs while it runs; see "engine/reply_size.h" */
+    tb_kept_rows kept;
+    bool is_plain_text; /* see tb_result_text */
 
     /* private */
     enum { TB_RESULT_EMPTY, TB_RESULT_ITEMS, TB_RESULT_TABLE, TB_RESULT_SINGLE } shape;
@@ -52,7 +67,7 @@ typedef struct {
     size_t column_count, bytes;
     tb_buf scratch;
     bool passed_ceiling;
-    tb_str notice; /* why a committed write has no rows */
+    tb_str notice; /* why rows are missing, if no cap explains it */
 } tb_result;
 
 /* Starts a set of rows, and drops whatever the result held. The names are copied. */
@@ -62,6 +77,12 @@ tb_flow tb_result_row(tb_result *result, const tb_value *cells, tb_error *err);
 /* For results without columns: one more item of a list, or a lone value that is the whole result. */
 tb_flow tb_result_item(tb_result *result, const tb_value *item, tb_error *err);
 bool tb_result_single(tb_result *result, const tb_value *value, tb_error *err);
+
+/* Marks a list as incomplete for a reason of the tool's own. `limit` names it, and `notice` says what to do. */
+void tb_result_cut(tb_result *result, const char *limit, tb_str notice);
+
+/* The whole result as prose, which an MCP client gets without JSON's quotes. It has to be within maxResultBytes. */
+bool tb_result_text(tb_result *result, tb_str text, tb_error *err);
 
 /* Drops everything, as before a retry. */
 void tb_result_reset(tb_result *result);

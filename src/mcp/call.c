@@ -38,6 +38,10 @@ static const char *notices(const tb_invocation *invocation)
     if (result->cut_by && result->options.cut_is_silent)
         tb_json_writef(&meta, "\"toolbox/truncated\":{\"rows\":%lld,\"limit\":%s}", (long long)result->rows,
                        result->cut_by);
+    if (result->rows_affected >= 0 && result->options.format == TB_FORMAT_ROWS) {
+        tb_json_separate(&meta);
+        tb_json_writef(&meta, "\"toolbox/rowsAffected\":%lld", (long long)result->rows_affected);
+    }
     if (result->omitted_sets) {
         tb_json_separate(&meta);
         tb_json_writef(&meta, "\"toolbox/omittedResultSets\":%lld", (long long)result->omitted_sets);

@@ -67,6 +67,16 @@ static const char *new_session_id(const tb_exchange *exchange)
     return tb_format(exchange->arena, "%s%s", tb_random_uuid(exchange->arena), mark).data;
 }
 
+/* The member that passes on the nameless group's description, with its comma; or nothing. */
+static const char *instructions(const tb_exchange *exchange)
+{
+    tb_str text = tb_catalog_group(exchange->view->catalog, TB_STR(""))->description;
+    tb_buf member = tb_buf_new(exchange->arena, TB_NO_LIMIT);
+    if (text.len)
+        tb_json_writef(&member, ",\"instructions\":%.*s", TB_STR_ARG(text));
+    return tb_buf_str(&member).data;
+}
+
 void tb_on_initialize(tb_exchange *exchange)
 {
     const tb_mcp_version *version = tb_mcp_version_named(tb_as_str(tb_get(exchange->params, "protocolVersion")));
@@ -85,8 +95,8 @@ void tb_on_initialize(tb_exchange *exchange)
         exchange->reply.session_id = new_session_id(exchange);
     const char *extensions = tb_client_shows_apps(exchange) ? ",\"extensions\":{\"" TB_UI_EXTENSION "\":{}}" : "";
     tb_str members =
-        tb_format(exchange->arena, "\"protocolVersion\":\"%s\"," CAPABILITIES "%s},\"serverInfo\":" TB_SERVER_INFO,
-                  version->name, extensions);
+        tb_format(exchange->arena, "\"protocolVersion\":\"%s\"," CAPABILITIES "%s},\"serverInfo\":" TB_SERVER_INFO "%s",
+                  version->name, extensions, instructions(exchange));
     tb_answer(exchange, (tb_mcp_result){.members = members});
 }
 
@@ -107,6 +117,6 @@ void tb_on_discover(tb_exchange *exchange)
             tb_json_separate(&members);
             tb_json_writef(&members, "%s:{}", extensions[i]);
         }
-    tb_buf_add_text(&members, "}}");
+    tb_buf_printf(&members, "}}%s", instructions(exchange));
     tb_answer(exchange, (tb_mcp_result){.members = tb_buf_str(&members), .cache_hints = exchange->group});
 }

@@ -288,6 +288,7 @@ bool tb_execute_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
 bool tb_execute_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     (void)tool;
+    call->result.options.advice = "Aggregate, filter, select fewer columns, or page with ORDER BY and OFFSET.";
     tb_query query = {
         .sql = tb_as_str(tb_call_argument(call, "sql")),
         .from_model = true,

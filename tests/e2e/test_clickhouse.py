@@ -112,6 +112,7 @@ def test_a_format_clause_and_a_late_exception(toolbox, clickhouse):
 def test_a_cap_ends_an_endless_query(toolbox, clickhouse):
     config = [clickhouse.source(maxQueryResultRows=2, resultFormat="table"), EXECUTE]
     (table,) = toolbox.serve(config).client().rows("run", {"sql": "SELECT number AS endless FROM system.numbers"})
+    assert table.pop("notice").startswith("maxQueryResultRows cut this result.")
     assert table == {"columns": ["endless"], "rows": [[0], [1]], "truncated": True}
     count = "SELECT count() FROM system.processes WHERE query LIKE 'SELECT number AS endless%'"
     wait_until(lambda: clickhouse.sql(count) == "0", "the query to end")

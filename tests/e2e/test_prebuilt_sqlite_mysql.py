@@ -174,7 +174,9 @@ def test_guards_come_from_variables(shop):
 
     client = shop.serve(MAX_ROWS_AFFECTED="1", RESULT_FORMAT="table", MAX_RESULT_BYTES="1", QUERY_TIMEOUT="1m")
     assert "maxRowsAffected allows 1" in client.tool_error("execute_sql", {"sql": "DELETE FROM customers"})
-    assert client.rows("execute_sql", {"sql": "SELECT 123 n"}) == [{"columns": ["n"], "rows": [], "truncated": True}]
+    (table,) = client.rows("execute_sql", {"sql": "SELECT 123 n"})
+    assert table.pop("notice").startswith("maxResultBytes cut this result.")
+    assert table == {"columns": ["n"], "rows": [], "truncated": True}
 
     client = shop.serve(WRITE_MODE="confirm", ALLOWED_FUNCTIONS="[mine]")
     assert len(names(client)) == 3

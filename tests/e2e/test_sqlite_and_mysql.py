@@ -73,7 +73,9 @@ def test_caps_cut_at_a_row_and_say_so(db, guards):
     assert client.rows("two", ids) == [{"id": 1}, {"id": 2}, cut(2, "maxQueryResultRows")]
     assert client.rows("small", ids) == [{"id": 1}, {"id": 2}, cut(2, "maxResultBytes")]
     assert client.rows("small", {"sql": f"SELECT '{'x' * 2_000_000}' v"}) == [cut(0, "maxResultBytes")]
-    assert client.rows("table", ids) == [{"columns": ["id"], "rows": [[1]], "truncated": True}]
+    (table,) = client.rows("table", ids)
+    assert table.pop("notice").startswith("maxQueryResultRows cut this result.")
+    assert table == {"columns": ["id"], "rows": [[1]], "truncated": True}
     endless = f"SELECT {STREAMING} 1 v FROM {ticket_product(30)}"
     assert client.rows("two", {"sql": endless})[-1] == cut(2, "maxQueryResultRows")
     assert client.rows("three", ids) == [{"id": 1}, {"id": 2}, {"id": 3}]

@@ -18,7 +18,8 @@ enum {
 void tb_sqlite_enter(tb_sqlite *connection, const tb_call *call)
 {
     const tb_result_options *options = &call->result.options;
-    size_t cap = options->max_bytes ? TB_MIN((size_t)options->max_bytes, options->ceiling) : options->ceiling;
+    bool bounds_cells = options->max_bytes && !options->max_cell_bytes; /* a cell has to be read before it is cut */
+    size_t cap = bounds_cells ? TB_MIN((size_t)options->max_bytes, options->ceiling) : options->ceiling;
     connection->has_timeout = tb_call_timeout(call).nanoseconds != 0;
     connection->is_for_model = false;
     sqlite3_limit(connection->db, SQLITE_LIMIT_LENGTH, INT_MAX); /* as high as the library allows */
