@@ -80,6 +80,46 @@ def pip_bin(*packages: str) -> Path:
     return _installed("pip", packages, install, pins.read_text())
 
 
+def wheel_files(package: str, python: str, system: str) -> Path:
+    """The files of a PyPI wheel that was built for another Python or C library, without its dependencies."""
+
+    def install(prefix: Path) -> None:
+        pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "install", "--quiet", "--no-compile"]
+        wheel = ["--only-binary=:all:", "--python-version", python, "--platform", system, "--ignore-requires-python"]
+        subprocess.run([*pip, "--no-deps", *wheel, "--target", prefix, package], check=True)
+
+    return _installed("wheel", (package, python, system), install).parent
+
+
+def maven_jars(artifact: str) -> Path:
+    """A folder with the jars of GROUP:ARTIFACT:VERSION and of all that it needs, from Maven Central."""
+    pins = _lock_file("maven", (artifact,))
+
+    def item(pin: str) -> str:
+        group, name, kind, *classifier, version = pin.split(":")
+        parts = {"groupId": group, "artifactId": name, "type": kind, "version": version}
+        parts |= {"classifier": classifier[0]} if classifier else {}
+        return f"<artifactItem>{''.join(f'<{key}>{value}</{key}>' for key, value in parts.items())}</artifactItem>"
+
+    def install(prefix: Path) -> None:
+        items = "".join(map(item, pins.read_text().splitlines()[1:]))
+        prefix.mkdir()
+        (prefix / "pom.xml").write_text(f"""<project>
+            <modelVersion>4.0.0</modelVersion><groupId>t</groupId><artifactId>t</artifactId><version>1</version>
+            <build><plugins><plugin><artifactId>maven-dependency-plugin</artifactId><version>3.8.1</version>
+                <configuration>
+                    <outputDirectory>bin</outputDirectory><prependGroupId>true</prependGroupId>
+                    <artifactItems>{items}</artifactItems>
+                </configuration>
+            </plugin></plugins></build></project>""")
+        maven = [find_program("mvn"), "--batch-mode", "--quiet", "--strict-checksums"]
+        subprocess.run(
+            [*maven, f"-Dmaven.repo.local={prefix.parent}/repository", "dependency:copy"], cwd=prefix, check=True
+        )
+
+    return _installed("maven", (artifact,), install, pins.read_text())
+
+
 def _debian_mirror() -> str:
     """Where this machine gets the packages of its own release."""
     command = [find_program("apt-get"), "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
@@ -126,6 +166,8 @@ def other_release_command(root: Path, program: str) -> list[Any]:
 class Daemon:
     """A server that a test starts, and can stop and start again. As a context manager it does both."""
 
+    start_seconds = PATIENCE
+
     def __init__(
         self,
         command: list[Any],
@@ -155,7 +197,7 @@ class Daemon:
                 self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.popen
             )
         try:
-            wait_until(lambda: not self.running or self.ready(), self.command[0])
+            wait_until(lambda: not self.running or self.ready(), self.command[0], self.start_seconds)
             assert self.running, f"{self.command[0]} did not start:\n{self.log[-2000:]}"
         except BaseException:
             self.stop()
