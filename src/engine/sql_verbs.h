@@ -12,6 +12,7 @@ typedef enum {
     TB_FAILED_ON_STALE_FACTS, /* nothing ran, because what was analysed or resolved no longer holds: start again */
     TB_FAILED_ON_TEXT,        /* the engine rejects it: its syntax, a name, a type or a right */
     TB_FAILED_ON_FUNCTION,    /* the same, because none has that name and those arguments */
+    TB_FAILED_ON_VALUE,       /* while it read rows, so the error may quote one */
 } tb_sql_failure;
 
 typedef struct {

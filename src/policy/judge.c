@@ -204,8 +204,8 @@ static bool judge_unsure_cte(const tb_policy *policy, const tb_table_reference *
         (is_listed(policy, reference) && !tb_has_table_rules(&policy->rules)))
         return true;
     return tb_fail(err, TB_ERR_REFUSED,
-                   "a CTE with the name of the table '%.*s' is not allowed in a statement with several WITH clauses; "
-                   "give it another name",
+                   "a CTE with the name of the table '%.*s' is not allowed where the database might read that table "
+                   "instead; give it another name",
                    TB_STR_ARG(reference->name.name));
 }
 

@@ -16,7 +16,9 @@ static const tb_param *own_param(tb_placeholders style, const tb_query *query, t
 {
     tb_str rest = tb_str_from(text, 1);
     if (text.data[0] == '@')
-        return style == TB_PLACEHOLDERS_GOOGLESQL ? tb_params_find(query->params, rest) : NULL;
+        return style == TB_PLACEHOLDERS_GOOGLESQL || style == TB_PLACEHOLDERS_LITERAL
+                   ? tb_params_find(query->params, rest)
+                   : NULL;
     int64_t position = (int64_t)*last + 1;
     bool is_numbered = (text.data[0] == '?' || text.data[0] == '$') && tb_parse_int(rest, &position);
     if ((!is_numbered && !tb_str_is(text, "?")) || position < 1 || (uint64_t)position > query->params.count)

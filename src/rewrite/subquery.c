@@ -4,6 +4,8 @@
  *     SELECT IF(toolbox_visible, id, NULL) AS id, ... FROM (SELECT id, ..., (filter) AS toolbox_visible FROM ...) */
 #include "rewrite/rewriter.h"
 
+#include "sql/warehouse.h"
+
 #define VISIBLE "toolbox_visible"
 
 bool tb_rule_reads_tables(tb_arena *arena, const tb_sql_dialect *dialect, tb_str rule)
@@ -172,6 +174,11 @@ static void write_source(const tb_rewriter *self, const tb_table_use *use, tb_fr
         tb_buf_add_text(&out->text, " AS ");
         write_name(self, out, tb_alias_for(name.name));
     } else {
+        tb_str catalog = self->syntax->has_catalogs ? tb_warehouse_take_catalog(&name.schema) : (tb_str){0};
+        if (catalog.data) {
+            write_name(self, out, catalog);
+            tb_buf_add_char(&out->text, '.');
+        }
         write_name(self, out, name.schema);
         tb_buf_add_char(&out->text, '.');
         write_name(self, out, name.name);
@@ -227,9 +234,10 @@ static void write_guarded_columns(const tb_rewriter *self, const tb_table_use *u
     TB_EACH (visible, use->access->columns) {
         if (!is_wanted(self, use, visible->column))
             continue;
-        tb_buf_add_text(&out->text, written++ ? ", IF(" VISIBLE ", " : "IF(" VISIBLE ", ");
+        tb_buf_add_text(&out->text, written++ ? ", " : "");
+        tb_buf_add_text(&out->text, self->syntax->lacks_if ? "CASE WHEN " VISIBLE " = 1 THEN " : "IF(" VISIBLE ", ");
         write_name(self, out, visible->column->name);
-        tb_buf_add_text(&out->text, ", NULL) AS ");
+        tb_buf_add_text(&out->text, self->syntax->lacks_if ? " END AS " : ", NULL) AS ");
         write_name(self, out, visible->column->name);
     }
     if (!written)
@@ -240,7 +248,9 @@ void tb_write_subquery(const tb_rewriter *self, const tb_table_use *use, bool wi
 {
     const tb_table_access *access = use->access;
     with_barrier &= access->conditions.count > 0;
-    bool guards_columns = with_barrier && !self->syntax->barrier;
+    const tb_sql_syntax *syntax = self->syntax;
+    bool guards_columns = with_barrier && !syntax->barrier;
+    tb_buf_add_text(&out->text, syntax->subquery_function);
     tb_buf_add_text(&out->text, "(SELECT ");
     if (guards_columns) {
         write_guarded_columns(self, use, out);
@@ -248,8 +258,8 @@ void tb_write_subquery(const tb_rewriter *self, const tb_table_use *use, bool wi
     }
     write_columns(self, use, with_barrier, out);
     if (guards_columns) {
-        write_conditions(self, access, ", ", out);
-        tb_buf_add_text(&out->text, " AS " VISIBLE);
+        write_conditions(self, access, syntax->lacks_if ? ", CASE WHEN " : ", ", out);
+        tb_buf_add_text(&out->text, syntax->lacks_if ? " THEN 1 END AS " VISIBLE : " AS " VISIBLE);
     }
     write_source(self, use, out);
     write_conditions(self, access, " WHERE ", out);
@@ -258,7 +268,10 @@ void tb_write_subquery(const tb_rewriter *self, const tb_table_use *use, bool wi
     if (with_barrier) {
         TB_EACH (comparison, use->pushed)
             write_comparison(self, *comparison, out);
-        tb_buf_printf(&out->text, " %s", guards_columns ? ")" : self->syntax->barrier);
+        tb_buf_printf(&out->text, " %s", guards_columns ? ")" : syntax->barrier);
     }
+    if (guards_columns && syntax->lacks_if)
+        tb_buf_add_text(&out->text, " AS toolbox_rows");
+    tb_buf_add_text(&out->text, syntax->subquery_ending);
     tb_buf_add_char(&out->text, ')');
 }

@@ -149,7 +149,12 @@ static const char *take_suffixes(const tb_rewriter *self, tb_table_use *use)
     for (size_t next;
          !self->syntax->lacks_index_hints && (next = skip_index_hint(outline, use->hints.end)) > use->hints.end;)
         use->hints.end = next;
-    use->sample = (tb_span){use->hints.end, skip_sample(outline, use->hints.end)};
+    if (self->syntax->has_with_hints && tb_keyword_at(outline, use->hints.end, " with ") &&
+        holds_no_expression(outline, use->hints.end + 1, true))
+        use->hints.end = tb_skip_token(outline, use->hints.end + 1);
+    bool has_modifier =
+        self->syntax->table_modifiers && tb_keyword_at(outline, use->hints.end, self->syntax->table_modifiers);
+    use->sample = (tb_span){use->hints.end, skip_sample(outline, use->hints.end + has_modifier)};
     use->whole.end = at = use->sample.end;
     if (reads_history(outline, at))
         return "FOR SYSTEM_TIME";

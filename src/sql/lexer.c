@@ -235,7 +235,7 @@ static size_t quoted_end(const tb_lexer *lexer, size_t i, bool escapes)
     for (i++; at(lexer, i); i++) {
         char c = at(lexer, i);
         if (c == closer) {
-            if (bracket || !dialect->doubled_quotes || at(lexer, i + 1) != closer)
+            if (!(bracket ? dialect->doubled_brackets : dialect->doubled_quotes) || at(lexer, i + 1) != closer)
                 return i + 1;
             i++;
         } else if (c == '\\' && escapes && at(lexer, i + 1)) {

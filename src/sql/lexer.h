@@ -18,6 +18,7 @@ typedef struct {
     bool dollar_quotes;  /* $tag$text$tag$ */
     bool e_strings;      /* E'\n', which goes on in another '...' after a line break */
     bool nested_comments;
+    bool doubled_brackets;    /* [a]]b] */
     bool hash_comments;       /* # */
     bool slash_comments;      /* two slashes */
     bool spaced_dashes;       /* -- starts a comment only before white space or a control character */

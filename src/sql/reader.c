@@ -13,12 +13,24 @@ bool tb_sql_is_symbol(const tb_sql_reader *reader, ptrdiff_t offset, char symbol
     return tb_token_is_symbol(tb_sql_peek(reader, offset), symbol);
 }
 
+/* t.from, or Snowflake's document:from. */
+static bool is_warehouse_field(const tb_sql_reader *reader, ptrdiff_t offset)
+{
+    bool is_path = reader->grammar->family == TB_FAMILY_SNOWFLAKE && tb_sql_is_symbol(reader, offset - 1, ':');
+    bool follows_value = tb_token_is_name(tb_sql_peek(reader, offset - 2)) ||
+                         tb_sql_is_symbol(reader, offset - 2, ')') || tb_sql_is_symbol(reader, offset - 2, ']');
+    return !tb_sql_peek(reader, offset)->spaced && follows_value &&
+           (is_path || tb_sql_is_symbol(reader, offset - 1, '.'));
+}
+
 /* To MySQL no word is a keyword in `a.b`, however reserved. */
 bool tb_sql_is_keyword(const tb_sql_reader *reader, ptrdiff_t offset)
 {
     const tb_token *token = tb_sql_peek(reader, offset);
-    if (token->kind != TB_TOKEN_WORD || tb_sql_on_sqlite(reader))
+    if (token->kind != TB_TOKEN_WORD || tb_sql_on_sqlite(reader) || reader->grammar->family == TB_FAMILY_TSQL)
         return token->kind == TB_TOKEN_WORD;
+    if (tb_sql_on_warehouse(reader))
+        return !is_warehouse_field(reader, offset);
     const tb_token *dot = tb_sql_peek(reader, offset + 1), *field = tb_sql_peek(reader, offset + 2);
     if (tb_token_is_symbol(dot, '.') && !dot->spaced && field->kind == TB_TOKEN_WORD && !field->spaced)
         return false;
@@ -56,6 +68,15 @@ void tb_sql_classify(tb_sql_reader *reader, tb_statement_kind kind, const char *
         reader->out->kind = kind;
         reader->out->what = what;
     }
+}
+
+void tb_sql_classify_by_verb(tb_sql_reader *reader, tb_statement_kind kind, const tb_token *verb)
+{
+    tb_str name = tb_str_copy(reader->arena, tb_str_slice(verb->text, 0, TB_MIN(verb->text.len, 32)));
+    for (char *c = (char *)name.data; *c; c++)
+        *c = (char)(tb_is_letter(*c) ? *c & ~0x20 : '_');
+    const char *article = strchr("AEIOU", name.data[0]) ? "an" : "a";
+    tb_sql_classify(reader, kind, tb_format(reader->arena, "%s %s statement", article, name.data).data);
 }
 
 /* SQLite takes a string for a name wherever only a name can stand. */

@@ -15,6 +15,7 @@ typedef struct {
     bool hides_tables;     /* it acts on tables that it does not name, as DROP INDEX may */
     size_t with_clauses;
     tb_map ctes_read; /* by name as written; each is in the statement's `unsure_ctes` once */
+    tb_map name_uses; /* ClickHouse's, once an IN has asked for them */
 } tb_sql_reader;
 
 /* Offsets count from the cursor. Beyond either end stands TB_TOKEN_END. */
@@ -34,6 +35,14 @@ bool tb_sql_take_name(tb_sql_reader *reader, tb_sql_name *name);
 tb_table_reference *tb_sql_add_table(tb_sql_reader *reader, tb_sql_name table); /* valid until the next */
 void tb_sql_obstruct(tb_sql_reader *reader, const char *obstacle);
 void tb_sql_classify(tb_sql_reader *reader, tb_statement_kind kind, const char *what);
+
+/* The same, as "a DELETE statement". */
+void tb_sql_classify_by_verb(tb_sql_reader *reader, tb_statement_kind kind, const tb_token *verb);
+
+static inline bool tb_sql_on_warehouse(const tb_sql_reader *reader)
+{
+    return reader->grammar->family >= TB_FAMILY_CLICKHOUSE;
+}
 
 static inline bool tb_sql_on_sqlite(const tb_sql_reader *reader)
 {

@@ -3,6 +3,7 @@
 #include "base/value.h"
 #include "sql/builtins.h"
 #include "sql/clauses.h"
+#include "sql/warehouse_reader.h"
 
 /* Tokens */
 
@@ -95,15 +96,6 @@ static void pair_parentheses(tb_sql_reader *reader)
 }
 
 /* Statements. Each of these starts with the cursor just after its verb, and leaves the rest to the walk. */
-
-static void classify_by_verb(tb_sql_reader *reader, tb_statement_kind kind, const tb_token *verb)
-{
-    tb_str name = tb_str_copy(reader->arena, tb_str_slice(verb->text, 0, TB_MIN(verb->text.len, 32)));
-    for (char *c = (char *)name.data; *c; c++)
-        *c = (char)(tb_is_letter(*c) ? *c & ~0x20 : '_');
-    const char *article = strchr("AEIOU", name.data[0]) ? "an" : "a";
-    tb_sql_classify(reader, kind, tb_format(reader->arena, "%s %s statement", article, name.data).data);
-}
 
 static bool take_table(tb_sql_reader *reader, bool written)
 {
@@ -372,7 +364,7 @@ static void read_verb(tb_sql_reader *reader, tb_sql_scope *scope)
             continue;
         if (statements[i].what)
             tb_sql_classify(reader, statements[i].kind, statements[i].what);
-        classify_by_verb(reader, statements[i].kind, verb);
+        tb_sql_classify_by_verb(reader, statements[i].kind, verb);
         scope->is_definition = statements[i].kind == TB_STATEMENT_DEFINITION;
         scope->is_query = !scope->is_definition;
         if (statements[i].read)
@@ -380,7 +372,7 @@ static void read_verb(tb_sql_reader *reader, tb_sql_scope *scope)
         return;
     }
     if (verb->kind == TB_TOKEN_WORD && !tb_token_is_word(verb, "with"))
-        classify_by_verb(reader, TB_STATEMENT_OTHER, verb);
+        tb_sql_classify_by_verb(reader, TB_STATEMENT_OTHER, verb);
     tb_sql_classify(reader, TB_STATEMENT_OTHER, "text that cannot be read as a statement");
 }
 
@@ -442,18 +434,20 @@ tb_statement tb_statement_read(tb_arena *arena, const tb_sql_grammar *grammar, t
     tb_str rest = tokenize(&reader, sql);
 
     /* A doubtful token does not end the reading, since the operator's own statements need only their kind. */
+    if (tb_sql_on_warehouse(&reader))
+        tb_sql_obstruct(&reader, tb_warehouse_ambiguity(grammar, sql));
     const char *doubt = statement.obstacle;
     statement.obstacle = NULL;
     pair_parentheses(&reader);
     if (reader.tokens.count > 1)
-        read_statement(&reader, sql);
+        (tb_sql_on_warehouse(&reader) ? tb_warehouse_read_statement : read_statement)(&reader, sql);
     else if (doubt)
         tb_sql_classify(&reader, TB_STATEMENT_OTHER, doubt);
     if (doubt)
         statement.obstacle = doubt;
     /* MySQL and MariaDB lose track of scopes among several clauses: in `WITH a AS (...) SELECT 1 UNION (WITH b AS (...)
      * TABLE a)` the second takes the place of the first. */
-    if (reader.with_clauses < 2 || tb_sql_on_sqlite(&reader))
+    if ((reader.with_clauses < 2 && !tb_sql_on_warehouse(&reader)) || tb_sql_on_sqlite(&reader))
         statement.unsure_ctes.count = 0;
     if (reader.hides_tables)
         statement.reaches_others = tb_format(arena, "%s, which does not name its tables", statement.what).data;

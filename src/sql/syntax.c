@@ -34,7 +34,7 @@ void tb_sql_write_name(tb_buf *out, const tb_sql_syntax *syntax, tb_str name)
         char c = name.data[i];
         if (doubles && c == quote)
             tb_buf_add_char(out, quote);
-        else if (!doubles && (c == quote || c == '\\'))
+        else if (c == quote || (c == '\\' && (!doubles || strchr(syntax->dialect->escaping_quotes, quote))))
             tb_buf_add_char(out, '\\');
         tb_buf_add_char(out, c);
     }

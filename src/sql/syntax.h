@@ -26,6 +26,12 @@ typedef struct {
     /* Ends a subquery, so that no condition from outside is evaluated inside it. NULL if nothing does: its columns
      * are then NULL as well in the rows that its filter rejects. */
     const char *barrier;
+    const char *subquery_function; /* "view", where only that keeps the model's aliases out of a subquery */
+    const char *subquery_ending;   /* of each; may be NULL */
+    const char *table_modifiers;   /* words after a table that go into its subquery; may be NULL */
+    bool has_with_hints;           /* t WITH (NOLOCK) */
+    bool lacks_if;                 /* or a condition is no value: CASE does for both */
+    bool has_catalogs;             /* a schema may be "catalog.schema" */
     tb_correlation correlates;
     bool pipes_may_mean_or;
     bool has_table_statement;    /* TABLE t */

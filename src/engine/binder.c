@@ -1,0 +1,119 @@
+#include "engine/binder.h"
+
+#include "base/number.h"
+
+typedef struct {
+    const tb_binder *binder;
+    const tb_query *query;
+    tb_lexer lexer;
+    tb_token before[2]; /* the nearest first */
+    size_t question_marks;
+} scanner;
+
+static size_t position_of_name(tb_params params, tb_str name)
+{
+    for (size_t i = 0; i < params.count; i++)
+        if (tb_str_is_nocase(name, params.items[i].name))
+            return i + 1;
+    int64_t number;
+    bool is_numbered = name.len > 1 && tb_lower(name.data[0]) == 'p' && tb_parse_int(tb_str_from(name, 1), &number);
+    return is_numbered && number > 0 && (uint64_t)number <= params.count ? (size_t)number : 0;
+}
+
+/* Takes a number that touches the mark. */
+static size_t take_number(scanner *self)
+{
+    tb_lexer ahead = self->lexer;
+    tb_token next = tb_lexer_next(&ahead);
+    int64_t number;
+    if (next.kind != TB_TOKEN_NUMBER || next.spaced || !tb_parse_int(next.text, &number) || number < 1)
+        return 0;
+    self->lexer = ahead;
+    return (size_t)number;
+}
+
+/* The position, from 1, of the value that the token stands for; 0 if it is no placeholder. */
+static size_t take_position(scanner *self, const tb_token *token)
+{
+    if (token->kind == TB_TOKEN_VARIABLE && tb_str_is(token->text, "?")) {
+        size_t number = take_number(self);
+        return number ? number : ++self->question_marks;
+    }
+    if (token->kind == TB_TOKEN_VARIABLE && token->text.data[0] == '@' && self->binder->has_at_names)
+        return position_of_name(self->query->params, tb_str_from(token->text, 1));
+    const tb_token *previous = &self->before[0];
+    bool is_key = !token->spaced && previous->kind != TB_TOKEN_SYMBOL; /* {'a':1} */
+    return self->binder->has_colon_numbers && tb_token_is_symbol(token, ':') && !is_key ? take_number(self) : 0;
+}
+
+/* Moves past the next placeholder, and gives its position and its text. 0 at the end. */
+static size_t next_placeholder(scanner *self, tb_str *written, bool *is_whole_list)
+{
+    for (tb_token token; (token = tb_lexer_next(&self->lexer)).kind != TB_TOKEN_END;) {
+        bool opens_list = tb_token_is_symbol(&self->before[0], '(') && tb_token_is_word(&self->before[1], "in");
+        size_t position = take_position(self, &token);
+        self->before[1] = self->before[0];
+        self->before[0] = token;
+        if (!position)
+            continue;
+        tb_lexer ahead = self->lexer;
+        *written = (tb_str){token.text.data, (size_t)(self->lexer.sql.data + self->lexer.position - token.text.data)};
+        *is_whole_list = opens_list && tb_str_is(tb_lexer_next(&ahead).text, ")");
+        return position;
+    }
+    return 0;
+}
+
+static scanner scanner_of(const tb_binder *binder, const tb_query *query)
+{
+    return (scanner){.binder = binder, .query = query, .lexer = {.dialect = binder->dialect, .sql = query->sql}};
+}
+
+static void write_list(const tb_binder *binder, void *context, tb_buf *out, const tb_value *list)
+{
+    if (!list->array.count)
+        tb_buf_add_text(out, binder->empty_list);
+    TB_EACH (item, list->array) {
+        tb_buf_add_text(out, item == list->array.items ? "" : ", ");
+        binder->write(context, out, item, (tb_str){0});
+    }
+}
+
+bool tb_bind(tb_arena *arena, const tb_binder *binder, void *context, const tb_query *query, tb_str *text,
+             tb_error *err)
+{
+    scanner self = scanner_of(binder, query);
+    tb_buf out = tb_buf_new(arena, TB_MAX_BOUND_BYTES);
+    tb_buf_add(&out, query->comment);
+    size_t copied = 0, position;
+    tb_str written;
+    bool is_whole_list;
+    while (query->params.count && (position = next_placeholder(&self, &written, &is_whole_list))) {
+        if (position > query->params.count)
+            return tb_fail(err, TB_ERR_TOOL, "the statement has more placeholders than its %zu parameters",
+                           query->params.count);
+        const tb_value *value = &query->values[position - 1];
+        tb_buf_add(&out, tb_str_slice(query->sql, copied, (size_t)(written.data - query->sql.data)));
+        if (is_whole_list && value->type == TB_ARRAY)
+            write_list(binder, context, &out, value);
+        else
+            binder->write(context, &out, value, written);
+        copied = self.lexer.position;
+    }
+    tb_buf_add(&out, tb_str_from(query->sql, copied));
+    *text = tb_buf_str(&out);
+    return !out.overflowed || tb_fail(err, TB_ERR_TOOL, "the statement is longer than %zu bytes", out.limit);
+}
+
+bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_error *err)
+{
+    scanner self = scanner_of(binder, query);
+    size_t most = 0;
+    tb_str written;
+    bool is_whole_list;
+    for (size_t position; query->params.count && (position = next_placeholder(&self, &written, &is_whole_list));)
+        most = TB_MAX(most, position);
+    return most == query->params.count ||
+           tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters", most,
+                   query->params.count);
+}

@@ -1,0 +1,26 @@
+/* Finds a statement's placeholders for a driver of TB_PLACEHOLDERS_LITERAL, which writes a literal or a mark of its own
+ * for each. An array that is the whole list of an IN becomes one for each item. No I/O. */
+#pragma once
+
+#include "engine/engine.h"
+#include "sql/lexer.h"
+
+/* Every dialect has ?, and ?N from a rewrite. */
+typedef struct {
+    const tb_sql_dialect *dialect;
+    bool has_colon_numbers; /* :1 */
+    bool has_at_names;      /* @name and @p1, where any other is a variable */
+    const char *empty_list; /* between the parentheses of IN */
+
+    /* `written` is the placeholder as the text has it; absent for an item of a list. */
+    void (*write)(void *context, tb_buf *out, const tb_value *value, tb_str written);
+} tb_binder;
+
+enum { TB_MAX_BOUND_BYTES = 128 << 20 };
+
+/* Gives the query's comment and text. Without parameters, marks stay as they are. The error is a TB_ERR_TOOL. */
+bool tb_bind(tb_arena *arena, const tb_binder *binder, void *context, const tb_query *query, tb_str *text,
+             tb_error *err);
+
+/* For a query that is `check_only`: whether it takes as many values as it has parameters. */
+bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_error *err);
