@@ -168,6 +168,17 @@ tb_decimal tb_shortest_decimal(double real)
     return decimal;
 }
 
+double tb_widen_float(float real)
+{
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG && isfinite(real); digits++) {
+        char text[32];
+        snprintf(text, sizeof text, "%.*g", digits, (double)real);
+        if (strtof(text, NULL) == real)
+            return strtod(text, NULL);
+    }
+    return real;
+}
+
 void tb_buf_add_float(tb_buf *buf, double real)
 {
     if (!isfinite(real)) {

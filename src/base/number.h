@@ -13,6 +13,9 @@ void tb_buf_add_int(tb_buf *buf, int64_t integer);
  * The others are NaN, Infinity and -Infinity. */
 void tb_buf_add_float(tb_buf *buf, double real);
 
+/* The double that is written with the fewest digits which identify `real`: 0.1f gives 0.1. */
+double tb_widen_float(float real);
+
 /* The fewest digits that identify a finite number's magnitude: d.ddd times ten to `exponent`. */
 typedef struct {
     char digits[24];

@@ -97,11 +97,25 @@ static void close_block(tb_result *result)
         tb_buf_add(&result->spool.buf, TB_STR(BLOCK_END));
 }
 
+static bool has_block_per_item(const tb_result *result)
+{
+    return in_blocks(result) && result->options.grouping == TB_ROWS_APART;
+}
+
 static void open_item(tb_result *result)
 {
-    if (result->rows || !in_blocks(result))
-        tb_buf_add_char(&result->spool.buf, result->rows ? ',' : '[');
-    open_block(result);
+    if (result->rows)
+        tb_buf_add_char(&result->spool.buf, ',');
+    if (!result->rows || has_block_per_item(result))
+        open_block(result);
+    if (!result->rows && !has_block_per_item(result))
+        tb_buf_add_char(&result->spool.buf, '[');
+}
+
+static void close_item(tb_result *result)
+{
+    if (has_block_per_item(result))
+        close_block(result);
 }
 
 static void start_table(tb_result *result, const tb_str *names, size_t count)
@@ -254,7 +268,7 @@ static void put_object_row(tb_result *result, const tb_value *cells)
         put_value(result, &cells[i]);
     }
     put_mark(result, '}');
-    close_block(result);
+    close_item(result);
 }
 
 static tb_flow take_first_cell(tb_result *result, const tb_value *cells, tb_error *err)
@@ -342,7 +356,7 @@ tb_flow tb_result_item(tb_result *result, const tb_value *item, tb_error *err)
     size_t start = result->spool.buf.len;
     open_item(result);
     put_value(result, item);
-    close_block(result);
+    close_item(result);
     return end_row(result, start, err);
 }
 
@@ -421,10 +435,17 @@ static void finish_items(tb_result *result)
             put_rows_affected(result);
         put_notice(result);
         put(result, TB_STR("}}"));
-        close_block(result);
+        close_item(result);
     }
-    if (!in_blocks(result))
-        tb_buf_add(&result->spool.buf, result->rows || has_notice ? TB_STR("]") : TB_STR("[]"));
+    if (has_block_per_item(result))
+        return;
+    if (result->rows || has_notice) {
+        tb_buf_add_char(&result->spool.buf, ']');
+    } else {
+        open_block(result);
+        tb_buf_add_text(&result->spool.buf, result->options.grouping == TB_ROWS_IN_ARRAY_OR_NULL ? "null" : "[]");
+    }
+    close_block(result);
 }
 
 void tb_result_end_work(tb_result *result)

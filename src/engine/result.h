@@ -18,8 +18,12 @@ typedef enum {
     TB_WRAP_JSON,   /* one JSON value: the array of items, the single value, or the table */
 } tb_result_wrap;
 
+/* Upstream gives the rows of some sources as one array, in one block. */
+typedef enum { TB_ROWS_APART, TB_ROWS_IN_ARRAY, TB_ROWS_IN_ARRAY_OR_NULL /* if there is none */ } tb_row_grouping;
+
 typedef struct {
     tb_result_wrap wrap;
+    tb_row_grouping grouping; /* a driver may set it, before the first row */
     tb_result_format format;
     int64_t max_rows, max_bytes; /* these cut; 0: none */
     int64_t max_cell_bytes;      /* and this shortens */

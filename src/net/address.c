@@ -1,5 +1,6 @@
 #include "net/address.h"
 
+#include "base/number.h"
 #include "base/system.h"
 
 #include <pthread.h>
@@ -18,6 +19,30 @@ bool tb_is_numeric_address(const char *name)
 {
     struct in6_addr parsed;
     return inet_pton(AF_INET, name, &parsed) == 1 || inet_pton(AF_INET6, name, &parsed) == 1;
+}
+
+bool tb_host_parse(tb_arena *arena, tb_str text, int default_port, tb_host *host)
+{
+    tb_str name = text, port_text = text;
+    if (tb_str_skip(&port_text, "[")) {
+        tb_str_next(&port_text, ']', &name);
+        if (!port_text.data || (port_text.len && !tb_str_skip(&port_text, ":")))
+            return false;
+    } else if (!tb_str_has_nul(text) && tb_is_numeric_address(tb_str_copy(arena, text).data)) {
+        port_text = (tb_str){0};
+    } else {
+        tb_str_next(&port_text, ':', &name);
+    }
+    int64_t port = default_port;
+    if (port_text.len && !tb_parse_int(port_text, &port))
+        return false;
+    for (size_t i = 0; i < name.len; i++)
+        if (!tb_is_word(name.data[i]) && !memchr(".-:%", name.data[i], 4))
+            return false;
+    if (!name.len || name.len >= NI_MAXHOST || port < 1 || port > UINT16_MAX)
+        return false;
+    *host = (tb_host){.name = tb_str_copy(arena, name).data, .port = (int)port};
+    return true;
 }
 
 const char *tb_address_text(tb_arena *arena, const tb_address *address)

@@ -22,6 +22,9 @@ static inline bool tb_is_socket_path(const char *name)
 
 bool tb_is_numeric_address(const char *name);
 
+/* Reads host, host:port, ::1, [::1] or [::1]:port. It takes no path of a socket, so a server cannot name one. */
+bool tb_host_parse(tb_arena *arena, tb_str text, int default_port, tb_host *host);
+
 /* Such as "10.0.0.1" or "::1"; NULL for a Unix socket. */
 const char *tb_address_text(tb_arena *arena, const tb_address *address);
 

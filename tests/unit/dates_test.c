@@ -1,7 +1,8 @@
-/* SQLite's dates and MySQL's time zones, against the C library's calendar. */
+/* SQLite's dates, time zones and ISO 8601, against the C library's calendar. */
 #include "support.h"
 
-#include "drivers/mysql/zone.h"
+#include "base/iso_time.h"
+#include "base/zone.h"
 #include "drivers/sqlite/date.h"
 
 TEST(a_text_is_a_date_just_if_the_calendar_has_its_day)
@@ -62,10 +63,46 @@ TEST(a_zone_has_its_offsets_on_either_side_of_a_change)
     }
 }
 
+TEST(a_count_of_seconds_is_written_as_the_calendar_has_it)
+{
+    for (int round = 0; round < 5000; round++) {
+        int64_t seconds = (int64_t)random_below(250000000000) - 30000000000; /* years with four digits */
+        char expected[32];
+        struct tm clock;
+        strftime(expected, sizeof expected, "%Y-%m-%dT%H:%M:%S", gmtime_r(&(time_t){seconds}, &clock));
+        tb_buf text = test_buf();
+        tb_buf_add_iso_datetime(&text, seconds, 0);
+        assert_string_equal(tb_buf_str(&text).data, expected);
+    }
+}
+
+TEST(each_part_of_a_duration_has_its_own_sign)
+{
+    static const struct {
+        int64_t months, days, seconds;
+        int32_t nanoseconds;
+        const char *text;
+    } cases[] = {
+        {0, 0, 0, 0, "PT0S"},
+        {14, 3, 14706, 500000000, "P1Y2M3DT4H5M6.5S"},
+        {-14, 3, 0, 0, "P-1Y-2M3D"},
+        {0, 0, -1, 500000000, "PT-0.5S"},
+        {0, 0, -61, 750000000, "PT-1M-0.25S"},
+        {0, 1, 3600, 0, "P1DT1H"},
+    };
+    for (size_t i = 0; i < TB_COUNT(cases); i++) {
+        tb_buf text = test_buf();
+        tb_buf_add_iso_duration(&text, cases[i].months, cases[i].days, cases[i].seconds, cases[i].nanoseconds);
+        assert_string_equal(tb_buf_str(&text).data, cases[i].text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(a_text_is_a_date_just_if_the_calendar_has_its_day),
+        RUN(a_count_of_seconds_is_written_as_the_calendar_has_it),
+        RUN(each_part_of_a_duration_has_its_own_sign),
         RUN(a_zone_has_its_offsets_on_either_side_of_a_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

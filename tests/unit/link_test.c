@@ -124,11 +124,33 @@ TEST(a_mysql_greeting_offers_tls_only_when_it_is_whole_and_says_so)
     }
 }
 
+TEST(a_host_is_read_with_or_without_its_port)
+{
+    static const struct {
+        const char *text, *name; /* no name: refused */
+        int port;
+    } cases[] = {
+        {"db", "db", 7},       {"db:9", "db", 9},    {"10.0.0.1:9", "10.0.0.1", 9},
+        {"::1", "::1", 7},     {"[::1]", "::1", 7},  {"[::1]:9", "::1", 9},
+        {"", NULL, 0},         {":9", NULL, 0},      {"db:0", NULL, 0},
+        {"db:65536", NULL, 0}, {"db:x", NULL, 0},    {"[::1", NULL, 0},
+        {"[::1]9", NULL, 0},   {"/run/db", NULL, 0}, {"me@db", NULL, 0},
+    };
+    for (size_t i = 0; i < TB_COUNT(cases); i++) {
+        tb_host host = {0};
+        bool is_read = tb_host_parse(&test_arena, tb_str_of(cases[i].text), 7, &host);
+        CHECK(is_read == (cases[i].name != NULL) && host.port == cases[i].port &&
+                  tb_str_is(tb_str_of(host.name), cases[i].name),
+              "%s", cases[i].text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(hosts_are_tried_in_order_and_a_silent_one_goes_last),
         RUN(a_relay_admits_one_socket_and_carries_its_bytes_both_ways),
+        RUN(a_host_is_read_with_or_without_its_port),
         RUN(pauses_double_up_to_the_longest),
         RUN(a_mysql_greeting_offers_tls_only_when_it_is_whole_and_says_so),
     };

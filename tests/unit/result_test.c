@@ -28,20 +28,28 @@ static const tb_value *parsed(tb_str json)
     return value;
 }
 
+static tb_value array_for_null(const tb_result *result, tb_value value)
+{
+    bool is_empty = value.type == TB_NULL || (value.type == TB_ARRAY && !value.array.count);
+    CHECK((value.type == TB_NULL) == (is_empty && result->options.grouping == TB_ROWS_IN_ARRAY_OR_NULL),
+          "null stands for no rows just where that is asked for");
+    return is_empty ? tb_array() : value;
+}
+
 /* What a client makes of the text: the array of items, or the table. */
 static tb_value as_received(tb_result *result)
 {
     tb_str text = finished_text(result);
     if (result->options.wrap == TB_WRAP_JSON)
-        return *parsed(text);
+        return array_for_null(result, *parsed(text));
     tb_value items = tb_array();
     const tb_value *blocks = parsed(tb_format(&test_arena, "[%s]", text.data));
     TB_EACH (block, blocks->array)
         tb_array_add(&test_arena, &items, *parsed(tb_as_str(tb_get(block, "text"))));
-    if (result->options.format == TB_FORMAT_ROWS)
+    if (result->options.format == TB_FORMAT_ROWS && result->options.grouping == TB_ROWS_APART)
         return items;
-    CHECK(items.array.count == 1, "a table is one item");
-    return items.array.items[0];
+    CHECK(items.array.count == 1, "a table or an array is one item");
+    return array_for_null(result, items.array.items[0]);
 }
 
 static tb_value random_cell(void)
@@ -102,6 +110,7 @@ TEST(rows_come_out_whole_and_a_cut_is_told_exactly_when_there_is_one)
         check_one_result((tb_result_options){
             .wrap = random_below(2) ? TB_WRAP_BLOCKS : TB_WRAP_JSON,
             .format = random_below(2) ? TB_FORMAT_ROWS : TB_FORMAT_TABLE,
+            .grouping = (tb_row_grouping)random_below(TB_ROWS_IN_ARRAY_OR_NULL + 1),
             .max_rows = (int64_t)random_below(MOST_ROWS),
             .max_bytes = (int64_t)(random_below(2) * random_below(200)),
             .ceiling = ROOMY,

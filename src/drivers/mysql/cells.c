@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "base/number.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,16 +97,6 @@ static tb_value bit_cell(tb_mysql_column *column, tb_str bytes)
     return digits.type == TB_STRING ? unsigned_cell(column, number) : digits;
 }
 
-/* The double with the fewest digits that identify the float: 0.1 rather than 0.10000000149011612. */
-static tb_value single_cell(tb_mysql_column *column)
-{
-    for (int digits = FLT_DIG;; digits++) {
-        snprintf(column->text, sizeof column->text, "%.*g", digits, (double)column->single);
-        if (digits == FLT_DECIMAL_DIG || strtof(column->text, NULL) == column->single)
-            return tb_float(strtod(column->text, NULL));
-    }
-}
-
 static int number_at(tb_str text, size_t start, size_t len)
 {
     int64_t number;
@@ -181,7 +170,7 @@ tb_value tb_mysql_bound_cell(const tb_mysql_config *config, tb_mysql_column *col
     case MYSQL_TYPE_LONGLONG:
         return binding->is_unsigned ? unsigned_cell(column, (uint64_t)column->integer) : tb_int(column->integer);
     case MYSQL_TYPE_FLOAT:
-        return single_cell(column);
+        return tb_float(tb_widen_float(column->single));
     case MYSQL_TYPE_DOUBLE:
         return tb_float(column->real);
     default:

@@ -1,9 +1,9 @@
 /* A source's fields, and what its `queryParams` come to. Those are the options of Go's MySQL driver. */
 #pragma once
 
+#include "base/zone.h"
 #include "config/decode.h"
 #include "connector/connector.h"
-#include "drivers/mysql/zone.h"
 
 /* What sets one wire-compatible database apart. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "drivers/mysql/zone_rule.h"
+#include "base/zone_rule.h"
 
 #include <time.h>
 

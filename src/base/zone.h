@@ -1,4 +1,4 @@
-/* A time zone by name, for the `loc` option. The C library knows only the process's own. */
+/* A time zone by name. The C library knows only the process's own. */
 #pragma once
 
 #include "base/error.h"
@@ -15,3 +15,6 @@ const tb_zone *tb_zone_read(tb_arena *arena, tb_str file);
 
 /* Seconds east of UTC while the zone's clocks show `clock`. */
 long tb_zone_offset(const tb_zone *zone, struct tm clock);
+
+/* The same at a moment, in seconds since 1970. */
+long tb_zone_offset_at(const tb_zone *zone, int64_t moment);

@@ -1,5 +1,5 @@
 /* A time zone's file that is accepted answers for any year, from within its own bytes. */
-#include "drivers/mysql/zone.h"
+#include "base/zone.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,10 +1,10 @@
 /* Reads a TZif file (RFC 8536): a table of changes in 32 bits, and from version 2 on another in 64 bits and a rule for
  * the years after it. A "slim" file leaves the first table empty, and ends the second as soon as the rule holds. */
-#include "drivers/mysql/zone.h"
+#include "base/zone.h"
 
 #include "base/clock.h"
 #include "base/system.h"
-#include "drivers/mysql/zone_rule.h"
+#include "base/zone_rule.h"
 #include "os/file.h"
 
 #include <stdlib.h>
@@ -86,7 +86,7 @@ const tb_zone *tb_zone_load(tb_arena *arena, tb_str name, tb_error *err)
     return zone;
 }
 
-static long offset_at(const tb_zone *zone, int64_t moment)
+long tb_zone_offset_at(const tb_zone *zone, int64_t moment)
 {
     if (!zone->types)
         return tb_local_offset(moment);
@@ -101,5 +101,5 @@ static long offset_at(const tb_zone *zone, int64_t moment)
 long tb_zone_offset(const tb_zone *zone, struct tm clock)
 {
     int64_t as_utc = timegm(&clock);
-    return offset_at(zone, as_utc - offset_at(zone, as_utc));
+    return tb_zone_offset_at(zone, as_utc - tb_zone_offset_at(zone, as_utc));
 }
