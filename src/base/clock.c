@@ -154,6 +154,20 @@ static bool parse_offset(const char *text, int *seconds)
     return !*rest && minutes < 60;
 }
 
+tb_str tb_shortest_time(tb_arena *arena, tb_str time)
+{
+    const char *point = time.len ? memchr(time.data, '.', time.len) : NULL;
+    if (!point)
+        return time;
+    size_t start = (size_t)(point - time.data), zone = start + 1;
+    while (zone < time.len && tb_is_digit(time.data[zone]))
+        zone++;
+    size_t end = zone;
+    while (end > start && (time.data[end - 1] == '0' || time.data[end - 1] == '.'))
+        end--;
+    return tb_format(arena, "%.*s%.*s", (int)end, time.data, TB_STR_ARG(tb_str_from(time, zone)));
+}
+
 bool tb_parse_time(const char *text, int64_t *milliseconds)
 {
     int64_t seconds;

@@ -25,6 +25,9 @@ const char *tb_duration_text(tb_arena *arena, tb_duration duration);
 void tb_buf_add_utc_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds);
 void tb_buf_add_local_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds);
 
+/* A time in RFC 3339 without those zeros, which Google's APIs write and upstream does not. */
+tb_str tb_shortest_time(tb_arena *arena, tb_str time);
+
 /* RFC 3339, to milliseconds since 1970. Further digits are dropped. */
 bool tb_parse_time(const char *text, int64_t *milliseconds);
 

@@ -17,7 +17,8 @@ typedef struct {
     tb_map by_name;
 } tb_namespace;
 
-/* A tool type that is another one with some fields filled in: a document in prebuilt/types. */
+/* A tool type with the fields that a document in prebuilt/types fills in. Its `type` is in the catalog's arena if the
+ * document has steps. */
 typedef struct {
     const char *name;
     const tb_tool_type *type;
@@ -33,8 +34,9 @@ typedef struct {
     tb_catalog *catalog;
     tb_faults *faults;
     tb_namespace declared[TB_KIND_COUNT]; /* toolsets stand among the groups */
-    tb_map malformed; /* names whose kind is in doubt; what refers to one adds no fault of its own */
-    tb_tool_forms tool_forms;
+    tb_map malformed;             /* names whose kind is in doubt; what refers to one adds no fault of its own */
+    tb_map type_files;            /* the parsed documents of prebuilt/types, by path */
+    tb_tool_forms all_tool_forms; /* made only for a message about an unknown type */
     tb_map resources_by_uri;
     tb_map source_limits; /* by the source's name */
 } tb_loader;
@@ -72,7 +74,7 @@ const tb_node *tb_loader_type(tb_decoder *decoder, const tb_declared *declared);
 /* Reports `err` at the definition, and is false. */
 bool tb_loader_reject(tb_decoder *decoder, const tb_declared *declared, const tb_error *err);
 
-/* The types of this build. Canned tool types are parsed on demand, since few configurations use one. */
+/* The types of this build. Of prebuilt/types, a load parses only the files that it needs. */
 typedef TB_VEC(const tb_engine *) tb_engines;
 tb_engines tb_all_engines(tb_arena *arena);
 tb_tool_forms tb_all_tool_forms(tb_arena *arena, tb_faults *faults);

@@ -1,6 +1,8 @@
 /* The source and tool types that this build has, and what to say of those that it lacks. */
 #include "base/embedded.h"
 #include "catalog/loader.h"
+#include "config/yaml.h"
+#include "steps/tool.h"
 
 /* Upstream's source types, then the other prefixes of its tool types. */
 static const char *const upstream_families[] = {
@@ -79,13 +81,21 @@ static tb_names source_types(tb_arena *arena)
     return types;
 }
 
+static const tb_engine *engine_of(tb_arena *scratch, tb_str type)
+{
+    tb_engines engines = tb_all_engines(scratch);
+    TB_EACH (engine, engines)
+        if (tb_str_is(type, (*engine)->type))
+            return *engine;
+    return NULL;
+}
+
 const tb_engine *tb_loader_engine(tb_loader *loader, tb_decoder *decoder, const tb_node *type)
 {
     tb_arena *scratch = &loader->scratch;
-    tb_engines engines = tb_all_engines(scratch);
-    TB_EACH (engine, engines)
-        if (tb_str_is(type->text, (*engine)->type))
-            return *engine;
+    const tb_engine *engine = engine_of(scratch, type->text);
+    if (engine)
+        return engine;
     tb_names types = source_types(scratch);
     const char *shown = tb_node_show(scratch, type), *ours = tb_names_join(scratch, types, " and ");
     const char *suggestion = tb_suggestion(decoder, types, type->text);
@@ -107,16 +117,40 @@ static const tb_tool_type *coded_type(tb_str name)
     return tb_str_is(name, tb_wait_tool.name) ? &tb_wait_tool : NULL;
 }
 
-static void add_canned_types(tb_arena *arena, const tb_embedded_file *file, tb_faults *faults, tb_tool_forms *forms)
+/* The defaults that a document with steps gives a tool. A configuration can set none of its other keys. */
+static const tb_node *defaults_of_steps(tb_arena *arena, const tb_node *document)
 {
-    tb_documents documents = {0};
-    tb_yaml_parse(arena, file->path, file->contents, TB_VARIABLES_IGNORED, faults, &documents);
-    TB_EACH (document, documents) {
-        const char *name = tb_node_text(tb_node_get(*document, "name")).data;
-        const tb_tool_type *type = coded_type(tb_node_text(tb_node_get(*document, "type")));
-        if (name && type) /* its driver may be switched off */
-            TB_PUSH(arena, forms, (tb_tool_form){name, type, tb_node_without(arena, *document, "name")});
+    tb_node *defaults = TB_NEW(arena, tb_node);
+    *defaults = (tb_node){.kind = TB_NODE_MAP, .at = document->at};
+    TB_EACH (entry, document->entries)
+        if (tb_str_is(entry->key->text, "description") || tb_str_is(entry->key->text, "annotations"))
+            TB_PUSH(arena, &defaults->entries, *entry);
+    return defaults;
+}
+
+/* False for a document that only holds anchors, and for one whose driver is switched off. */
+static bool form_of(tb_decoder *decoder, tb_arena *scratch, const tb_node *document, tb_tool_form *form)
+{
+    const char *name = tb_node_text(tb_node_get(document, "name")).data;
+    const tb_node *sources = tb_node_get(document, "sources");
+    if (!name)
+        return false;
+    if (!sources) {
+        const tb_tool_type *type = coded_type(tb_node_text(tb_node_get(document, "type")));
+        *form = (tb_tool_form){name, type, tb_node_without(scratch, document, "name")};
+        return type != NULL;
     }
+    const tb_engine *engine = engine_of(scratch, tb_node_text(sources->items.items[0]));
+    *form = (tb_tool_form){name, engine ? tb_steps_tool_type(decoder, document, engine) : NULL,
+                           defaults_of_steps(scratch, document)};
+    return form->type != NULL;
+}
+
+static tb_documents *parse_types_file(tb_arena *arena, const char *path, tb_faults *faults)
+{
+    tb_documents *documents = TB_NEW(arena, tb_documents);
+    tb_yaml_parse(arena, path, tb_embedded(path), TB_VARIABLES_IGNORED, faults, documents);
+    return documents;
 }
 
 tb_tool_forms tb_all_tool_forms(tb_arena *arena, tb_faults *faults)
@@ -126,10 +160,36 @@ tb_tool_forms tb_all_tool_forms(tb_arena *arena, tb_faults *faults)
     for (const tb_driver *const *driver = tb_drivers; *driver; driver++)
         for (const tb_tool_type *const *type = (*driver)->tool_types; *type; type++)
             TB_PUSH(arena, &forms, (tb_tool_form){(*type)->name, *type, NULL});
-    for (const tb_embedded_file *file = tb_embedded_files; file->path; file++)
-        if (tb_str_starts(tb_str_of(file->path), "prebuilt/types/"))
-            add_canned_types(arena, file, faults, &forms);
+    tb_decoder decoder = {.arena = arena, .faults = faults};
+    for (const tb_embedded_file *file = tb_embedded_files; file->path; file++) {
+        if (!tb_str_starts(tb_str_of(file->path), "prebuilt/types/"))
+            continue;
+        const tb_documents *documents = parse_types_file(arena, file->path, faults);
+        tb_tool_form form;
+        TB_EACH (document, *documents)
+            if (form_of(&decoder, arena, *document, &form))
+                TB_PUSH(arena, &forms, form);
+    }
     return forms;
+}
+
+/* The document in prebuilt/types that defines a type, or NULL. */
+static const tb_node *find_document(tb_loader *loader, tb_str type)
+{
+    tb_str rest = tb_str_of(tb_embedded_type_index), path, name;
+    while (tb_str_next(&rest, '\n', &path)) {
+        if (!tb_str_next(&path, ' ', &name) || !path.data || !tb_str_equal(name, type))
+            continue;
+        tb_documents *documents = tb_map_get(&loader->type_files, path);
+        if (!documents) {
+            documents = parse_types_file(&loader->scratch, tb_str_copy(&loader->scratch, path).data, loader->faults);
+            tb_map_put(&loader->scratch, &loader->type_files, path, documents);
+        }
+        TB_EACH (document, *documents)
+            if (tb_str_equal(tb_node_text(tb_node_get(*document, "name")), type))
+                return *document;
+    }
+    return NULL;
 }
 
 static const char *family_of(const char *const *families, tb_str type)
@@ -145,7 +205,9 @@ static const char *family_of(const char *const *families, tb_str type)
 static tb_names tool_types(tb_loader *loader, const char *family)
 {
     tb_names types = {0};
-    TB_EACH (form, loader->tool_forms)
+    if (!loader->all_tool_forms.count)
+        loader->all_tool_forms = tb_all_tool_forms(&loader->scratch, loader->faults);
+    TB_EACH (form, loader->all_tool_forms)
         if (!family || family_of(TB_WORDS(family), tb_str_of(form->name)))
             TB_PUSH(&loader->scratch, &types, form->name);
     tb_names_sort(&types);
@@ -178,14 +240,9 @@ bool tb_loader_tool_form(tb_loader *loader, tb_decoder *decoder, const tb_node *
         *form = (tb_tool_form){coded->name, coded, NULL};
         return true;
     }
-    if (!loader->tool_forms.count)
-        loader->tool_forms = tb_all_tool_forms(&loader->scratch, loader->faults);
-    TB_EACH (canned, loader->tool_forms) {
-        if (tb_str_is(type->text, canned->name)) {
-            *form = *canned;
-            return true;
-        }
-    }
+    const tb_node *document = find_document(loader, type->text);
+    if (document && form_of(decoder, &loader->scratch, document, form))
+        return true;
     if (loader->options->ignore_unknown_tools)
         tb_report(decoder, TB_FAULT_WARNING, type, "skipped, since its type %s is unknown",
                   tb_node_show(&loader->scratch, type));

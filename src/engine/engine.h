@@ -78,6 +78,9 @@ typedef struct tb_engine {
     bool (*query)(void *connection, tb_call *call, const tb_query *query, tb_error *err);
     const struct tb_sql_verbs *sql;
 
+    /* For a source that tools written as steps run on. */
+    const struct tb_rest_verbs *rest;
+
     /* Redis only, for --state-source: runs one command, and gives its reply as JSON in call->arena. */
     bool (*command)(void *connection, tb_call *call, const tb_str *words, size_t count, tb_str *json, tb_error *err);
 

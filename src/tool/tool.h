@@ -74,6 +74,13 @@ void tb_tool_lift_row_cap(tb_tool *tool);
 /* For a type that no list of tables or datasets binds: a load error if the tool states one. */
 bool tb_tool_check_states_no_list(const tb_tool *tool, tb_error *err);
 
+/* The same for a type that cannot tell whether it writes, on a source that other types can. */
+static inline bool tb_tool_check_writes_are_free(const tb_tool *tool, tb_error *err)
+{
+    return tool->policy.write_mode == TB_WRITES_ALLOWED ||
+           tb_fail(err, TB_ERR_CONFIG, "this type of tool cannot enforce \"readOnly\" or \"writeMode\"");
+}
+
 /* Its allowedDatasets, each as a whole schema; none if there is no limit. The second adds a sentence on them. */
 tb_sql_names tb_tool_datasets(const tb_tool *tool);
 const char *tb_tool_describe_datasets(const tb_tool *tool, tb_arena *arena, const char *description);

@@ -25,11 +25,21 @@ def _methods(resource: Json) -> Iterator[Json]:
         yield from _methods(inner)
 
 
+def _pattern_of(path: str, parameters: Json) -> str:
+    def part(found: re.Match[str]) -> str:
+        declared = parameters[found[2]].get("pattern", "^.+$")[1:-1] if found[1] else "[^/]+"
+        return declared.replace("[^/]", "[^/:]")
+
+    return re.sub(r"\{(\+?)(.*?)\}", part, path.replace("$", r"\$"))
+
+
 def _method_of(document: Json, request: Request) -> Json:
-    for method in _methods(document):
-        pattern = "[^/:]+".join(map(re.escape, re.split(r"\{.*?\}", method.get("flatPath", method["path"]))))
-        if method["httpMethod"] == request.method and re.fullmatch(pattern, request.path[1:]):
-            return method
+    path = request.path.removeprefix(f"/upload/{document['servicePath']}").removeprefix(f"/{document['servicePath']}")
+    for key in "flatPath", "path":  # the first is more exact, but has no room for an id with slashes
+        for method in _methods(document):
+            pattern = _pattern_of(method.get(key, method["path"]), method.get("parameters", {}))
+            if method["httpMethod"] == request.method and re.fullmatch(pattern, path.removeprefix("/")):
+                return method
     raise AssertionError(f"{document['id']} has no method {request.method} {request.path}")
 
 
@@ -52,7 +62,7 @@ def _check_value(document: Json, schema: Json, value: Any, place: str) -> None:
 
 
 def check_request(api: str, request: Request) -> None:
-    """`api` is such as "bigquery.v2". The request's path starts after the document's `servicePath`."""
+    """`api` is such as "bigquery.v2". The request's path may leave out the document's `servicePath`."""
     document = _document(api)
     method = _method_of(document, request)
     known = document["parameters"] | {n: p for n, p in method.get("parameters", {}).items() if p["location"] == "query"}

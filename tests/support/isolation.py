@@ -25,21 +25,31 @@ if os.environ.get(INSIDE):
         fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH14x", b"lo", IFF_UP))
 
 
-def isolated(test: Callable[..., None]) -> Callable[..., None]:
-    """For a test without parameters. Its fixtures are made inside the namespace."""
+def isolated(test: Callable[..., None], *installers: Callable[[], object]) -> Callable[..., None]:
+    """The test's fixtures are made inside the namespace. `installers` run before, while there is a network."""
     if os.environ.get(INSIDE):
         return test
+    marks = [mark for mark in getattr(test, "pytestmark", []) if mark.name == "parametrize"]
+    names = [name.strip() for mark in marks for name in mark.args[0].split(",")]
 
     @functools.wraps(test)
-    def outside(request: Any) -> None:
-        request.getfixturevalue("upstream_binary")  # installed while there is a network
+    def outside(request: Any, **_: Any) -> None:
+        request.getfixturevalue("upstream_binary")
+        for install in installers:
+            install()
         unshare = [find_program("unshare"), "--net"]
         if subprocess.run([*unshare, "true"]).returncode != 0:
             unavailable("this user cannot make a network namespace")
-        command = [*unshare, sys.executable, "-m", "pytest", "--all", "--quiet", f"{request.path}::{test.__name__}"]
+        command = [*unshare, sys.executable, "-m", "pytest", "--all", "--quiet", "--tb=short", request.node.nodeid]
         done = subprocess.run(command, cwd=ROOT, env=os.environ | {INSIDE: "1"}, capture_output=True, text=True)
         if done.returncode != 0 or "1 passed" not in done.stdout:
             pytest.fail(done.stdout + done.stderr, pytrace=False)
 
-    outside.__signature__ = inspect.signature(lambda request: None)  # type: ignore[attr-defined]
+    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in ["request", *names]]
+    outside.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return outside
+
+
+def isolated_after(*installers: Callable[[], object]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """The same decorator for a test that needs more installed. It stands above any `parametrize`."""
+    return lambda test: isolated(test, *installers)

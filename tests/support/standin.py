@@ -69,6 +69,10 @@ class StandIn(ThreadingHTTPServer):
 
         self.routes[path] = held
 
+    def serve_http2(self, client: ssl.SSLSocket) -> None:
+        """For a stand-in whose `proxy_tls` offers that protocol."""
+        raise NotImplementedError
+
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
         return self
@@ -84,9 +88,18 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     server: StandIn
 
+    def _read_body(self) -> bytes:
+        if self.headers.get("Transfer-Encoding") != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = b""
+        while size := int(self.rfile.readline(), 16):
+            body += self.rfile.read(size + 2)[:-2]
+        self.rfile.readline()
+        return body
+
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self._read_body()
         request = Request(self.command, path, dict(parse_qsl(query)), self.headers, body, self.path, self.connection)
         self.server.requests.append(request)
         route: Callable[[Request], Any] | Any = self.server.routes.get(path, self.server.fallback)
@@ -107,6 +120,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         self.request = self.server.proxy_tls.wrap_socket(self.connection, server_side=True)
+        if self.request.selected_alpn_protocol() == "h2":
+            self.close_connection = True
+            return self.server.serve_http2(self.request)
         self.setup()
         self.close_connection = False
 

@@ -3,17 +3,8 @@
 static const tb_engine *const engines[] = {&tb_bigquery_engine, NULL};
 
 static const tb_tool_type *const tool_types[] = {
-    &tb_bq_sql_tool,
-    &tb_bq_execute_sql_tool,
-    &tb_bq_list_datasets_tool,
-    &tb_bq_list_tables_tool,
-    &tb_bq_dataset_info_tool,
-    &tb_bq_table_info_tool,
-    &tb_bq_forecast_tool,
-    &tb_bq_contribution_tool,
-    &tb_bq_search_catalog_tool,
-    &tb_bq_conversation_tool,
-    NULL,
+    &tb_bq_sql_tool,      &tb_bq_execute_sql_tool,  &tb_bq_dataset_info_tool, &tb_bq_table_info_tool,
+    &tb_bq_forecast_tool, &tb_bq_contribution_tool, &tb_bq_conversation_tool, NULL,
 };
 
 const tb_driver tb_bigquery_driver = {engines, tool_types};

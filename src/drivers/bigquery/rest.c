@@ -3,18 +3,14 @@
 #include "base/encoding.h"
 #include "drivers/bigquery/page_trim.h"
 #include "engine/reply_size.h"
+#include "engine/rest_verbs.h"
 
 enum { SHOWN_REASON_BYTES = 40 };
 
 static tb_rest_client rest_client_of(const bq_client *client, bq_scope scope)
 {
-    tb_call *call = client->call;
-    tb_rest_client rest = {.http = client->http,
-                           .identity = client->source->identities[scope],
-                           .deadline.stop = call->stop,
-                           .reservation = &call->result.reservation};
-    if (call->source->caller_token_header) /* present even if empty, so that the server's own is never sent */
-        rest.caller_token = call->caller_token.data ? call->caller_token : TB_STR("");
+    tb_rest_client rest = tb_call_rest_client(client->http, client->call);
+    rest.identity = client->source->identities[scope];
     return rest;
 }
 
@@ -56,7 +52,7 @@ bool tb_bq_send(const bq_client *client, tb_arena *arena, const bq_request *requ
                               .retries = request->retries,
                               .timeout = request->timeout,
                               .grace = request->grace,
-                              .is_list = request->is_list,
+                              .expects = request->is_list ? TB_REST_LIST : TB_REST_OBJECT,
                               .admit = admit_reply,
                               .context = &(reply_limits){&client->call->result, request->lacks_rows}};
     if (tb_rest_send(&rest, arena, &wanted, reply, err))

@@ -1,6 +1,7 @@
 #include "drivers/bigquery/source.h"
 
 #include "drivers/bigquery/rest.h"
+#include "drivers/bigquery/rest_verbs.h"
 #include "drivers/bigquery/verbs.h"
 #include "policy/pipeline.h"
 
@@ -109,6 +110,7 @@ const tb_engine tb_bigquery_engine = {
     .ping = ping,
     .placeholders = TB_PLACEHOLDERS_GOOGLESQL,
     TB_SQL_ENGINE(&tb_bq_verbs),
+    .rest = &tb_bq_rest_verbs,
     .quoting = quoting,
     .close = close_connection,
 };

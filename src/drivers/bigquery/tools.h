@@ -6,9 +6,8 @@
 
 extern const char *const tb_bq_source_types[];
 
-extern const tb_tool_type tb_bq_sql_tool, tb_bq_execute_sql_tool, tb_bq_list_datasets_tool, tb_bq_list_tables_tool,
-    tb_bq_dataset_info_tool, tb_bq_table_info_tool, tb_bq_forecast_tool, tb_bq_contribution_tool,
-    tb_bq_search_catalog_tool, tb_bq_conversation_tool;
+extern const tb_tool_type tb_bq_sql_tool, tb_bq_execute_sql_tool, tb_bq_dataset_info_tool, tb_bq_table_info_tool,
+    tb_bq_forecast_tool, tb_bq_contribution_tool, tb_bq_conversation_tool;
 
 void tb_bq_add_param(tb_tool *tool, tb_arena *arena, tb_param param);
 void tb_bq_add_text_param(tb_tool *tool, tb_arena *arena, const char *name, const char *description); /* required */

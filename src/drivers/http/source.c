@@ -1,6 +1,7 @@
 #include "drivers/http/source.h"
 
 #include "base/log.h"
+#include "engine/rest_verbs.h"
 #include "engine/source.h"
 #include "net/http_client.h"
 
@@ -88,12 +89,28 @@ static void close_client(void *client)
     tb_http_client_free(client);
 }
 
+static bool reach(void *connection, tb_call *call, tb_rest_target target, tb_rest_access *access, tb_error *err)
+{
+    (void)target;
+    const tb_http_source *source = call->source->config;
+    tb_str path = source->base.path;
+    path.len -= tb_str_ends(path, "/");
+    access->root = tb_format(call->arena, "%.*s%.*s", TB_STR_ARG(source->base.origin), TB_STR_ARG(path)).data;
+    access->client.http = connection;
+    access->client.timeout = source->timeout.nanoseconds;
+    access->client.hides_messages = !source->return_full_error;
+    return tb_secrets_read(source->headers, call->arena, &access->client.headers, err) &&
+           tb_secrets_read(source->query, call->arena, &access->client.query, err);
+}
+
 const tb_engine tb_http_engine = {
     .type = "http",
     .fields = fields,
     .config_size = sizeof(tb_http_source),
+    .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM,
     .default_max_connections = DEFAULT_CONNECTIONS,
     .prepare = prepare,
     .connect = open_client,
+    .rest = &(const tb_rest_verbs){.reach = reach},
     .close = close_client,
 };

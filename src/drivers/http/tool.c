@@ -1,4 +1,5 @@
 /* The http tool: one request, built from templates and arguments. */
+#include "steps/tool.h"
 #include "drivers/http/body.h"
 #include "drivers/http/source.h"
 #include "net/http_client.h"
@@ -55,6 +56,8 @@ static bool sends_a_form(const tb_tool *tool)
 static bool prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
     tool_config *config = tool->config;
+    if (!tb_tool_check_writes_are_free(tool, err))
+        return false;
     tb_tool_add_params(tool, arena, config->path_params);
     tb_tool_add_params(tool, arena, config->query_params);
     tb_tool_add_params(tool, arena, config->body_params);
@@ -216,5 +219,5 @@ static const tb_tool_type http_tool = {
 
 const tb_driver tb_http_driver = {
     .engines = (const tb_engine *const[]){&tb_http_engine, NULL},
-    .tool_types = (const tb_tool_type *const[]){&http_tool, NULL},
+    .tool_types = (const tb_tool_type *const[]){&http_tool, &tb_http_steps_tool, NULL},
 };
