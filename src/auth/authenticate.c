@@ -1,28 +1,16 @@
 #include "auth/authenticate.h"
 
+#include "auth/api_key.h"
 #include "auth/issuer.h"
 #include "base/log.h"
 #include "base/system.h"
+#include "net/request.h"
 
 enum { MAX_WORKERS = 32, MAX_WAITING = 1024 }; /* of each issuer */
 
-/* Absent also if the header is repeated: a gateway in front may have read the other one. */
-static tb_str only_header(tb_pairs headers, const char *name)
-{
-    tb_str value = {0}, wanted = tb_str_of(name);
-    TB_EACH (header, headers) {
-        if (!tb_str_is_nocase(wanted, header->name))
-            continue;
-        if (value.data)
-            return (tb_str){0};
-        value = header->value;
-    }
-    return value;
-}
-
 static tb_str presented_token(const tb_auth_check *check, const tb_auth_service *service)
 {
-    tb_str value = service->issuer ? only_header(check->headers, service->token_header) : (tb_str){0};
+    tb_str value = service->token_header ? tb_only_header(check->headers, service->token_header) : (tb_str){0};
     if (!service->mcp_enabled)
         return value;
     tb_str scheme;
@@ -37,6 +25,22 @@ static void refuse(tb_auth_check *check, tb_auth_outcome outcome, const char *re
     check->identity = (tb_identity){0};
 }
 
+/* RFC 9068 has `scope`, as one text. Entra ID writes `scp` so, and Okta writes it as a list. */
+static tb_str granted_scopes(tb_arena *arena, const tb_value *claims)
+{
+    static const char *const names[] = {"scope", "scp"};
+    tb_buf scopes = tb_buf_new(arena, TB_NO_LIMIT);
+    for (size_t i = 0; i < TB_COUNT(names); i++) {
+        const tb_value *claim = tb_get(claims, names[i]);
+        bool is_list = tb_is(claim, TB_ARRAY);
+        for (size_t item = 0; item < (is_list ? claim->array.count : 1); item++) {
+            tb_buf_add(&scopes, tb_as_str(is_list ? &claim->array.items[item] : claim));
+            tb_buf_add_char(&scopes, ' ');
+        }
+    }
+    return tb_buf_str(&scopes);
+}
+
 static void admit_token(tb_auth_check *check, const tb_auth_service *service, const tb_value *claims)
 {
     tb_identity *identity = &check->identity;
@@ -44,7 +48,7 @@ static void admit_token(tb_auth_check *check, const tb_auth_service *service, co
     if (!service->mcp_enabled)
         return;
     identity->has_bearer = true;
-    identity->scopes = tb_as_str(tb_get(claims, "scope"));
+    identity->scopes = granted_scopes(check->arena, claims);
     if (!tb_identity_has_scopes(identity, service->scopes_required))
         refuse(check, TB_AUTH_FORBIDDEN, "insufficient scopes");
 }
@@ -77,7 +81,7 @@ static bool settle(tb_auth_check *check, bool may_block)
             refuse(check, TB_AUTH_UNAUTHORIZED, "missing access token: send it as Authorization: Bearer TOKEN");
         return true;
     }
-    tb_verdict verdict = tb_issuer_judge(service, &token);
+    tb_verdict verdict = service->has_api_keys ? tb_api_key_judge(service, &token) : tb_issuer_judge(service, &token);
     if (verdict == TB_VERIFIED)
         admit_token(check, service, token.claims);
     else if (verdict == TB_REJECTED)

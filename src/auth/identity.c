@@ -1,5 +1,7 @@
 #include "auth/identity.h"
 
+#include "base/json.h"
+
 const tb_value *tb_identity_claims(const tb_identity *identity, const char *service)
 {
     if (!identity)
@@ -8,6 +10,39 @@ const tb_value *tb_identity_claims(const tb_identity *identity, const char *serv
         if (strcmp(token->service, service) == 0)
             return token->claims;
     return NULL;
+}
+
+/* A step of the path may have dots of its own, as in "https://example.com/app.store". */
+const tb_value *tb_claim_at(const tb_value *claims, tb_str name)
+{
+    const tb_value *found = tb_get_key(claims, name);
+    for (size_t dot = 0; !found && dot < name.len; dot++) {
+        const tb_value *inner = name.data[dot] == '.' ? tb_get_key(claims, tb_str_slice(name, 0, dot)) : NULL;
+        if (inner)
+            found = tb_claim_at(inner, tb_str_from(name, dot + 1));
+    }
+    return found;
+}
+
+static void write_claim(tb_buf *buf, const char *key, const tb_value *claim)
+{
+    tb_str text = tb_is_number(claim) ? tb_json_text(buf->arena, claim) : tb_as_str(claim);
+    if (text.data)
+        tb_json_writef(buf, ",%s:%.*s", key, TB_STR_ARG(text));
+}
+
+void tb_identity_write(tb_buf *buf, const tb_identity *identity)
+{
+    tb_buf_add_char(buf, '[');
+    for (size_t i = 0; identity && i < identity->tokens.count; i++) {
+        const tb_verified_token *token = &identity->tokens.items[i];
+        tb_json_separate(buf);
+        tb_json_writef(buf, "{\"service\":%s", token->service);
+        write_claim(buf, "subject", tb_get(token->claims, "sub"));
+        write_claim(buf, "email", tb_get(token->claims, "email"));
+        tb_buf_add_char(buf, '}');
+    }
+    tb_buf_add_char(buf, ']');
 }
 
 bool tb_identity_has_any(const tb_identity *identity, tb_names services)

@@ -2,6 +2,7 @@
  * Zeroed or NULL, it is a caller without tokens. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/value.h"
 
 typedef struct {
@@ -18,6 +19,12 @@ struct tb_identity {
 
 /* NULL unless that service verified a token. */
 const tb_value *tb_identity_claims(const tb_identity *identity, const char *service);
+
+/* The claim of that whole name, or else the one that it leads to as a path: "app_metadata.store". May be NULL. */
+const tb_value *tb_claim_at(const tb_value *claims, tb_str name);
+
+/* Writes [{"service":...,"subject":...,"email":...}], as the audit log and webhooks name a caller. */
+void tb_identity_write(tb_buf *buf, const tb_identity *identity);
 
 /* `authRequired`: true if the list is empty, or any service on it verified a token. */
 bool tb_identity_has_any(const tb_identity *identity, tb_names services);

@@ -45,36 +45,61 @@ static tb_verdict judge_jwt(const tb_auth_service *service, tb_token *token, con
     return verdict == TB_REJECTED ? reject(token, "no key of the issuer verifies its signature") : verdict;
 }
 
-static tb_fetch introspection_request(const tb_auth_service *service, const tb_token *token)
+static const char *form_encoded(tb_arena *arena, tb_str text)
 {
+    tb_buf encoded = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_buf_add_url(&encoded, text, TB_URL_QUERY);
+    return tb_buf_str(&encoded).data;
+}
+
+static bool introspection_request(const tb_auth_service *service, const tb_token *token, tb_fetch *request,
+                                  tb_error *err)
+{
+    tb_arena *arena = token->arena;
     const char *url =
         service->introspection_endpoint ? service->introspection_endpoint : service->issuer->introspection_url;
-    tb_buf form = tb_buf_new(token->arena, TB_NO_LIMIT);
-    tb_buf_add_url(&form, tb_str_of(service->introspection_param ? service->introspection_param : "token"),
-                   TB_URL_QUERY);
-    tb_buf_add_char(&form, '=');
-    tb_buf_add_url(&form, token->text, TB_URL_QUERY);
-    if (tb_str_is_nocase(tb_str_of(service->introspection_method), "GET")) {
-        url = tb_format(token->arena, "%s%c%s", url, strchr(url, '?') ? '&' : '?', tb_buf_str(&form).data).data;
-        return (tb_fetch){.url = url, .stop = token->stop};
+    const char *name = service->introspection_param ? service->introspection_param : "token";
+    tb_str form = tb_format(arena, "%s=%s", form_encoded(arena, tb_str_of(name)), form_encoded(arena, token->text));
+    *request = (tb_fetch){.url = url, .stop = token->stop};
+    if (service->introspection_client_id) {
+        const char *secret;
+        if (!tb_secret_read(&service->introspection_client_secret, arena, &secret, err))
+            return false;
+        /* RFC 6749 has both form-encoded, even for basic authentication. */
+        request->user = form_encoded(arena, tb_str_of(service->introspection_client_id));
+        request->password = form_encoded(arena, tb_str_of(secret));
     }
-    return (tb_fetch){.url = url,
-                      .content_type = "application/x-www-form-urlencoded",
-                      .body = tb_buf_str(&form),
-                      .stop = token->stop};
+    if (tb_str_is_nocase(tb_str_of(service->introspection_method), "GET")) {
+        request->url = tb_format(arena, "%s%c%s", url, strchr(url, '?') ? '&' : '?', form.data).data;
+        return true;
+    }
+    if (request->user && service->issuer->wants_credentials_in_form) {
+        form = tb_format(arena, "%s&client_id=%s&client_secret=%s", form.data, request->user, request->password);
+        request->user = request->password = NULL;
+    }
+    request->content_type = "application/x-www-form-urlencoded";
+    request->body = form;
+    return true;
 }
 
 /* The answer is never kept, so a revocation counts at once. */
 static tb_verdict introspect(const tb_auth_service *service, tb_token *token)
 {
     tb_error err = {.arena = token->arena};
-    tb_fetched answer;
-    const tb_value *claims =
-        tb_ask_issuer(service->issuer->http, token->arena, introspection_request(service, token), &answer, &err);
+    tb_fetch request;
+    tb_fetched answer = {0};
+    const tb_value *claims = NULL;
+    if (introspection_request(service, token, &request, &err))
+        claims = tb_ask_issuer(service->issuer->http, token->arena, request, &answer, &err);
     if (!claims) {
-        bool is_routine = answer.outcome == TB_FETCH_STOPPED || answer.status == 400;
-        tb_log(is_routine ? TB_DEBUG : TB_WARN, "auth service \"%s\": introspection failed: %s", service->name,
-               err.message.data);
+        /* An issuer answers 400 to a token that it does not know, and may do so to a request without credentials. */
+        bool is_unauthenticated = !service->is_google && (answer.status == 401 || answer.status == 403 ||
+                                                          tb_str_contains(answer.body, "invalid_client") ||
+                                                          tb_str_contains(answer.body, "client authentication"));
+        bool is_routine = answer.outcome == TB_FETCH_STOPPED || (answer.status == 400 && !is_unauthenticated);
+        tb_log(is_routine ? TB_DEBUG : TB_WARN, "auth service \"%s\": introspection failed: %s%s", service->name,
+               err.message.data,
+               is_unauthenticated ? "; check \"introspectionClientId\" and \"introspectionClientSecret\"" : "");
         return reject(token, "the issuer did not confirm it");
     }
     /* Google's endpoint knows its own tokens only, and says no by its status. */
@@ -90,7 +115,7 @@ static tb_verdict introspect(const tb_auth_service *service, tb_token *token)
 tb_verdict tb_issuer_judge(const tb_auth_service *service, tb_token *token)
 {
     tb_jwt jwt;
-    if (tb_jwt_parse(token->arena, token->text, &jwt))
+    if (service->issuer->signers.items[0].keys && tb_jwt_parse(token->arena, token->text, &jwt))
         return judge_jwt(service, token, &jwt);
     if (!service->mcp_enabled)
         return reject(token, "it is no JWT");

@@ -9,14 +9,15 @@
 /* A value of "iss", and the keys that sign for it. */
 typedef struct {
     const char *name;
-    tb_key_source *keys;
+    tb_key_source *keys; /* NULL if the issuer publishes none, and vouches for its tokens by introspection alone */
 } tb_signer;
 
 typedef struct tb_issuer {
     tb_arena arena;
     atomic_int references; /* one for each catalog that uses it */
     TB_VEC(tb_signer) signers;
-    const char *introspection_url; /* unless the service names its own */
+    const char *introspection_url;  /* unless the service names its own */
+    bool wants_credentials_in_form; /* it takes no HTTP basic authentication there */
     tb_http_pool *http;
 
     /* The checks that wait for this issuer's answer. */

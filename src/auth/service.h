@@ -1,7 +1,10 @@
-/* An auth service: an issuer of tokens that the configuration trusts. It lives in the catalog's arena. */
+/* An auth service: an issuer of tokens that the configuration trusts, or a list of API keys. It lives in the catalog's
+ * arena. */
 #pragma once
 
 #include "base/error.h"
+#include "base/map.h"
+#include "config/secret.h"
 
 typedef struct {
     const char *name;
@@ -13,6 +16,12 @@ typedef struct {
     bool is_google;
     const char *client_id;
     const char *introspection_endpoint, *introspection_method, *introspection_param;
+
+    const char *introspection_client_id;
+    tb_secret introspection_client_secret;
+
+    bool has_api_keys; /* and then no issuer, authorization server or audience */
+    tb_map api_keys;   /* the claims of each, by its digest */
 
     /* Once it is started: */
     const char *token_header;

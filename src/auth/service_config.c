@@ -1,5 +1,7 @@
 #include "auth/service_config.h"
 
+#include "auth/api_key.h"
+
 static bool needs_mcp(tb_decoder *decoder, const tb_node *map, const tb_auth_service *service, const char *key,
                       bool is_set)
 {
@@ -32,7 +34,18 @@ static bool check_generic(tb_decoder *decoder, const tb_node *map, void *decoded
     ok &= needs_mcp(decoder, map, service, "introspectionEndpoint", drop_if_empty(&service->introspection_endpoint));
     ok &= needs_mcp(decoder, map, service, "introspectionMethod", drop_if_empty(&service->introspection_method));
     ok &= needs_mcp(decoder, map, service, "introspectionParamName", drop_if_empty(&service->introspection_param));
+    bool has_client = drop_if_empty(&service->introspection_client_id);
+    ok &= needs_mcp(decoder, map, service, "introspectionClientId", has_client);
+    if (has_client != tb_secret_is_given(&service->introspection_client_secret))
+        return tb_reject(decoder, map, "\"introspectionClientId\" and \"introspectionClientSecret\" go together");
     return ok;
+}
+
+static bool check_api_keys(tb_decoder *decoder, const tb_node *map, void *decoded)
+{
+    tb_auth_service *service = decoded;
+    service->has_api_keys = true;
+    return check_scopes(decoder, map, service);
 }
 
 static bool check_google(tb_decoder *decoder, const tb_node *map, void *decoded)
@@ -60,13 +73,23 @@ static bool check_google(tb_decoder *decoder, const tb_node *map, void *decoded)
 static const tb_field generic_fields[] = {
     TB_FIELD(tb_auth_service, audience, "audience", .required = true, .doc = "What a token's aud must name."),
     TB_FIELD(tb_auth_service, authorization_server, "authorizationServer", .required = true,
-             .doc = "The URL of the OpenID Connect issuer."),
+             .doc = "The URL of the OpenID Connect or OAuth issuer."),
     MCP_FIELDS,
     TB_FIELD(tb_auth_service, introspection_endpoint, "introspectionEndpoint",
              .doc = "Where tokens that are no JWT are checked."),
     TB_FIELD(tb_auth_service, introspection_method, "introspectionMethod", .doc = "GET, or POST by default."),
     TB_FIELD(tb_auth_service, introspection_param, "introspectionParamName",
              .doc = "The name under which the token is sent; token by default."),
+    TB_FIELD(tb_auth_service, introspection_client_id, "introspectionClientId",
+             .doc = "The OAuth client as which the server asks, if the issuer demands one."),
+    TB_FIELD(tb_auth_service, introspection_client_secret, "introspectionClientSecret", .doc = "That client's secret."),
+    {0},
+};
+
+static const tb_field api_key_fields[] = {
+    TB_FIELD_AS(tb_auth_service, api_keys, "keys", &tb_api_keys_field, .required = true,
+                .doc = "The keys that are valid, each by its SHA-256."),
+    MCP_FIELDS,
     {0},
 };
 
@@ -78,4 +101,5 @@ static const tb_field google_fields[] = {
 };
 
 const tb_shape tb_generic_auth_shape = {generic_fields, sizeof(tb_auth_service), check_generic, NULL};
+const tb_shape tb_api_key_auth_shape = {api_key_fields, sizeof(tb_auth_service), check_api_keys, NULL};
 const tb_shape tb_google_auth_shape = {google_fields, sizeof(tb_auth_service), check_google, NULL};

@@ -2,9 +2,11 @@
 
 #include "auth/identity.h"
 #include "build_info.h"
+#include "catalog/invoke_approval.h"
 #include "catalog/invoke_arguments.h"
 #include "catalog/invoke_caller.h"
 #include "catalog/invoke_hiding.h"
+#include "catalog/invoke_origin.h"
 #include "limits/admission.h"
 #include "os/thread.h"
 #include "tool/embedding.h"
@@ -91,6 +93,8 @@ static void begin_call(tb_invocation *invocation)
         .redact = tb_hide_in_service_error,
         .redact_names = tb_hide_in_names,
     };
+    if (invocation->approval)
+        call->proposed_write = TB_NEW(invocation->arena, tb_proposed_write);
     if (source && source->sql_commenter)
         call->attributes = commenter_attributes(invocation);
     bool has_columns = source && (source->engine->enforces & TB_ENFORCES_TABLE_FORMAT);
@@ -181,15 +185,25 @@ static void tell_observers(tb_invocation *invocation)
         observers[i](invocation);
 }
 
+static void deliver(tb_invocation *invocation)
+{
+    tell_observers(invocation);
+    tb_result_end_work(&invocation->call.result);
+    tb_spool_set_aside(&invocation->call.result.spool);
+    invocation->done(invocation);
+}
+
 static void finish(tb_job *job)
 {
     tb_invocation *invocation = TB_OWNER_OF(job, tb_invocation, job);
     if (!job->ok)
         conclude_failure(invocation);
-    tell_observers(invocation);
-    tb_result_end_work(&invocation->call.result);
-    tb_spool_set_aside(&invocation->call.result.spool);
-    invocation->done(invocation);
+    if (!job->ok && job->error.kind == TB_ERR_CONFIRM && invocation->approval) {
+        tb_result_end_work(&invocation->call.result);
+        tb_approval_ask(invocation->approval);
+    } else {
+        deliver(invocation);
+    }
 }
 
 static void leave_admission(tb_job *job)
@@ -197,28 +211,68 @@ static void leave_admission(tb_job *job)
     tb_admission_leave(TB_OWNER_OF(job, tb_invocation, job)->admission);
 }
 
-static bool submit(tb_invocation *invocation)
+static void begin_job(tb_invocation *invocation)
+{
+    invocation->job = (tb_job){
+        .run = run, .done = finish, .timeout = invocation->tool->policy.timeout, .error.arena = invocation->arena};
+    begin_call(invocation);
+}
+
+static void apply_caller_limits(tb_invocation *invocation)
 {
     tb_identify_caller(invocation);
     if (!invocation->call.caller_rules)
-        return tb_pool_submit(invocation->pool, &invocation->job);
+        return;
     invocation->job.done = leave_admission;
     invocation->admission = tb_admission_new(&invocation->call, invocation->pool, &invocation->job, finish);
+}
+
+static bool submit(tb_invocation *invocation)
+{
+    if (!invocation->call.caller_rules)
+        return tb_pool_submit(invocation->pool, &invocation->job);
     tb_admission_enter(invocation->admission);
     return true;
+}
+
+/* With the arguments as they were gathered, which are the ones that were approved. */
+static void set_up_approved_write(tb_invocation *invocation)
+{
+    tb_str caller_token = invocation->call.caller_token;
+    invocation->confirmed = true;
+    begin_job(invocation);
+    invocation->call.caller_token = caller_token;
+    apply_caller_limits(invocation);
+}
+
+static void on_decided(tb_invocation *invocation, bool approved)
+{
+    bool is_set_up = approved && tb_approval_set_up_write(invocation->approval, set_up_approved_write);
+    if (!is_set_up || !submit(invocation))
+        deliver(invocation);
+}
+
+static bool admit(tb_invocation *invocation, tb_error *err)
+{
+    if (!tb_check_secure_placement(invocation, err) || !authorize(invocation, err) ||
+        !take_caller_token(&invocation->call, err) || !tb_gather_arguments(invocation, err))
+        return false;
+    apply_caller_limits(invocation);
+    return submit(invocation);
 }
 
 bool tb_invoke(tb_invocation *invocation)
 {
     const tb_tool *tool = invocation->tool;
-    tb_job *job = &invocation->job;
-    *job = (tb_job){.run = run, .done = finish, .timeout = tool->policy.timeout, .error.arena = invocation->arena};
     invocation->started = tb_now();
     invocation->pool = tool->source ? tool->source->pool : tb_background_pool();
-    begin_call(invocation);
-    if (tb_check_secure_placement(invocation, &job->error) && authorize(invocation, &job->error) &&
-        take_caller_token(&invocation->call, &job->error) && tb_gather_arguments(invocation, &job->error) &&
-        submit(invocation))
+    tb_number_invocation(invocation);
+    if (tool->policy.confirm_webhook) {
+        invocation->confirmed = false;
+        invocation->approval = tb_approval_new(invocation, on_decided);
+    }
+    begin_job(invocation);
+    if (admit(invocation, &invocation->job.error))
         return true;
     tell_observers(invocation);
     return false;
@@ -226,6 +280,8 @@ bool tb_invoke(tb_invocation *invocation)
 
 void tb_invoke_cancel(tb_invocation *invocation)
 {
+    if (invocation->approval)
+        tb_approval_cancel(invocation->approval);
     tb_pool_cancel(invocation->pool, &invocation->job);
     if (invocation->admission)
         tb_admission_notice_cancel(invocation->admission);

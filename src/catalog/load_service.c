@@ -13,6 +13,7 @@ tb_layouts tb_auth_service_layouts(tb_arena *arena)
     tb_layouts layouts = {0};
     TB_PUSH(arena, &layouts, layout_of("generic", &tb_generic_auth_shape));
     TB_PUSH(arena, &layouts, layout_of("google", &tb_google_auth_shape));
+    TB_PUSH(arena, &layouts, layout_of("apiKey", &tb_api_key_auth_shape));
     return layouts;
 }
 

@@ -84,6 +84,8 @@ const tb_flag tb_flags[] = {
     FLAG(CALLS, "state-source", state_source, "NAME",
          "Share callers' counts and used confirmations among replicas, in this Redis source."),
     FLAG(CALLS, "audit-log", audit_log, "FILE", "Append a line of JSON for each call."),
+    FLAG(CALLS, "audit-arguments", audit_arguments, NULL,
+         "Put each call's arguments into the audit log, except secure, bound and token-filled ones."),
 
     FLAG(COMMON, "log-level", log_level, "LEVEL", "The least level to log.",
          .choices = TB_WORDS("debug", "info", "warn", "error"), .fallback = "info"),

@@ -54,7 +54,8 @@ static bool dispatch(const tb_options *options, tb_arena *arena, tb_error *err)
                                   .gcp = options->telemetry_gcp,
                                   .gcp_project = options->telemetry_gcp_project,
                                   .service_name = options->telemetry_service_name,
-                                  .audit_log = options->audit_log};
+                                  .audit_log = options->audit_log,
+                                  .audit_arguments = options->audit_arguments};
     if (!tb_observe_start(&observe, err))
         return false;
     bool ok = options->command->run(options, arena, err);

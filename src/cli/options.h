@@ -35,6 +35,7 @@ typedef struct {
     int result_format; /* a tb_result_format */
     int64_t max_result_bytes;
     const char *audit_log, *state_source;
+    bool audit_arguments;
 
     tb_server_options server; /* without its origin */
     bool yes;                 /* invoke */

@@ -69,7 +69,7 @@ static void add_parameters(tb_buf *out, tb_params params)
     const char *heading = "#### Parameters\n\n| Name | Type | Description | Required | Default |\n"
                           "| :--- | :--- | :--- | :--- | :--- |\n";
     TB_EACH (param, params) {
-        if (param->value_from)
+        if (param->value_from || tb_param_is_bound(param))
             continue;
         tb_buf_printf(out, "%s|", heading);
         heading = "";

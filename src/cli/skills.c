@@ -1,4 +1,5 @@
 /* `toolbox skills-generate`: packs tools as agent skills, each a folder that runs them from the command line. */
+#include "base/json.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "cli/commands.h"
@@ -52,6 +53,42 @@ static bool gather_configuration(generator *g, const tb_load_options *load, tb_e
     return true;
 }
 
+/* `boundValue: ${TENANT:acme}` has its value in the file too, unless the variable is set. */
+static bool is_in_assets(const generator *g, const tb_param *param)
+{
+    if (param->bound_value_is_literal || param->bound_value.type == TB_NULL)
+        return param->bound_value_is_literal;
+    const tb_value *value = &param->bound_value;
+    tb_str text = value->type == TB_STRING ? value->text : tb_json_text(g->arena, value);
+    const char *as_default = tb_format(g->arena, ":%.*s}", TB_STR_ARG(text)).data;
+    TB_EACH (file, g->assets)
+        if (tb_str_contains(file->contents, as_default))
+            return true;
+    return false;
+}
+
+static bool check_params_stay_hidden(const generator *g, tb_params params, tb_error *err)
+{
+    TB_EACH (param, params)
+        if (is_in_assets(g, param))
+            return tb_fail(err, TB_ERR_CONFIG,
+                           "a skill holds a copy of the configuration, where a model could read the \"boundValue\" of "
+                           "\"%s\"; write it as a variable without a default, such as ${TENANT}",
+                           param->name);
+    return true;
+}
+
+static bool check_bound_values_stay_hidden(const generator *g, const tb_catalog *catalog, tb_error *err)
+{
+    TB_EACH (source, catalog->sources)
+        if (!check_params_stay_hidden(g, (*source)->policy.session_params, err))
+            return false;
+    TB_EACH (tool, catalog->groups.items[0]->tools)
+        if (!check_params_stay_hidden(g, (*tool)->params, err))
+            return false;
+    return true;
+}
+
 static bool write_file(generator *g, const tb_skill *skill, const char *folder, const char *name, asset file,
                        tb_error *err)
 {
@@ -70,6 +107,9 @@ static bool write_skill(generator *g, const char *name, const tb_group *group, t
     TB_EACH (tool, group->tools) {
         if ((*tool)->has_secure_params)
             tb_log(TB_WARN, "skill %s leaves out the tool %s: a model would have to supply its secure parameters", name,
+                   (*tool)->name);
+        else if (tb_params_have_bound_header((*tool)->params))
+            tb_log(TB_WARN, "skill %s leaves out the tool %s: a model would have to supply its \"boundHeader\"", name,
                    (*tool)->name);
         else
             TB_PUSH(g->arena, &skill.tools, *tool);
@@ -125,7 +165,8 @@ bool tb_run_skills_generate(const tb_options *options, tb_arena *arena, tb_error
     load.tolerate_unset_variables = true;
     tb_catalog *catalog = tb_catalog_load(&load, NULL, err);
     generator g = {.arena = arena, .common = {.options = asked}};
-    bool written = catalog && gather_configuration(&g, &load, err) && write_skills(&g, catalog, name, chosen, err);
+    bool written = catalog && gather_configuration(&g, &load, err) &&
+                   check_bound_values_stay_hidden(&g, catalog, err) && write_skills(&g, catalog, name, chosen, err);
     tb_catalog_release(catalog);
     return written;
 }

@@ -32,6 +32,11 @@ static bool needs_a_token(const tb_tool *tool)
            (tool->source && tool->source->caller_token_header);
 }
 
+static bool needs_a_header(const tb_tool *tool)
+{
+    return tb_params_have_bound_header(tool->params);
+}
+
 static void warn_of_tools(const tb_catalog *catalog, bool (*is_concerned)(const tb_tool *), const char *warning)
 {
     tb_arena scratch = {0};
@@ -44,7 +49,7 @@ static void warn_of_tools(const tb_catalog *catalog, bool (*is_concerned)(const 
         names.count = MAX_NAMED_TOOLS;
     }
     if (names.count)
-        tb_log(TB_WARN, "stdio carries no tokens, so %s: %s", warning, tb_names_join(&scratch, names, " and "));
+        tb_log(TB_WARN, "stdio carries no %s: %s", warning, tb_names_join(&scratch, names, " and "));
     tb_arena_release(&scratch);
 }
 
@@ -52,8 +57,9 @@ void tb_warn_of_tokens_on_stdio(const tb_catalog *catalog)
 {
     if (tb_auth_mcp_service(catalog->auth_services))
         tb_log(TB_WARN, "stdio carries no tokens, so \"mcpEnabled\" guards nothing");
-    warn_of_tools(catalog, needs_scopes, "\"scopesRequired\" is not checked for these tools");
-    warn_of_tools(catalog, needs_a_token, "every call of these tools will fail");
+    warn_of_tools(catalog, needs_scopes, "tokens, so \"scopesRequired\" is not checked for these tools");
+    warn_of_tools(catalog, needs_a_token, "tokens, so every call of these tools will fail");
+    warn_of_tools(catalog, needs_a_header, "headers for \"boundHeader\", so every call of these tools will fail");
 }
 
 void tb_warn_of_tokens_on_invoke(const tb_tool *tool)

@@ -127,6 +127,9 @@ static bool decode_field(tb_decoder *decoder, const tb_node *map, const tb_field
         return !tb_names_has(suggested, tb_str_of(field->key)) &&
                tb_reject(decoder, map, "\"%s\" is required", field->key);
     }
+    if (field->not_empty && !unknown && tb_node_entry(map, field->key) &&
+        (absent || (node->kind == TB_NODE_SCALAR && !node->text.len)))
+        return tb_reject(decoder, tb_node_entry(map, field->key)->key, "\"%s\" is empty", field->key);
     if (!absent)
         return field->type->read(decoder, field, node, member);
     if (!field->fallback)

@@ -47,6 +47,7 @@ struct tb_field {
     size_t offset;
     const tb_field_type *type;
     bool required;             /* an empty text counts as missing; an empty list does not */
+    bool not_empty;            /* it may be left out, but not empty: a guard that an empty variable must not lift */
     bool not_negative;         /* for integers */
     const char *const *one_of; /* for text, each of tb_names, or an enum, which gets the index. Ends with NULL */
     const char *fallback;      /* as it would be written in the file */

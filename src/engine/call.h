@@ -5,6 +5,13 @@
 
 typedef struct tb_source tb_source;
 
+/* The facts of a question about a write, for a program to decide on. They hold no secure value. */
+typedef struct {
+    tb_str statement;
+    tb_names tables;
+    tb_str estimate; /* may be empty */
+} tb_proposed_write;
+
 typedef struct tb_call {
     tb_arena *arena; /* the request's; the worker has it to itself. Use a scratch arena for each row or page */
     tb_source *source;
@@ -28,6 +35,8 @@ typedef struct tb_call {
     tb_names private_names;    /* of the other parameters */
     tb_str model_statement;    /* the SQL that a model wrote or filled in. The tool type sets it */
     bool pastes_secure_values; /* the SQL that runs has such values where `model_statement` says "[hidden]" */
+
+    tb_proposed_write *proposed_write; /* tb_confirm_write fills it; NULL unless a webhook decides */
 
     /* Takes the secure values out of a service's error, for a driver that reports one inside a successful result. */
     tb_str (*redact)(const struct tb_call *call, tb_str message);

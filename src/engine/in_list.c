@@ -322,7 +322,7 @@ static bool check_placeholders(const rewriter *self)
     return true;
 }
 
-static tb_sql_dialect dialect_of(tb_placeholders style, tb_quoting quoting)
+tb_sql_dialect tb_dialect_of_placeholders(tb_placeholders style, tb_quoting quoting)
 {
     switch (style) {
     case TB_PLACEHOLDERS_SQLITE:
@@ -348,7 +348,7 @@ bool tb_expand_in_lists(tb_arena *arena, tb_placeholders style, tb_quoting quoti
 {
     if (style == TB_PLACEHOLDERS_LITERAL || !has_collection(query->params))
         return true;
-    tb_sql_dialect dialect = dialect_of(style, quoting);
+    tb_sql_dialect dialect = tb_dialect_of_placeholders(style, quoting);
     rewriter self = {.style = style,
                      .query = query,
                      .err = err,

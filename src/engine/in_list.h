@@ -4,6 +4,10 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "sql/lexer.h"
+
+/* The lexer's dialect for a statement with such placeholders. */
+tb_sql_dialect tb_dialect_of_placeholders(tb_placeholders style, tb_quoting quoting);
 
 /* Changes the query's text, parameters and values, if it has such a list. Without values it only changes what does
  * not depend on them, and finds the errors. A null array stays NULL, for which neither IN nor NOT IN holds. */

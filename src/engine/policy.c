@@ -4,14 +4,16 @@
 
 #include <stdlib.h>
 
+#define DEFAULT_CONFIRM_TIMEOUT (60 * TB_SECOND)
+
 static const char *const write_modes[] = {"allowed", "confirm", "protected", "blocked", NULL};
 static const char *const formats[] = {"rows", "table", NULL};
 
 struct tb_policy_config {
     tb_optional_bool read_only, trusts_views;
-    const char *write_mode, *format;
+    const char *write_mode, *format, *confirm_webhook;
     tb_names allowed_tables, allowed_datasets, allowed_functions, hidden_columns;
-    tb_duration timeout;
+    tb_duration timeout, confirm_timeout;
     tb_optional_int max_rows, max_bytes, max_cell_bytes, max_rows_affected, max_bytes_billed;
     tb_params session_params;
     tb_sql_map row_filters, masked_columns;
@@ -114,6 +116,38 @@ static bool narrow_write_mode(const narrowing *step)
                        "conflicting source configuration: \"readOnly\" is %s but \"writeMode\" is %s",
                        read_only.value ? "true" : "false", mode);
     return check_write_mode(step);
+}
+
+/* A webhook implies `confirm`. Under a narrower mode it has no write to decide on. */
+static bool narrow_webhook(const narrowing *step)
+{
+    tb_policy *policy = step->policy;
+    tb_str url = tb_str_of(step->config->confirm_webhook);
+    if (!url.data)
+        return true;
+    bool has_unset_variable = tb_str_starts(url, "${"); /* as under skills-generate */
+    if (!tb_str_starts(url, "https://") && !tb_str_starts(url, "http://") && !has_unset_variable)
+        return tb_fail(step->err, TB_ERR_CONFIG,
+                       "\"confirmWebhook\" must be a URL that starts with https:// or http://");
+    if (policy->confirm_webhook && !tb_str_is(url, policy->confirm_webhook))
+        return tb_fail(step->err, TB_ERR_CONFIG, "a tool cannot replace the \"confirmWebhook\" of its source");
+    if (tb_str_is(tb_str_of(step->config->write_mode), "allowed"))
+        return tb_fail(step->err, TB_ERR_CONFIG, "\"confirmWebhook\" cannot go with \"writeMode\" allowed");
+    policy->confirm_webhook = url.data;
+    if (policy->write_mode == TB_WRITES_ALLOWED)
+        policy->write_mode = TB_WRITES_CONFIRM;
+    if (!policy->confirm_timeout.nanoseconds)
+        policy->confirm_timeout.nanoseconds = DEFAULT_CONFIRM_TIMEOUT;
+    return require(step, TB_ENFORCES_CONFIRM);
+}
+
+static bool set_confirm_timeout(const narrowing *step)
+{
+    if (!step->config->confirm_timeout.nanoseconds)
+        return true;
+    step->policy->confirm_timeout = step->config->confirm_timeout;
+    return step->policy->confirm_webhook ||
+           tb_fail(step->err, TB_ERR_CONFIG, "\"confirmTimeout\" needs \"confirmWebhook\"");
 }
 
 /* Only the database knows where a bare name leads, so here an entry counts as listed just as it is written, or
@@ -389,6 +423,10 @@ const tb_field tb_policy_fields[] = {
     TB_FIELD(tb_policy_config, read_only, "readOnly", .doc = "Allows reads only; it has to agree with writeMode."),
     GUARD(write_mode, "writeMode", narrow_write_mode, .one_of = write_modes,
           .doc = "Whether writes run, need a person's consent, stay in a BigQuery session, or are refused."),
+    GUARD(confirm_webhook, "confirmWebhook", narrow_webhook, .not_empty = true,
+          .doc = "A write is posted to this URL, and runs only if the answer approves it."),
+    GUARD(confirm_timeout, "confirmTimeout", set_confirm_timeout,
+          .doc = "How long that answer may take; a minute by default."),
     GUARD(allowed_tables, "allowedTables", narrow_tables,
           .doc = "The tables and views that a model's SQL may name: table, schema.table or schema.*."),
     GUARD_AS(allowed_datasets, "allowedDatasets", &tb_names_or_commas_field, narrow_datasets,

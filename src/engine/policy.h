@@ -38,6 +38,8 @@ typedef struct {
 
 typedef struct {
     tb_write_mode write_mode;
+    const char *confirm_webhook; /* it decides in a person's place. The URL may hold a secret */
+    tb_duration confirm_timeout;
     tb_allow_list allowed_tables, allowed_functions;
     tb_allow_list allowed_datasets; /* each name is a whole schema, and comes once */
     bool trusts_views;              /* what a listed view or routine reads need not be listed */

@@ -28,11 +28,16 @@ tb_pool *tb_pool_new(tb_source *source)
     return new_pool(source, (size_t)source->max_connections, source->pool_options);
 }
 
+tb_pool *tb_pool_without_source(size_t max_workers)
+{
+    return new_pool(NULL, max_workers, (tb_pool_options){.idle_time = {BACKGROUND_IDLE_TIME}});
+}
+
 static tb_pool *background_pool;
 
 static void make_background_pool(void)
 {
-    background_pool = new_pool(NULL, MAX_BACKGROUND_WORKERS, (tb_pool_options){.idle_time = {BACKGROUND_IDLE_TIME}});
+    background_pool = tb_pool_without_source(MAX_BACKGROUND_WORKERS);
 }
 
 tb_pool *tb_background_pool(void)

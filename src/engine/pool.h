@@ -33,6 +33,9 @@ tb_pool_stats tb_pool_measure(tb_pool *pool);
 /* For blocking work that needs no connection, such as reading a file. It lives as long as the process. */
 tb_pool *tb_background_pool(void);
 
+/* One more such pool, for work whose long waits should not hold up that one. */
+tb_pool *tb_pool_without_source(size_t max_workers);
+
 /* For "engine/source.c", which closes a pool after its last job. The pool closes its connections, and then calls
  * `closed`. */
 tb_pool *tb_pool_new(tb_source *source);

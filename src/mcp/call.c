@@ -103,7 +103,7 @@ static void ask_person(tb_exchange *exchange)
         tb_answer_tool_error(
             exchange, TB_STR("write mode is 'confirm': a write is not allowed until a person has agreed, and this "
                              "client cannot ask one. It would need MCP elicitation, on stdio or on protocol version "
-                             "2026-07-28. Reads still run"));
+                             "2026-07-28, or the server a \"confirmWebhook\". Reads still run"));
 }
 
 static void answer_outcome(tb_exchange *exchange)
@@ -244,11 +244,15 @@ void tb_on_tools_call(tb_exchange *exchange)
         .bindings = request->bindings,
         .headers = request->headers,
         .identity = request->identity,
+        .client_address = request->client_address,
+        .rpc_id = exchange->id,
         .wrap = TB_WRAP_BLOCKS,
         .done = wake,
     };
     if (tool->source && tool->source->sql_commenter)
         call->invocation.attributes = tb_commenter_attributes(exchange);
+    tb_str own_span = exchange->record.traceparent;
+    call->invocation.traceparent = own_span.data ? own_span : tb_as_str(tb_get(exchange->meta, "traceparent"));
     exchange->work = &call->invocation;
     invoke_or_resume(exchange);
 }

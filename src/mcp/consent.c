@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/system.h"
 #include "build_info.h"
+#include "net/request.h"
 
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
@@ -70,10 +71,12 @@ static void describe_arguments(tb_buf *text, const tb_invocation *invocation)
         tb_json_writef(text, "%s,%p,%p,%p,%p;", param->name, (const void *)tb_get(invocation->arguments, param->name),
                        (const void *)tb_get(invocation->secure_arguments, param->name),
                        (const void *)(bound.text.data ? &bound : NULL), (const void *)&param->fallback);
-        TB_EACH (claim, param->claims)
-            tb_json_writef(
-                text, "%p;",
-                (const void *)tb_get(tb_identity_claims(invocation->identity, claim->service), claim->field));
+        if (param->bound_header) /* a `boundValue` is in the tool's fingerprint */
+            tb_json_write_string(text, tb_only_header(invocation->headers, param->bound_header));
+        TB_EACH (claim, param->claims) {
+            const tb_value *claims = tb_identity_claims(invocation->identity, claim->service);
+            tb_json_writef(text, "%p;", (const void *)tb_claim_at(claims, tb_str_of(claim->field)));
+        }
     }
 }
 

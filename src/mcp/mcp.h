@@ -26,6 +26,7 @@ struct tb_mcp_request {
     bool body_too_big; /* past `max_request_bytes`, and not read */
     tb_str group;      /* decoded; empty for the default group */
     tb_pairs headers, bindings;
+    const char *client_address; /* NULL on stdio */
     const tb_identity *identity;
     tb_mcp_session *session; /* on stdio and SSE */
 

@@ -2,19 +2,9 @@
 #include "base/encoding.h"
 #include "base/system.h"
 #include "mcp/exchange.h"
+#include "net/trace_context.h"
 
-enum { TRACE_ID_START = 3, TRACE_ID_BYTES = 16, SPAN_ID_BYTES = 8, MAX_ATTRIBUTE_BYTES = 256 };
-
-static bool is_traceparent(tb_str text)
-{
-    static const char form[] = "00-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx-xxxxxxxxxxxxxxxx-xx";
-    bool fits = text.len == strlen(form);
-    for (size_t i = 0; fits && i < text.len; i++)
-        fits = form[i] == 'x' ? tb_hex_digit(text.data[i]) >= 0 && text.data[i] == tb_lower(text.data[i])
-                              : form[i] == text.data[i];
-    return fits && !tb_str_contains(text, "-0000000000000000-") &&
-           !tb_str_starts(text, "00-00000000000000000000000000000000");
-}
+enum { TRACE_ID_BYTES = 16, SPAN_ID_BYTES = 8, MAX_ATTRIBUTE_BYTES = 256 };
 
 static tb_str child_of(tb_arena *arena, tb_str parent)
 {
@@ -23,7 +13,7 @@ static tb_str child_of(tb_arena *arena, tb_str parent)
     tb_buf child = tb_buf_new(arena, TB_NO_LIMIT);
     tb_buf_add_text(&child, "00-");
     if (parent.len)
-        tb_buf_add(&child, tb_str_slice(parent, TRACE_ID_START, TRACE_ID_START + 2 * TRACE_ID_BYTES));
+        tb_buf_add(&child, tb_trace_id_of(parent));
     else
         tb_buf_add_hex(&child, (tb_str){random, TRACE_ID_BYTES});
     tb_buf_add_char(&child, '-');
@@ -50,9 +40,9 @@ void tb_read_trace(tb_exchange *exchange)
     if (record->traceparent.data)
         return;
     tb_str parent = tb_as_str(tb_get(exchange->meta, "traceparent"));
-    if (!is_traceparent(parent))
+    if (!tb_trace_id_of(parent).data)
         parent = tb_pairs_get_nocase(exchange->request->headers, "traceparent");
-    if (is_traceparent(parent))
+    if (tb_trace_id_of(parent).data)
         record->caller_traceparent = parent;
     record->traceparent = child_of(exchange->arena, record->caller_traceparent);
     read_client_attributes(exchange);

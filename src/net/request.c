@@ -49,3 +49,16 @@ bool tb_host_is_loopback(tb_str host)
     return inet_pton(AF_INET6, text, &v6) == 1 &&
            (IN6_IS_ADDR_LOOPBACK(&v6) || (IN6_IS_ADDR_V4MAPPED(&v6) && v6.s6_addr[12] == IN_LOOPBACKNET));
 }
+
+tb_str tb_only_header(tb_pairs headers, const char *name)
+{
+    tb_str value = {0}, wanted = tb_str_of(name);
+    TB_EACH (header, headers) {
+        if (!tb_str_is_nocase(wanted, header->name))
+            continue;
+        if (value.data)
+            return (tb_str){0};
+        value = header->value.data ? header->value : TB_STR("");
+    }
+    return value;
+}

@@ -17,6 +17,9 @@ static inline tb_str tb_request_header(const tb_request *request, const char *na
     return tb_pairs_get(request->headers, name);
 }
 
+/* The name is in any case. Absent also if the header is repeated: a gateway in front may have read the other one. */
+tb_str tb_only_header(tb_pairs headers, const char *name);
+
 /* Form-decodes a query. A pair that could be read in two ways is a TB_ERR_REQUEST, which quotes no input. */
 bool tb_query_parse(tb_arena *arena, tb_str query, tb_pairs *pairs, tb_error *err);
 

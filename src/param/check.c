@@ -184,7 +184,7 @@ static bool check_argument(checker *c, const tb_param *param, const tb_value *gi
 
 bool tb_param_check(tb_arena *arena, const tb_param *param, const tb_value *given, tb_value *out, tb_error *err)
 {
-    checker c = {arena, tb_param_is_private(param) ? SHOW_NOTHING : SHOW_VALUE, err, TB_MATCH_RESERVE};
+    checker c = {arena, tb_param_is_hidden(param) ? SHOW_NOTHING : SHOW_VALUE, err, TB_MATCH_RESERVE};
     return check_argument(&c, param, given, out);
 }
 
@@ -220,4 +220,23 @@ bool tb_param_check_text(tb_arena *arena, const tb_param *param, tb_str text, tb
     checker c = {arena, tb_param_is_private(param) ? SHOW_NOTHING : SHOW_LIMITS, err, TB_MATCH_RESERVE};
     tb_value given = read_text(arena, param->type, text);
     return check_argument(&c, param, &given, out);
+}
+
+static tb_value read_claim(tb_arena *arena, const tb_param *param, const tb_value *claim)
+{
+    if (param->type == TB_PARAM_STRING && tb_is_number(claim))
+        return tb_string(tb_json_text(arena, claim));
+    tb_value value = claim->type == TB_STRING ? read_text(arena, param->type, claim->text) : *claim;
+    if (value.type != TB_ARRAY || !param->items)
+        return value;
+    tb_value items = tb_array();
+    TB_EACH (item, value.array)
+        tb_array_add(arena, &items, read_claim(arena, param->items, item));
+    return items;
+}
+
+bool tb_param_check_claim(tb_arena *arena, const tb_param *param, const tb_value *claim, tb_value *out, tb_error *err)
+{
+    tb_value given = read_claim(arena, param, claim);
+    return tb_param_check_private(arena, param, &given, out, err);
 }

@@ -1,6 +1,7 @@
 #include "param/decode.h"
 
 #include "base/map.h"
+#include "param/binding.h"
 #include "param/pattern.h"
 
 #include <math.h>
@@ -10,12 +11,14 @@ typedef struct declaration {
     tb_param param;
     unsigned type;
     tb_optional_bool required;
-    const char *escape, *value_type;
+    const char *escape, *value_type, *audit;
     const tb_node *allowed, *excluded;
     const struct declaration *items;
 } declaration;
 
 static const char *const escape_names[] = {"single-quotes", "double-quotes", "backticks", "square-brackets", NULL};
+
+static const char *const audit_names[] = {"hash", "value", NULL};
 
 static bool fits_type(tb_decoder *decoder, const tb_node *map, tb_param_type type)
 {
@@ -137,6 +140,9 @@ static bool read_contents(tb_decoder *decoder, const tb_node *map, declaration *
         return tb_reject(decoder, map, "an array needs \"items\"");
     if (declared->items && declared->items->param.claims.count)
         return tb_reject(decoder, tb_node_near(map, "items"), "\"items\" cannot have \"authServices\"");
+    if (declared->items && (tb_param_is_bound(&declared->items->param) || declared->items->param.audit))
+        return tb_reject(decoder, tb_node_near(map, "items"),
+                         "\"boundValue\", \"boundHeader\" and \"audit\" belong on the array, not on its \"items\"");
     param->items = declared->items ? &declared->items->param : NULL;
     if (!declared->value_type || !*declared->value_type)
         return true;
@@ -189,6 +195,7 @@ static bool complete(tb_decoder *decoder, const tb_node *map, void *decoded)
     param->embedded_by = unless_empty(param->embedded_by);
     param->value_from = unless_empty(param->value_from);
     param->escape = read_escape(decoder, map, declared->escape);
+    param->audit = (tb_param_audit)(TB_AUDIT_HASH + tb_words_index(audit_names, tb_str_of(declared->audit)));
     param->allowed = compile_list(decoder->arena, declared->allowed, param->type, true);
     param->excluded = compile_list(decoder->arena, declared->excluded, param->type, false);
 
@@ -197,9 +204,10 @@ static bool complete(tb_decoder *decoder, const tb_node *map, void *decoded)
     ok &= read_bound(decoder, map, "minValue", "-.inf", param->type, &param->minimum);
     ok &= read_bound(decoder, map, "maxValue", ".inf", param->type, &param->maximum);
     ok &= check_secure(decoder, map, param);
-    if (ok)
-        review_default(decoder, map, param);
-    return ok;
+    if (!ok)
+        return false;
+    review_default(decoder, map, param);
+    return tb_param_read_binding(decoder, map, param);
 }
 
 static bool complete_session_param(tb_decoder *decoder, const tb_node *map, void *decoded)
@@ -210,7 +218,7 @@ static bool complete_session_param(tb_decoder *decoder, const tb_node *map, void
     if (!tb_param_is_private(param) || param->value_from)
         return tb_reject(decoder, map,
                          "each of \"sessionParameters\" must be \"secure\" or filled from a token by \"authServices\", "
-                         "so that a model cannot set it");
+                         "or have \"boundValue\" or \"boundHeader\", so that a model cannot set it");
     return true;
 }
 
@@ -252,12 +260,19 @@ static const tb_shape param_shape;
     TB_LIST_FIELD(declaration, param.claims, "authServices", &claim_shape, .doc = "Takes the value from a token."), \
     TB_FIELD(declaration, param.embedded_by, "embeddedBy", .doc = "The model that turns the text into a vector."), \
     TB_FIELD(declaration, param.value_from, "valueFromParam", .doc = "The parameter whose argument it copies.")
+
+#define TOOL_PARAM_FIELDS \
+    PARAM_FIELDS(true), \
+    TB_FIELD(declaration, param.bound_value, "boundValue", .doc = "The value of every call, hidden from clients."), \
+    TB_FIELD(declaration, param.bound_header, "boundHeader", .doc = "The header in which a gateway gives the value."), \
+    TB_FIELD(declaration, param.sensitive, "sensitive", .doc = "The model gives it, but errors and logs hide it."), \
+    TB_FIELD(declaration, audit, "audit", .one_of = audit_names, .doc = "Puts the argument into the audit log.")
 /* clang-format on */
 
-static const tb_field param_fields[] = {PARAM_FIELDS(true), {0}};
+static const tb_field param_fields[] = {TOOL_PARAM_FIELDS, {0}};
 static const tb_field argument_fields[] = {PARAM_FIELDS(false), {0}};
 static const tb_field session_fields[] = {
-    PARAM_FIELDS(true),
+    TOOL_PARAM_FIELDS,
     TB_FIELD(declaration, param.setting, "setting",
              .doc = "On PostgreSQL, a setting that holds the value during a call."),
     {0},

@@ -7,4 +7,4 @@
 
 extern const tb_field_type tb_params_field;
 extern const tb_field_type tb_prompt_arguments_field; /* `type` defaults to string */
-extern const tb_field_type tb_session_params_field;   /* each has a `setting`, and is secure or comes from a token */
+extern const tb_field_type tb_session_params_field;   /* each is private, and may have a `setting` */

@@ -25,6 +25,14 @@ bool tb_params_have_claims(tb_params params)
     return false;
 }
 
+bool tb_params_have_bound_header(tb_params params)
+{
+    TB_EACH (param, params)
+        if (param->bound_header)
+            return true;
+    return false;
+}
+
 static bool check_origin(const tb_param *param, const tb_map *by_name, tb_error *err)
 {
     const tb_param *origin = tb_map_get(by_name, tb_str_of(param->value_from));

@@ -24,6 +24,9 @@ typedef enum {
     TB_ESCAPE_UNKNOWN, /* a misspelt name loads, as upstream's does, and fails each call */
 } tb_escape;
 
+/* How the audit log shows an argument. Each shows more than the one before. */
+typedef enum { TB_AUDIT_UNSET, TB_AUDIT_HASH, TB_AUDIT_VALUE } tb_param_audit;
+
 typedef struct {
     const char *service, *field;
 } tb_param_claim;
@@ -45,7 +48,13 @@ struct tb_param {
     bool optional;     /* `required: false`; see tb_param_is_required */
     tb_value fallback; /* `default`; TB_NULL for none */
     bool secure;
+    bool sensitive;                /* the model gives it, as it does a new user's password, but nothing repeats it */
     TB_VEC(tb_param_claim) claims; /* `authServices` */
+    bool filled_by_bearer;         /* one of them guards /mcp, so every call has its token */
+    tb_value bound_value;          /* checked already; TB_NULL for none */
+    bool bound_value_is_literal;   /* it stands in the file, rather than in a variable */
+    const char *bound_header;
+    tb_param_audit audit;
     const char *embedded_by;
     const char *value_from;
     const char *setting; /* of a session parameter */
@@ -63,10 +72,22 @@ static inline bool tb_param_is_required(const tb_param *param)
     return !param->optional && param->fallback.type == TB_NULL;
 }
 
-/* True if the value comes from the application or a token, and must reach neither the model nor a log. */
+/* True if the configuration or a gateway gives the value. Clients neither see such a parameter nor set it. */
+static inline bool tb_param_is_bound(const tb_param *param)
+{
+    return param->bound_value.type != TB_NULL || param->bound_header;
+}
+
+/* True if the value is secure, bound or from a token, and so must reach neither the model nor a log. */
 static inline bool tb_param_is_private(const tb_param *param)
 {
-    return param->secure || param->claims.count;
+    return param->secure || param->claims.count || tb_param_is_bound(param);
+}
+
+/* True if no error, question, webhook or log may show the value. */
+static inline bool tb_param_is_hidden(const tb_param *param)
+{
+    return tb_param_is_private(param) || param->sensitive;
 }
 
 const tb_param *tb_params_find(tb_params params, tb_str name);
@@ -86,6 +107,9 @@ bool tb_param_check_private(tb_arena *arena, const tb_param *param, const tb_val
 /* The same for an argument that arrives as text, from a URL or for a prompt. No message quotes it. */
 bool tb_param_check_text(tb_arena *arena, const tb_param *param, tb_str text, tb_value *out, tb_error *err);
 
+/* The same for a token's claim. Issuers differ in whether they write an id as 2 or as "2", so either is converted. */
+bool tb_param_check_claim(tb_arena *arena, const tb_param *param, const tb_value *claim, tb_value *out, tb_error *err);
+
 /* How an engine reads quoted text. */
 typedef enum {
     TB_QUOTING_STANDARD,  /* a doubled mark stands for itself, and a backslash is ordinary */
@@ -97,8 +121,12 @@ typedef enum {
 bool tb_param_escape(tb_arena *arena, const tb_param *param, tb_quoting quoting, tb_value *value, tb_error *err);
 
 /* Writes {"type":"object","properties":{...},"required":[...]} for the parameters whose `secure` equals the one
- * given, less those with valueFromParam and those named in `bound`, which may be NULL. */
+ * given, less the bound ones, those with valueFromParam and those named in `bound`, which may be NULL. */
 void tb_params_write_schema(tb_buf *buf, tb_params params, bool secure, const tb_pairs *bound);
+
+/* The entries of allowedValues that a call would accept as they are written. `is_complete` is false if a pattern
+ * admits others too. */
+tb_value tb_param_choices(tb_arena *arena, const tb_param *param, bool *is_complete);
 
 /* Writes the array that /api lists. */
 void tb_params_write_manifest(tb_buf *buf, tb_params params);
@@ -106,6 +134,7 @@ void tb_params_write_manifest(tb_buf *buf, tb_params params);
 /* Writes {"parameter":["service"]} for those that are filled from tokens. */
 void tb_params_write_claims(tb_buf *buf, tb_params params);
 bool tb_params_have_claims(tb_params params);
+bool tb_params_have_bound_header(tb_params params);
 
 /* As the configuration spells them. The list is in the order of tb_param_type, and ends with NULL. */
 extern const char *const tb_param_type_names[];

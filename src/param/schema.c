@@ -28,15 +28,25 @@ static void write_map_values(tb_buf *buf, const tb_param *param, const char *(*t
         tb_buf_add_text(buf, ",\"additionalProperties\":true");
 }
 
-/* The allowed values that a call would accept, unless a pattern makes them more than can be listed. */
-static tb_value enumerate(tb_arena *arena, const tb_param *param)
+/* "v1.0" is a pattern, since its dot stands for any character, but it is also a value that the pattern admits. */
+static bool is_value_too(const tb_listed_value *entry)
+{
+    return !entry->pattern || !strpbrk(entry->value.text.data, "\\^$|?*+()[]{}");
+}
+
+tb_value tb_param_choices(tb_arena *arena, const tb_param *param, bool *is_complete)
 {
     tb_value values = tb_array();
+    *is_complete = true;
+    if (param->type == TB_PARAM_ARRAY || param->type == TB_PARAM_MAP)
+        return values;
     tb_param unlisted = *param;
     unlisted.allowed.count = 0;
     TB_EACH (entry, param->allowed) {
-        if (entry->pattern || param->type == TB_PARAM_ARRAY || param->type == TB_PARAM_MAP)
-            return (tb_value){0};
+        if (entry->pattern)
+            *is_complete = false;
+        if (!is_value_too(entry))
+            continue;
         tb_value value;
         tb_error ignored = {.arena = arena};
         bool accepted =
@@ -46,36 +56,49 @@ static tb_value enumerate(tb_arena *arena, const tb_param *param)
         if (accepted)
             tb_array_add(arena, &values, value);
     }
-    return values.array.count ? values : (tb_value){0};
+    return values;
 }
 
-static void write_limits(tb_buf *buf, const tb_param *param)
+static const char *describe_with_choices(tb_arena *arena, const tb_param *param, const tb_value *choices)
 {
-    tb_arena scratch = {0};
-    tb_value values = enumerate(&scratch, param);
-    write_member(buf, "minimum", &param->minimum);
-    write_member(buf, "maximum", &param->maximum);
-    write_member(buf, "enum", &values);
-    tb_arena_release(&scratch);
+    tb_names texts = {0};
+    TB_EACH (choice, choices->array)
+        TB_PUSH(arena, &texts, tb_json_text(arena, choice).data);
+    tb_str description = tb_str_trim(tb_str_of(param->description));
+    return tb_format(arena, "%.*s (allowed values: %s)", TB_STR_ARG(description), tb_names_join(arena, texts, ", "))
+        .data;
 }
 
-/* Leaves the object open. */
+/* Leaves the object open. Gemini refuses a whole request over an `enum` of anything but strings, so other values go
+ * into the description. */
 static void write_property(tb_buf *buf, const tb_param *param, bool shows_limits)
 {
-    tb_json_writef(buf, "{\"type\":%s,\"description\":%s", schema_type(param->type), param->description);
+    tb_arena scratch = {0};
+    bool is_complete = false;
+    tb_value choices = shows_limits ? tb_param_choices(&scratch, param, &is_complete) : tb_array();
+    bool has_choices = is_complete && choices.array.count, is_string = param->type == TB_PARAM_STRING;
+    tb_json_writef(buf, "{\"type\":%s,\"description\":%s", schema_type(param->type),
+                   has_choices && !is_string ? describe_with_choices(&scratch, param, &choices) : param->description);
     if (param->items) {
         tb_buf_add_text(buf, ",\"items\":");
         write_property(buf, param->items, shows_limits);
         tb_buf_add_char(buf, '}');
     }
     write_map_values(buf, param, schema_type);
-    if (shows_limits)
-        write_limits(buf, param);
+    if (shows_limits) {
+        write_member(buf, "minimum", &param->minimum);
+        write_member(buf, "maximum", &param->maximum);
+    }
+    if (has_choices && is_string)
+        write_member(buf, "enum", &choices);
+    tb_arena_release(&scratch);
 }
 
 static bool is_in_schema(const tb_param *param, bool secure, const tb_pairs *bound)
 {
-    return param->secure == secure && !param->value_from && !(bound && tb_pairs_get(*bound, param->name).data);
+    if (param->value_from || tb_param_is_bound(param))
+        return false;
+    return param->secure == secure && !(bound && tb_pairs_get(*bound, param->name).data);
 }
 
 void tb_params_write_schema(tb_buf *buf, tb_params params, bool secure, const tb_pairs *bound)
@@ -92,7 +115,7 @@ void tb_params_write_schema(tb_buf *buf, tb_params params, bool secure, const tb
     }
     tb_buf_add_text(buf, "},\"required\":[");
     TB_EACH (param, params) {
-        if (is_in_schema(param, secure, bound) && tb_param_is_required(param)) {
+        if (is_in_schema(param, secure, bound) && tb_param_is_required(param) && !param->filled_by_bearer) {
             tb_json_separate(buf);
             tb_json_writef(buf, "%s", param->name);
         }
@@ -129,7 +152,7 @@ void tb_params_write_manifest(tb_buf *buf, tb_params params)
 {
     tb_buf_add_char(buf, '[');
     TB_EACH (param, params) {
-        if (!param->value_from && !param->secure) {
+        if (is_in_schema(param, false, NULL)) {
             tb_json_separate(buf);
             write_manifest_entry(buf, param, tb_param_is_required(param));
         }

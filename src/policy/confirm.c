@@ -52,23 +52,38 @@ static bool is_count(tb_str estimate)
     return estimate.len && tb_is_digit(estimate.data[0]);
 }
 
+static tb_proposed_write shown_facts(const tb_call *call, tb_str statement, tb_names tables, tb_str estimate)
+{
+    tb_arena *arena = call->arena;
+    tb_proposed_write write = {.statement =
+                                   tb_str_copy(arena, call->pastes_secure_values ? call->model_statement : statement)};
+    TB_EACH (table, tables)
+        TB_PUSH(arena, &write.tables, tb_str_copy(arena, without_pasted_values(call, tb_str_of(*table))).data);
+    if (estimate.len)
+        write.estimate = tb_str_copy(arena, is_count(estimate) ? estimate : without_pasted_values(call, estimate));
+    return write;
+}
+
 bool tb_confirm_write(const tb_call *call, tb_str statement, tb_names tables, tb_str estimate, tb_error *err)
 {
     if (!tb_must_confirm(call))
         return true;
+    tb_proposed_write write = shown_facts(call, statement, tables, estimate);
+    if (call->proposed_write)
+        *call->proposed_write = write;
     tb_buf question = tb_buf_new(err->arena, TB_NO_LIMIT);
     tb_buf_printf(&question, "Tool \"%s\" wants to write to source \"%s\".\n", call->tool_name, call->source->name);
     add_arguments(&question, call);
     if (tables.count)
-        add_line(&question, "Tables", without_pasted_values(call, tb_str_of(tb_names_join(err->arena, tables, ", "))));
+        add_line(&question, "Tables", tb_str_of(tb_names_join(err->arena, write.tables, ", ")));
     if (estimate.len)
-        add_line(&question, "Estimate", is_count(estimate) ? estimate : without_pasted_values(call, estimate));
+        add_line(&question, "Estimate", write.estimate);
     if (call->policy->limits_rows_affected)
         tb_buf_printf(&question, "Limit: rolled back if it changes more than %lld row%s (maxRowsAffected)\n",
                       (long long)call->policy->max_rows_affected, call->policy->max_rows_affected == 1 ? "" : "s");
     /* Last, so that nothing in it can pass for one of the lines above. */
     tb_buf_add_text(&question, "Statement:\n");
-    tb_buf_add(&question, call->pastes_secure_values ? call->model_statement : statement);
+    tb_buf_add(&question, write.statement);
     err->kind = TB_ERR_CONFIRM;
     err->message = tb_buf_str(&question);
     return false;

@@ -165,6 +165,7 @@ void tb_serve_api_invocation(tb_visit *visit)
                                       .arguments = tb_is_missing(arguments) ? NULL : arguments,
                                       .headers = visit->request->headers,
                                       .identity = &visit->identity,
+                                      .client_address = tb_visit_client_address(visit),
                                       .wrap = TB_WRAP_JSON,
                                       .done = on_invoked},
                        .visit = visit,

@@ -1,11 +1,9 @@
 /* The audit log: a line of JSON for each call, written before the caller has its answer. */
-#include "auth/identity.h"
-#include "base/json.h"
 #include "base/line_queue.h"
 #include "base/log.h"
-#include "base/number.h"
 #include "base/system.h"
 #include "os/file.h"
+#include "server/audit_line.h"
 #include "server/observers.h"
 
 #include <errno.h>
@@ -20,17 +18,19 @@ static struct {
     _Atomic uint64_t lost;
     pthread_mutex_t lock;
     const char *path;
+    bool all_arguments;
     int fd;
     tb_line_queue *queue; /* for a pipe, which then stays open for good; NULL for a file */
     uint64_t lost_in_a_row;
 } audit = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-bool tb_audit_open(const char *path, tb_error *err)
+bool tb_audit_open(const char *path, bool all_arguments, tb_error *err)
 {
     audit.fd = tb_file_open_log(path);
     if (audit.fd < 0)
         return tb_fail(err, TB_ERR_CONFIG, "unable to open the audit log \"%s\": %s", path, tb_errno_text(errno));
     audit.path = path;
+    audit.all_arguments = all_arguments;
     audit.queue = tb_line_queue_for(audit.fd, &audit.lost);
     audit.is_open = true;
     return true;
@@ -103,92 +103,15 @@ static void append(tb_str line)
     audit.lost_in_a_row = cause ? audit.lost_in_a_row + 1 : 0;
 }
 
-static void write_text(tb_buf *line, const char *key, tb_str text)
-{
-    if (text.data)
-        tb_json_writef(line, ",%s:%.*s", key, TB_STR_ARG(text));
-}
-
-static void write_caller(tb_buf *line, const tb_identity *identity)
-{
-    tb_buf_add_text(line, ",\"caller\":[");
-    for (size_t i = 0; identity && i < identity->tokens.count; i++) {
-        const tb_verified_token *token = &identity->tokens.items[i];
-        tb_json_separate(line);
-        tb_json_writef(line, "{\"service\":%s", token->service);
-        write_text(line, "subject", tb_as_str(tb_get(token->claims, "sub")));
-        write_text(line, "email", tb_as_str(tb_get(token->claims, "email")));
-        tb_buf_add_char(line, '}');
-    }
-    tb_buf_add_char(line, ']');
-}
-
-static void write_secure_names(tb_buf *line, const tb_tool *tool)
-{
-    tb_names names = {0};
-    TB_EACH (param, tool->params)
-        if (param->secure)
-            TB_PUSH(line->arena, &names, param->name);
-    tb_buf_add_text(line, ",\"secureParameters\":");
-    tb_json_write_names(line, names);
-}
-
-static const char *guard_decision(const tb_invocation *invocation)
-{
-    tb_error_kind failure = invocation->job.ok ? 0 : invocation->job.error.kind;
-    if (failure == TB_ERR_REFUSED)
-        return "refused";
-    if (failure == TB_ERR_CONFIRM)
-        return "asked";
-    if (invocation->confirmed)
-        return "confirmed";
-    bool was_judged = invocation->call.model_statement.data && tb_policy_is_guarded(&invocation->tool->policy);
-    return was_judged ? "allowed" : "none";
-}
-
-static void write_outcome(tb_buf *line, const tb_invocation *invocation)
-{
-    const tb_result *result = &invocation->call.result;
-    bool ok = invocation->job.ok;
-    tb_json_writef(line, ",\"guard\":%s,\"rows\":%lld", guard_decision(invocation), ok ? (long long)result->rows : 0);
-    if (ok && result->rows_affected >= 0)
-        tb_json_writef(line, ",\"rowsAffected\":%lld", (long long)result->rows_affected);
-    if (ok)
-        write_text(line, "truncatedBy", tb_str_of(result->cut_by));
-    int64_t microseconds = (invocation->finished - invocation->started) / 1000;
-    tb_buf_add_text(line, ",\"durationMs\":");
-    tb_buf_add_float(line, (double)microseconds / 1000);
-    tb_json_writef(line, ",\"outcome\":%s", tb_call_outcome(invocation));
-    if (!ok && result->commit == TB_COMMIT_UNKNOWN)
-        tb_buf_add_text(line, ",\"outcomeUnknown\":true");
-    if (!ok)
-        write_text(line, "error", invocation->job.error.message);
-}
-
 void tb_audit_note_call(const tb_invocation *invocation)
 {
     if (!audit.is_open)
         return;
-    const tb_tool *tool = invocation->tool;
     tb_arena scratch = {0};
-    tb_buf line = tb_buf_new(&scratch, TB_NO_LIMIT);
-    int64_t now = tb_wall_time();
-    tb_buf_add_text(&line, "{\"time\":\"");
-    tb_buf_add_utc_time(&line, now / TB_SECOND, (int32_t)(now % TB_SECOND));
-    tb_json_writef(&line, "\",\"tool\":%s,\"source\":%s,\"route\":%s", tool->name,
-                   tool->source ? tool->source->name : NULL, invocation->route);
-    write_caller(&line, invocation->identity);
-    write_secure_names(&line, tool);
-    if (invocation->call.model_statement.data) {
-        tb_buf_add_text(&line, ",\"sql\":");
-        tb_json_write_string(&line, invocation->call.model_statement);
-    }
-    write_outcome(&line, invocation);
-    tb_buf_add_text(&line, "}\n");
-
+    tb_str line = tb_audit_line(&scratch, invocation, audit.all_arguments);
     pthread_mutex_lock(&audit.lock);
     if (audit.is_open)
-        append(tb_buf_str(&line));
+        append(line);
     pthread_mutex_unlock(&audit.lock);
     tb_arena_release(&scratch);
 }

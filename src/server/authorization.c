@@ -48,7 +48,7 @@ bool tb_authorization_prepare(tb_site *site, tb_arena *arena, tb_error *err)
     if (service && options->enable_api)
         return tb_fail(err, TB_ERR_CONFIG, "auth service \"%s\" has mcpEnabled, which cannot go with --enable-api",
                        service->name);
-    if (service && !has_public_url(options))
+    if (service && service->authorization_server && !has_public_url(options))
         return tb_fail(err, TB_ERR_CONFIG,
                        "auth service \"%s\" has mcpEnabled, which needs --toolbox-url or TOOLBOX_URL", service->name);
     return locate_metadata(site, arena, options->toolbox_url, err) &&
@@ -59,7 +59,8 @@ void tb_serve_resource_metadata(tb_visit *visit)
 {
     const tb_site *site = visit->site;
     const tb_auth_service *service = tb_auth_mcp_service(visit->catalog->auth_services);
-    bool is_described = site->metadata_file.data || (service && has_public_url(visit->server->options));
+    bool is_described = site->metadata_file.data ||
+                        (service && service->authorization_server && has_public_url(visit->server->options));
     if (!is_described || !tb_str_is(visit->request->path, site->metadata_path)) {
         tb_visit_not_found(visit);
         return;
@@ -88,21 +89,31 @@ static tb_str scope_text(tb_arena *arena, tb_names scopes)
     return tb_buf_str(&text);
 }
 
-/* JSON's quoting serves for a header's quoted strings too. */
+/* API keys have no issuer at which a client could sign in. JSON's quoting serves for a header's quoted strings too. */
+static void name_realm(tb_buf *challenge, const tb_visit *visit)
+{
+    const tb_auth_service *service = visit->catalog ? tb_auth_mcp_service(visit->catalog->auth_services) : NULL;
+    if (service && service->has_api_keys && !visit->site->metadata_file.data)
+        tb_buf_add_text(challenge, "realm=\"toolbox\"");
+    else
+        tb_json_writef(challenge, "resource_metadata=%s", visit->site->metadata_url);
+}
+
 void tb_challenge_for_scopes(tb_visit *visit, tb_names scopes)
 {
     tb_buf challenge = tb_buf_new(visit->arena, TB_NO_LIMIT);
-    tb_json_writef(&challenge,
-                   "Bearer error=\"insufficient_scope\", scope=%s, resource_metadata=%s, "
-                   "error_description=\"the token lacks a required scope\"",
-                   scope_text(visit->arena, scopes).data, visit->site->metadata_url);
+    tb_json_writef(&challenge, "Bearer error=\"insufficient_scope\", scope=%s, ",
+                   scope_text(visit->arena, scopes).data);
+    name_realm(&challenge, visit);
+    tb_buf_add_text(&challenge, ", error_description=\"the token lacks a required scope\"");
     tb_visit_add_header(visit, "WWW-Authenticate", tb_buf_str(&challenge));
 }
 
 static void challenge_for_token(tb_visit *visit, tb_names scopes)
 {
     tb_buf challenge = tb_buf_new(visit->arena, TB_NO_LIMIT);
-    tb_json_writef(&challenge, "Bearer resource_metadata=%s", visit->site->metadata_url);
+    tb_buf_add_text(&challenge, "Bearer ");
+    name_realm(&challenge, visit);
     if (scopes.count)
         tb_json_writef(&challenge, ", scope=%s", scope_text(visit->arena, scopes).data);
     tb_visit_add_header(visit, "WWW-Authenticate", tb_buf_str(&challenge));

@@ -198,6 +198,7 @@ void tb_serve_mcp_message(tb_visit *visit)
                                .group = visit->name,
                                .headers = visit->request->headers,
                                .bindings = bindings,
+                               .client_address = tb_visit_client_address(visit),
                                .identity = &visit->identity,
                                .session = stream ? stream->session : NULL,
                                .answer = answer,

@@ -35,7 +35,10 @@ static void note_call(const tb_invocation *invocation)
 
 bool tb_observe_start(const tb_observe_options *options, tb_error *err)
 {
-    if (options->audit_log && *options->audit_log && !tb_audit_open(options->audit_log, err))
+    bool has_audit_log = options->audit_log && *options->audit_log;
+    if (options->audit_arguments && !has_audit_log)
+        return tb_fail(err, TB_ERR_CONFIG, "--audit-arguments needs --audit-log");
+    if (has_audit_log && !tb_audit_open(options->audit_log, options->audit_arguments, err))
         return false;
     if (!tb_telemetry_start(options, err)) {
         tb_audit_close();

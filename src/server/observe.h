@@ -9,6 +9,7 @@ typedef struct {
     const char *gcp_project;   /* --telemetry-gcp-project, or NULL */
     const char *service_name;  /* --telemetry-service-name */
     const char *audit_log;     /* --audit-log, or NULL */
+    bool audit_arguments;      /* --audit-arguments */
 } tb_observe_options;
 
 /* Before the first call and after the last. The options are borrowed until the end, which sends what is left

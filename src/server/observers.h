@@ -13,7 +13,7 @@ static inline double tb_seconds_between(int64_t start, int64_t end)
 
 void tb_metrics_note_call(const tb_invocation *invocation);
 
-bool tb_audit_open(const char *path, tb_error *err);
+bool tb_audit_open(const char *path, bool all_arguments, tb_error *err);
 void tb_audit_close(void);
 void tb_audit_note_call(const tb_invocation *invocation);
 uint64_t tb_audit_lost_lines(void);

@@ -54,6 +54,13 @@ static inline void tb_visit_add_header(tb_visit *visit, const char *name, tb_str
     tb_http_exchange_add_header(visit->exchange, name, value);
 }
 
+/* A copy, since a call may outlast its connection. NULL if that has closed already. */
+static inline const char *tb_visit_client_address(tb_visit *visit)
+{
+    const char *address = tb_http_exchange_peer(visit->exchange);
+    return *address ? tb_text_copy(visit->arena, address) : NULL;
+}
+
 /* A lasting one forgets the catalog and the identity, so as not to keep them past a reload. */
 void tb_visit_start_stream(tb_visit *visit, bool is_lasting);
 

@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/json.h"
 #include "engine/in_list.h"
+#include "engine/misplaced.h"
 #include "engine/sql_verbs.h"
 #include "param/decode.h"
 #include "tool/catalogue_values.h"
@@ -82,6 +83,34 @@ static void check_in_lists(tb_tool *tool, tb_arena *arena)
     TB_PUSH(arena, findings, tb_format(arena, "\"statement\": %s", fault.message.data).data);
 }
 
+static void check_placeholders(tb_tool *tool, tb_arena *arena)
+{
+    tb_sql_tool_config *config = tool->config;
+    config->misplaced = tb_find_misplaced_placeholder(arena, tool->source->engine->placeholders, config->statement);
+    if (config->misplaced)
+        TB_PUSH(arena, &tool->warnings, tb_format(arena, "\"statement\": %s", config->misplaced).data);
+}
+
+/* Always false. The database's own words for it are "syntax error". */
+static bool explain_failure(const tb_sql_tool_config *config, tb_error *err)
+{
+    if (config->misplaced && (err->kind == TB_ERR_TOOL || err->kind == TB_ERR_REFUSED))
+        tb_error_append(err, tb_format(err->arena, " (in the tool's statement, %s)", config->misplaced).data);
+    return false;
+}
+
+static void warn_of_pasted_hashes(tb_tool *tool, tb_arena *arena, tb_params template_params)
+{
+    TB_EACH (param, template_params)
+        if (param->audit == TB_AUDIT_HASH && !tb_param_is_hidden(param))
+            TB_PUSH(arena, &tool->warnings,
+                    tb_format(arena,
+                              "template parameter \"%s\" has \"audit\" hash, but the audit log also holds the "
+                              "statement that it is pasted into",
+                              param->name)
+                        .data);
+}
+
 static bool admits_any_text(const tb_param *param)
 {
     if (param->allowed.count || param->escape != TB_ESCAPE_NONE)
@@ -150,7 +179,9 @@ bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     bind_parameters(tool, arena);
     compile_statement(tool, arena);
     check_in_lists(tool, arena);
+    check_placeholders(tool, arena);
     warn_of_raw_text(tool, arena, config->template_params);
+    warn_of_pasted_hashes(tool, arena, config->template_params);
     if (!fit_policy(tool, arena, err))
         return false;
     if (!tool->annotations_given)
@@ -199,14 +230,20 @@ bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_er
     tb_query query = {.params = config->bound, .values = values, .from_model = from_model, .reusable = !from_model};
     if (!config->template)
         query.known_read = &config->known_read;
-    return render(config, call, &query.sql, err) && send_query(connection, call, query, err);
+    if (!render(config, call, &query.sql, err))
+        return false;
+    if (!send_query(connection, call, query, err))
+        return explain_failure(config, err);
+    return true;
 }
 
 bool tb_sql_tool_check(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     const tb_sql_tool_config *config = tool->config;
     tb_query query = {.sql = config->statement, .params = config->bound, .check_only = true};
-    return config->template || config->template_fault.data || send_query(connection, call, query, err);
+    if (config->template || config->template_fault.data || send_query(connection, call, query, err))
+        return true;
+    return explain_failure(config, err);
 }
 
 static const tb_sql_wording *wording_of(const tb_tool *tool)

@@ -17,6 +17,7 @@ typedef struct {
     const char *result_shape;
 
     const tb_template *template; /* NULL for plain text */
+    const char *misplaced;       /* advice on a placeholder that stands for a name; usually NULL */
     tb_str template_fault;
     tb_params bound;
     TB_VEC(tb_value) policy_values; /* of those in `bound` that follow `params` */

@@ -19,6 +19,9 @@ static bool same_origin(const tb_param *a, const tb_param *b)
 {
     if (a->type != b->type || a->secure != b->secure || a->value_from || a->claims.count != b->claims.count)
         return false;
+    if (!tb_value_equal(&a->bound_value, &b->bound_value) ||
+        !tb_str_equal_nocase(tb_str_of(a->bound_header), tb_str_of(b->bound_header)))
+        return false;
     for (size_t i = 0; i < a->claims.count; i++)
         if (strcmp(a->claims.items[i].service, b->claims.items[i].service) != 0 ||
             strcmp(a->claims.items[i].field, b->claims.items[i].field) != 0)
@@ -38,10 +41,14 @@ static void add_session_params(tb_tool *tool, tb_arena *arena)
         const tb_param *own = tb_params_find(tool->params, tb_str_of(param->name));
         bool is_shared = own && same_origin(own, param) && own->escape == param->escape && !own->embedded_by &&
                          !(has_checks(own) && has_checks(param));
-        if (!is_shared)
+        if (!is_shared) {
             TB_PUSH(arena, &tool->params, *param);
-        else if (has_checks(param))
-            tool->params.items[own - tool->params.items] = *param;
+            continue;
+        }
+        tb_param shared = has_checks(param) ? *param : *own;
+        shared.audit = param->audit ? param->audit : own->audit;
+        shared.bound_value_is_literal = param->bound_value_is_literal || own->bound_value_is_literal;
+        tool->params.items[own - tool->params.items] = shared;
     }
 }
 

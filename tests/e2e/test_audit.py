@@ -1,5 +1,7 @@
 """--audit-log and /metrics."""
 
+import hashlib
+import hmac
 import json
 import resource
 import shutil
@@ -10,7 +12,7 @@ from datetime import datetime
 
 import pytest
 
-from support import RpcError, tool, wait_until
+from support import HOST, RpcError, tool, wait_until
 from support.issuer import Issuer
 from support.programs import debian_bin
 from support.wire import samples_of
@@ -55,6 +57,7 @@ def test_each_call_is_one_line(toolbox, config):
     read, refused, written, secure, locked = entries(log)
     assert datetime.fromisoformat(read.pop("time")).tzinfo
     assert read.pop("durationMs") > 0
+    assert len({entry.pop("requestId") for entry in [read, refused, written, secure, locked]}) == 5
     assert read == {
         "tool": "ask",
         "source": "db",
@@ -65,6 +68,8 @@ def test_each_call_is_one_line(toolbox, config):
         "guard": "allowed",
         "rows": 2,
         "outcome": "ok",
+        "rpcId": "1",
+        "clientAddress": HOST,
     }
     assert (refused["guard"], refused["outcome"], refused["sql"]) == ("refused", "refused", "DELETE FROM t")
     assert (written["guard"], written["rowsAffected"], written["caller"]) == ("none", 2, [])
@@ -72,6 +77,60 @@ def test_each_call_is_one_line(toolbox, config):
     assert (locked["route"], locked["outcome"]) == ("api", "unauthorized")
     assert "acme_corp" not in log.read_text()
     assert log.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_line_can_be_found_from_other_systems_logs(toolbox, config):
+    server = toolbox.serve(config, "--audit-log=audit.jsonl", "--enable-api")
+    traces = ["ab" * 16, "cd" * 16]
+    in_header, in_meta = (f"00-{trace}-{'1' * 16}-01" for trace in traces)
+    headers = {"traceparent": in_header, "X-Request-Id": 'from "gateway"', "X-Forwarded-For": "x" * 999 + ", 192.0.2.7"}
+    client = server.client(headers=headers)
+    client.call("one", _meta={"traceparent": in_meta})
+    client.call("one", _meta={"traceparent": "malformed"})
+    client.fetch("POST", "/api/tool/one/invoke", {})
+    toolbox.invoke("one", {}, "--audit-log=audit.jsonl")
+    *served, local = entries(toolbox.dir / "audit.jsonl")
+    assert [line["traceId"] for line in served] == [traces[1], traces[0], traces[0]]
+    for line in served:
+        assert (line["requestId"], line["clientAddress"]) == ('from "gateway"', HOST)
+        assert line["forwardedFor"].endswith("x, 192.0.2.7") and len(line["forwardedFor"]) == 256
+    assert local["requestId"] and not local.keys() & {"traceId", "clientAddress", "forwardedFor", "rpcId"}
+
+
+@pytest.mark.builds("asan", "release")
+def test_it_says_which_tenant_changed_what(toolbox, sqlite, config):
+    tenant = {"name": "tenant", "type": "integer", "description": "d", "boundHeader": "X-Tenant", "audit": "value"}
+    parameters = [
+        {"name": "n", "type": "integer", "default": 1},
+        {"name": "email", "type": "string", "audit": "hash", "excludedValues": ["bob@example.com"]},
+        {"name": "copy", "type": "string", "valueFromParam": "email"},
+        {"name": "user", "type": "integer", "secure": True, "audit": "hash"},
+        {"name": "key", "type": "string", "secure": True},
+    ]
+    statement = "UPDATE t SET n = ? WHERE ? || ? || ? || ? <> ''"
+    config += [tool("set", "sqlite-sql", statement=statement, parameters=parameters, sessionParameters=[tenant])]
+
+    def log_of(*flags, env=None):
+        log = toolbox.dir / "audit.jsonl"
+        log.unlink(missing_ok=True)
+        client = toolbox.serve(config, "--audit-log", log, *flags, env=env).client(headers={"X-Tenant": "42"})
+        for email in ["ann@example.com", "bob@example.com"]:
+            client.call("set", {"email": email}, {"user": 7, "key": "open-sesame"})
+        assert "example.com" not in log.read_text() and "sesame" not in log.read_text()
+        return entries(log)
+
+    def plain(text):
+        return f"sha256:{hashlib.sha256(text).hexdigest()}"
+
+    def keyed(text):
+        return f"hmac-sha256:{hmac.new(b'pepper', text, 'sha256').hexdigest()}"
+
+    written, failed = log_of()
+    assert written["arguments"] == {"email": plain(b"ann@example.com"), "user": plain(b"7"), "tenant": 42}
+    assert (written["rowsAffected"], failed["arguments"]) == (2, {"user": plain(b"7"), "tenant": 42})
+    written, _ = log_of("--audit-arguments", env={"TOOLBOX_AUDIT_KEY": "pepper"})
+    assert written["arguments"] == {"n": 1, "email": keyed(b"ann@example.com"), "user": keyed(b"7"), "tenant": 42}
+    assert "needs --audit-log" in toolbox.run("--stdio", "--audit-arguments").stderr
 
 
 @pytest.mark.builds("asan", "tsan")

@@ -211,7 +211,7 @@ def test_a_request_that_waits_for_the_issuer_counts_as_held_after_its_client_has
 def test_a_tools_scope_is_checked_on_every_version(toolbox, issuer):
     writing = tool("write", "sqlite-sql", statement="SELECT 1", scopesRequired=["write"])
     server = toolbox.serve([SOURCE, issuer.service(mcpEnabled=True), writing], *MCP_FLAGS)
-    for scope, expected in [("read", 403), (["write"], 403), (None, 403), ("read write", 200)]:
+    for scope, expected in [("read", 403), (["read"], 403), (None, 403), ("read write", 200), (["write"], 200)]:
         headers = {"Authorization": f"Bearer {issuer.token(scope=scope)}"}
         clients = [server.client(headers=headers, version=version) for version in VERSIONS]
         assert {client.post(client.call_message("write")).status for client in clients} == {expected}, scope

@@ -206,7 +206,7 @@ TEST(the_schema_shows_plain_limits)
         {"type: string, allowedValues: [a, in stock, b], excludedValues: [b]",
          "\"type\":\"string\",\"enum\":[\"a\",\"in stock\"]"},
         {"type: string, allowedValues: [a, 'b.*']", "\"type\":\"string\""},
-        {"type: integer, allowedValues: [1, '2'], default: 1", "\"type\":\"integer\",\"enum\":[1,2],\"default\":1"},
+        {"type: string, allowedValues: [v1.0, v2.0]", "\"type\":\"string\""},
         {"type: map", "\"type\":\"object\",\"additionalProperties\":true"},
         {"type: map, valueType: float", "\"type\":\"object\",\"additionalProperties\":{\"type\":\"number\"}"},
         {INTEGERS, "\"type\":\"array\",\"items\":{\"type\":\"integer\",\"description\":\"d\",\"minimum\":1}"},
