@@ -1,3 +1,4 @@
+#include "catalog/load_access.h"
 #include "catalog/loader.h"
 
 enum { LONGEST_NAME = 128 };
@@ -200,6 +201,7 @@ void *tb_load_tool(tb_loader *loader, tb_decoder *decoder, const tb_declared *de
         !(tb_tool_prepare(tool, arena, &err) || tb_loader_reject(decoder, declared, &err)))
         return NULL;
     review(loader, decoder, fields, tool);
+    tb_load_tool_access(loader, decoder, declared, tool);
     tb_load_tool_limits(loader, decoder, fields, tool, limits);
     if (tool->policy.write_mode == TB_WRITES_CONFIRM && tool->source)
         tool->fingerprint = fingerprint_of(loader, arena, fields, tool);
