@@ -120,6 +120,19 @@ def maven_jars(artifact: str) -> Path:
     return _installed("maven", (artifact,), install, pins.read_text())
 
 
+def slow_node_modules() -> Path:
+    """The npm packages of tests/slow_packages, which only slow tests need and so scripts/test does not install."""
+    folder = ROOT / "tests/slow_packages"
+
+    def install(prefix: Path) -> None:
+        shutil.copytree(folder, prefix)
+        flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
+        subprocess.run([find_program("npm"), "ci", *flags], cwd=prefix, check=True)
+
+    pins = (folder / "package-lock.json").read_text()
+    return _installed("npm", (folder.name,), install, pins).parent / "node_modules"
+
+
 def _debian_mirror() -> str:
     """Where this machine gets the packages of its own release."""
     command = [find_program("apt-get"), "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
