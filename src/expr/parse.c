@@ -84,7 +84,7 @@ static const char *take_name(parser *p)
 static const tb_expr_function *find_function(const parser *p, const char *name)
 {
     const tb_expr_function *tables[] = {p->compiler.functions, tb_operator_functions, tb_text_functions,
-                                        tb_collection_functions};
+                                        tb_collection_functions, tb_message_functions};
     for (size_t i = 0; i < TB_COUNT(tables); i++)
         for (const tb_expr_function *function = tables[i]; function && function->name; function++)
             if (strcmp(function->name, name) == 0)

@@ -35,7 +35,8 @@ void tb_expr_add(tb_arena *arena, tb_expr *expr, const tb_expr *part); /* `part`
 const tb_expr *tb_expr_compile_text(const tb_expr_compiler *compiler, const tb_node *node);
 
 /* Each ends with a row without a name. The operators have names that no expression can call. */
-extern const tb_expr_function tb_operator_functions[], tb_text_functions[], tb_collection_functions[];
+extern const tb_expr_function tb_operator_functions[], tb_text_functions[], tb_collection_functions[],
+    tb_message_functions[];
 
 static inline bool tb_expr_fail_type(tb_evaluation *evaluation, const char *what, const tb_value *value)
 {

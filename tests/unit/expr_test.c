@@ -74,6 +74,29 @@ TEST(trees_give_their_values)
     check_examples(examples, TB_COUNT(examples), evaluate_yaml);
 }
 
+TEST(messages_are_printed_as_go_prints_them)
+{
+    static const example examples[] = {
+        {"{$let: {m: {'@type': t, topNValues: [{rowCount: '9007199254740993', aB: '1'}]},"
+         " s: {topNValues: {rowCount: integer}}}, $give: '=go_message(m, s)'}",
+         "{\"top_n_values\":[{\"row_count\":9007199254740993,\"a_b\":\"1\"}]}"},
+        {"{$let: {m: {endTime: '1969-12-31T23:59:59.250Z', at: '1970-01-01T00:00:00Z', upTime: long, ttl: -0.5s},"
+         " s: {at: time, ttl: duration}}, $give: '=go_message(m, s)'}",
+         "{\"end_time\":{\"seconds\":-1,\"nanos\":250000000},\"at\":{},\"up_time\":\"long\","
+         "\"ttl\":{\"nanos\":-500000000}}"},
+        {"{$let: {m: {labels: {aB: {cD: 1}}, parts: {aB: {cD: 1}}}, s: {labels: json, parts: {each: {}}}},"
+         " $give: '=go_message(m, s)'}",
+         "{\"labels\":{\"aB\":{\"cD\":1}},\"parts\":{\"aB\":{\"c_d\":1}}}"},
+        {"{$let: {m: {maxAge: 90s}, s: {Rule: {maxAge: duration, union: {}}, Other: {a: {}}}},"
+         " $give: '=go_message(m, s)'}",
+         "{\"Rule\":{\"MaxAge\":{\"seconds\":90}},\"Other\":null}"},
+        {"=camel_case('a_bc.dE') + add_seconds('2024-03-01T01:00:00.000000010+01:00', -1)",
+         "\"aBc.dE2024-02-29T23:59:59.00000001Z\""},
+        {"=add_seconds('soon', 1)", "null"},
+    };
+    check_examples(examples, TB_COUNT(examples), evaluate_yaml);
+}
+
 /* Writes a sum of products with the least parentheses, and works it out on the side. */
 static int64_t write_sum(tb_buf *text, size_t depth)
 {
@@ -137,8 +160,9 @@ TEST(depth_has_a_limit)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        RUN(expressions_give_their_values),    RUN(trees_give_their_values), RUN(arithmetic_keeps_its_precedence),
-        RUN(any_text_gives_json_or_a_message), RUN(depth_has_a_limit),
+        RUN(expressions_give_their_values),          RUN(trees_give_their_values),
+        RUN(messages_are_printed_as_go_prints_them), RUN(arithmetic_keeps_its_precedence),
+        RUN(any_text_gives_json_or_a_message),       RUN(depth_has_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
