@@ -174,6 +174,14 @@ static bool url_escape(tb_evaluation *evaluation, const tb_value *args, tb_value
     return give_text(evaluation, &made, out);
 }
 
+static bool url_unescape(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
+{
+    tb_str decoded;
+    if (tb_url_decode(evaluation->arena, text_of(evaluation, &args[0]), TB_URL_QUERY, &decoded))
+        *out = tb_string(decoded);
+    return true;
+}
+
 static bool to_base64(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     tb_buf made = new_text(evaluation);
@@ -199,6 +207,14 @@ static bool uuid(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
     tb_buf made = new_text(evaluation);
     for (size_t i = 0; i < sizeof bytes; i++)
         tb_buf_printf(&made, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
+    return give_text(evaluation, &made, out);
+}
+
+static bool now(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
+{
+    (void)args;
+    tb_buf made = new_text(evaluation);
+    tb_buf_add_utc_time(&made, tb_wall_time() / TB_SECOND, 0);
     return give_text(evaluation, &made, out);
 }
 
@@ -266,9 +282,11 @@ const tb_expr_function tb_text_functions[] = {
     {"matches", 2, 2, matches},
     {"quote", 1, 1, quote},
     {"url_escape", 1, 1, url_escape},
+    {"url_unescape", 1, 1, url_unescape},
     {"base64", 1, 1, to_base64},
     {"from_base64", 1, 1, from_base64},
     {"uuid", 0, 0, uuid},
+    {"now", 0, 0, now},
     {"short_time", 1, 1, short_time},
     {"short_duration", 1, 1, short_duration},
     {"render", 2, 2, render},

@@ -134,11 +134,12 @@ static const tb_paging *compile_paging(compiler *c, const written_paging *writte
 {
     tb_paging *paging = TB_NEW(c->expressions.decoder->arena, tb_paging);
     *paging = (tb_paging){.items = expression(c, written->items),
-                          .next = expression(c, written->next),
                           .limit = tree(c, written->limit),
                           .parameter = written->parameter,
                           .in_body = written->in_body};
     const tb_scope *outer = c->expressions.scope;
+    declare(c, "seen");
+    paging->next = expression(c, written->next);
     declare(c, "item");
     paging->give = tree(c, written->give);
     c->expressions.scope = outer;

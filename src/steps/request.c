@@ -7,7 +7,7 @@
 #include "rest/url.h"
 #include "steps/runner.h"
 
-enum { MAX_POLLS = 1000000 };
+enum { MAX_POLLS = 1000000, NO_CONTENT = 204 };
 
 #define FIRST_POLL_DELAY (200 * TB_MILLISECOND)
 #define LONGEST_POLL_DELAY (10 * TB_SECOND)
@@ -22,6 +22,7 @@ typedef struct {
     tb_rest_access access;
     tb_value path, query, headers, body, form, text;
     tb_value reply; /* of the latest sending; null after a failure that is tolerated */
+    int status;
     bool has_failed;
 } prepared;
 
@@ -133,6 +134,7 @@ static bool send_once(tb_runner *runner, prepared *request)
     if (!ok && !is_tolerated(request, &reply, err->kind))
         return false;
     request->has_failed = !ok;
+    request->status = reply.status;
     request->reply = (tb_value){0};
     if (ok)
         request->reply = wanted.expects == TB_REST_TEXT ? tb_string(reply.text) : *reply.json;
@@ -146,7 +148,7 @@ static bool send_once(tb_runner *runner, prepared *request)
 typedef struct {
     const tb_paging *paging;
     tb_rest_pager pager;
-    int64_t left; /* items */
+    int64_t left, seen; /* items */
     tb_value collected;
 } listing;
 
@@ -188,7 +190,13 @@ static tb_flow read_page(tb_runner *runner, prepared request, listing *list)
         return TB_FAILED;
     if (request.has_failed) /* after the first page, tolerating it would pass a part off as the whole */
         return list->pager.token.len ? TB_FAILED : TB_ENOUGH;
-    if (!tb_runner_evaluate(runner, paging->items, &items) || !tb_runner_evaluate(runner, paging->next, &next))
+    if (request.status == NO_CONTENT)
+        return TB_ENOUGH;
+    if (!tb_runner_evaluate(runner, paging->items, &items))
+        return TB_FAILED;
+    list->seen += items.type == TB_ARRAY ? (int64_t)items.array.count : 0;
+    tb_runner_bind(runner, "seen", tb_int(list->seen));
+    if (!tb_runner_evaluate(runner, paging->next, &next))
         return TB_FAILED;
     bool is_page = request.reply.type == TB_OBJECT || request.reply.type == TB_ARRAY;
     if (!is_page || (items.type != TB_ARRAY && items.type != TB_NULL)) {

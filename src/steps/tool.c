@@ -131,7 +131,7 @@ const tb_tool_type tb_http_steps_tool = {
 static bool check_keys(tb_decoder *decoder, const tb_node *document)
 {
     const char *const *known = TB_WORDS("name", "sources", "description", "annotations", "fields", "fault", "arguments",
-                                        "service", "listsCatalogue", "steps");
+                                        "service", "listsCatalogue", "writes", "steps");
     TB_EACH (entry, document->entries)
         if (tb_words_index(known, entry->key->text) < 0)
             return tb_reject(decoder, entry->key, "unknown field \"%s\"", entry->key->text.data);
@@ -170,6 +170,7 @@ const tb_tool_type *tb_steps_tool_type(tb_decoder *decoder, const tb_node *docum
         !tb_steps_compile(decoder, tb_node_get(document, "steps"), tb_node_get(document, "service"),
                           engine->rest->functions, &defined->program))
         return NULL;
+    defined->program.writes |= tb_node_get(document, "writes") != NULL;
     tb_tool_type *type = TB_NEW(arena, tb_tool_type);
     *type = (tb_tool_type){
         .name = tb_str_copy(arena, tb_node_text(tb_node_get(document, "name"))).data,

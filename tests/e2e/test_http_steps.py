@@ -29,6 +29,14 @@ def hang_up(request):
     raise ConnectionError
 
 
+def test_pages_go_by_offset_until_one_has_no_content(toolbox, api):
+    api.routes["/all"] = lambda r: {None: [1, 2], "2": [3, 4]}.get(r.query.get("skip"), Reply(status=204))
+    pages = {"items": "reply", "next": "seen if size(reply) == 2", "parameter": "skip"}
+    client = toolbox.serve([source(api), steps("all", {"get": "/all", "pages": pages})]).client()
+    assert client.rows("all") == [[1, 2, 3, 4]]
+    assert api.requests[-1].query == {"skip": "4"}
+
+
 def test_the_manuals_example(toolbox, api):
     example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/rest-tools.md").read_text(), re.DOTALL)[1]
     pages = {

@@ -93,6 +93,8 @@ TEST(messages_are_printed_as_go_prints_them)
         {"=camel_case('a_bc.dE') + add_seconds('2024-03-01T01:00:00.000000010+01:00', -1)",
          "\"aBc.dE2024-02-29T23:59:59.00000001Z\""},
         {"=add_seconds('soon', 1)", "null"},
+        {"=[size(now()), now() > '2025', add_seconds(now(), 9) > now()]", "[20,true,true]"},
+        {"=[url_unescape('a+b%2F%c3%a9'), url_unescape('%z')]", "[\"a b/é\"]"},
     };
     check_examples(examples, TB_COUNT(examples), evaluate_yaml);
 }
