@@ -66,6 +66,16 @@ type: bigquery-forecast
 source: bigquery-source
 description: Forecasts one or several time series.
 ---
+kind: tool
+name: describe_schema
+type: bigquery-describe-schema
+source: bigquery-source
+---
+kind: tool
+name: search_schema
+type: bigquery-search-schema
+source: bigquery-source
+---
 kind: group
 name: data
 description: Explore BigQuery's datasets and tables, and query them.

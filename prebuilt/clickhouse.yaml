@@ -26,6 +26,16 @@ type: clickhouse-list-tables
 source: clickhouse-source
 description: Lists the tables of one ClickHouse database.
 ---
+kind: tool
+name: describe_schema
+type: clickhouse-describe-schema
+source: clickhouse-source
+---
+kind: tool
+name: search_schema
+type: clickhouse-search-schema
+source: clickhouse-source
+---
 kind: toolset
 name: clickhouse_database_tools
 tools: [execute_sql, list_databases, list_tables]

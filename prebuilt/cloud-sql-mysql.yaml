@@ -25,6 +25,7 @@ tools:
     description: Runs one SQL statement on the MySQL database and returns its rows.
 
   list_tables: {type: mysql-list-tables, source: *source}
+  describe_schema: {type: mysql-describe-schema, source: *source}
   search_schema: {type: mysql-search-schema, source: *source}
   get_query_plan: {type: mysql-get-query-plan, source: *source}
   list_active_queries: {type: mysql-list-active-queries, source: *source}

@@ -26,6 +26,16 @@ templateParameters:
 parameters:
   - {name: value, type: string, description: The value that the column must have.}
 ---
+kind: tool
+name: describe_schema
+type: mindsdb-describe-schema
+source: mindsdb
+---
+kind: tool
+name: search_schema
+type: mindsdb-search-schema
+source: mindsdb
+---
 kind: toolset
 name: mindsdb-tools
 tools: [execute_sql, parameterized_sql]

@@ -29,6 +29,11 @@ type: mysql-list-tables
 source: mysql-source
 ---
 kind: tool
+name: describe_schema
+type: mysql-describe-schema
+source: mysql-source
+---
+kind: tool
 name: search_schema
 type: mysql-search-schema
 source: mysql-source

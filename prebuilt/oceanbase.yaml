@@ -18,6 +18,16 @@ name: list_tables
 type: mysql-list-tables
 source: oceanbase-source
 ---
+kind: tool
+name: describe_schema
+type: oceanbase-describe-schema
+source: oceanbase-source
+---
+kind: tool
+name: search_schema
+type: oceanbase-search-schema
+source: oceanbase-source
+---
 kind: toolset
 name: oceanbase_database_tools
 tools: [execute_sql, list_tables]

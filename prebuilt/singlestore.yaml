@@ -31,6 +31,16 @@ statement: |
     AND (wanted = ',,' OR INSTR(wanted, CONCAT(',', TABLE_NAME, ',')) > 0)
   ORDER BY TABLE_SCHEMA, TABLE_NAME, ORDINAL_POSITION
 ---
+kind: tool
+name: describe_schema
+type: singlestore-describe-schema
+source: singlestore-source
+---
+kind: tool
+name: search_schema
+type: singlestore-search-schema
+source: singlestore-source
+---
 kind: toolset
 name: singlestore-database-tools
 tools: [execute_sql, list_tables]

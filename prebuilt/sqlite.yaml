@@ -93,44 +93,14 @@ statement: |
   WHERE trim(?1) = '' OR instr(lower(',' || replace(trim(?1), ', ', ',') || ','), lower(',' || t.name || ','))
 ---
 kind: tool
-name: search_schema
-type: sqlite-sql
+name: describe_schema
+type: sqlite-describe-schema
 source: sqlite-source
-description: Finds the tables, views and columns whose names contain a text. Tables and views come first.
-annotations: {readOnlyHint: true}
-parameters:
-  - name: pattern
-    type: string
-    description: The text to look for, in any case. % stands for any run of characters.
-  - name: limit
-    type: integer
-    description: The most matches to return.
-    default: 50
-    minValue: 1
-bindAllowedTables: true
-bindTableRules: true
-statement: |
-  WITH shown AS (
-    SELECT t.name, t.type FROM pragma_table_list t
-    WHERE t.schema = 'main' AND t.type <> 'shadow' AND t.name NOT LIKE 'sqlite\_%' ESCAPE '\'
-      AND (?3 IS NULL OR EXISTS (
-        SELECT 1 FROM json_each(?3) WHERE value COLLATE NOCASE IN (t.name, 'main.' || t.name, 'main.*')))
-      AND EXISTS (
-        SELECT 1 FROM json_each(coalesce(json_extract(?4, iif(t.type = 'table', '$.filtered', '$.named')), '["main.*"]'))
-        WHERE value COLLATE NOCASE IN (t.name, 'main.' || t.name, 'main.*'))
-      -- A view whose tables are gone has no columns, and asking for them would be an error.
-      AND t.ncol > 0
-  )
-  SELECT * FROM (
-    SELECT 'main' AS schema_name, name AS table_name, NULL AS column_name, type AS data_type FROM shown
-    UNION ALL
-    SELECT 'main', t.name, c.name, c.type FROM shown t, pragma_table_xinfo(t.name) c WHERE c.hidden <> 1 AND NOT EXISTS (
-      SELECT 1 FROM json_each(?4, '$.hidden') WHERE substr(value, instr(value, '.') + 1) COLLATE NOCASE
-        IN ('*.' || c.name, t.name || '.' || c.name))
-  )
-  WHERE coalesce(column_name, table_name) LIKE '%' || ?1 || '%'
-  ORDER BY column_name IS NOT NULL, table_name, column_name
-  LIMIT ?2
+---
+kind: tool
+name: search_schema
+type: sqlite-search-schema
+source: sqlite-source
 ---
 kind: toolset
 name: sqlite_database_tools

@@ -21,6 +21,7 @@
   list_views: {type: postgres-list-views, source: *source}
   long_running_transactions: {type: postgres-long-running-transactions, source: *source}
   replication_stats: {type: postgres-replication-stats, source: *source}
+  describe_schema: {type: postgres-describe-schema, source: *source}
   search_schema: {type: postgres-search-schema, source: *source}
 
   get_query_plan:

@@ -129,55 +129,6 @@ statement: |
       OR JSON_CONTAINS(arg.filtered, JSON_QUOTE(t.TABLE_NAME)) AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE())
   ORDER BY t.TABLE_SCHEMA, t.TABLE_NAME
 ---
-name: mysql-search-schema
-type: mysql-sql
-description: Finds the tables, views and columns whose names or comments contain a text. Tables and views come first.
-annotations: *reads
-parameters:
-  - {name: pattern, type: string, description: "The text to look for, in any case. % stands for any run of characters."}
-  - {name: limit, type: integer, description: The most matches to return., default: 50, minValue: 1}
-bindAllowedTables: true
-bindTableRules: true
-statement: |
-  SELECT schema_name, table_name, column_name, data_type, comment FROM (
-    SELECT t.TABLE_SCHEMA AS schema_name, t.TABLE_NAME AS table_name, t.column_name, t.data_type,
-      NULLIF(t.comment, '') AS comment, arg.most,
-      ROW_NUMBER() OVER (ORDER BY t.column_name IS NOT NULL, t.TABLE_SCHEMA, t.TABLE_NAME, t.column_name) AS place
-    FROM (
-      SELECT given.*, CAST(JSON_EXTRACT(rules, '$.named') AS CHAR) AS named,
-        CAST(JSON_EXTRACT(rules, '$.filtered') AS CHAR) AS filtered
-      FROM (SELECT LOWER(CONCAT('%', ?, '%')) AS pattern, ? + 0 AS most, CAST(? AS CHAR) AS allowed,
-        CAST(? AS CHAR) AS rules) given
-    ) arg, (
-      SELECT TABLE_SCHEMA, TABLE_NAME, NULL AS column_name, IF(TABLE_TYPE = 'VIEW', 'view', 'table') AS data_type,
-        IF(TABLE_TYPE = 'VIEW', '', TABLE_COMMENT) AS comment, TABLE_TYPE = 'VIEW' AS is_view
-      FROM information_schema.TABLES JOIN (
-        SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME FROM information_schema.COLUMNS WHERE FIND_IN_SET('select', PRIVILEGES)
-      ) readable USING (TABLE_SCHEMA, TABLE_NAME)
-      UNION ALL
-      SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, COLUMN_COMMENT,
-        (TABLE_SCHEMA, TABLE_NAME) IN (SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES
-          WHERE TABLE_TYPE = 'VIEW')
-      FROM information_schema.COLUMNS WHERE FIND_IN_SET('select', PRIVILEGES)
-    ) t
-    WHERE t.TABLE_SCHEMA NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')
-      AND (LOWER(IFNULL(t.column_name, t.TABLE_NAME)) LIKE arg.pattern OR LOWER(t.comment) LIKE arg.pattern)
-      AND (arg.allowed IS NULL
-        OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.*')))
-        OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME)))
-        OR JSON_CONTAINS(arg.allowed, JSON_QUOTE(t.TABLE_NAME)) AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE())
-      AND (IF(is_view, named, filtered) IS NULL
-        OR JSON_CONTAINS(IF(is_view, named, filtered), JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.*')))
-        OR JSON_CONTAINS(IF(is_view, named, filtered), JSON_QUOTE(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME)))
-        OR JSON_CONTAINS(IF(is_view, named, filtered), JSON_QUOTE(t.TABLE_NAME))
-          AND CAST(t.TABLE_SCHEMA AS BINARY) = DATABASE())
-      AND (arg.rules IS NULL OR t.column_name IS NULL OR NOT (
-        JSON_CONTAINS(LOWER(arg.rules), JSON_QUOTE(LOWER(CONCAT('*.*.', t.column_name))), '$.hidden')
-        OR JSON_CONTAINS(LOWER(arg.rules), JSON_QUOTE(LOWER(CONCAT('*.', t.TABLE_NAME, '.', t.column_name))), '$.hidden')
-        OR JSON_CONTAINS(LOWER(arg.rules), JSON_QUOTE(LOWER(CONCAT(t.TABLE_SCHEMA, '.*.', t.column_name))), '$.hidden')
-        OR JSON_CONTAINS(LOWER(arg.rules), JSON_QUOTE(LOWER(CONCAT(t.TABLE_SCHEMA, '.', t.TABLE_NAME, '.', t.column_name))), '$.hidden')))
-  ) ranked WHERE place <= most ORDER BY place
----
 name: mysql-get-query-plan
 type: mysql-sql
 description: Returns the optimizer's plan for a statement, as JSON, without running it.

@@ -106,42 +106,6 @@ statement: &list_tables |
     OR regexp_split_to_array(btrim($1), '\s*,\s*') && ARRAY[t.relname::text, t.nspname || '.' || t.relname]
   ORDER BY 1, 2
 ---
-name: postgres-search-schema
-type: postgres-sql
-description: >-
-  Finds tables, views and columns whose name or comment contains a text, in any case. Each match is one short row, so
-  start here on a database that is too large to list.
-annotations: {readOnlyHint: true}
-bindAllowedTables: true
-bindTableRules: true
-parameters:
-  - {name: pattern, type: string, description: The text to look for. A % stands for any run of characters.}
-  - {name: limit, type: integer, default: 50, description: The most rows to return.}
-statement: |
-  SELECT n.nspname AS schema_name, c.relname AS table_name, m.column_name, m.data_type, m.comment
-  FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
-    LATERAL (
-      SELECT 0 AS place, NULL::name AS column_name, NULL AS data_type, obj_description(c.oid, 'pg_class') AS comment
-      UNION ALL
-      SELECT a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), col_description(c.oid, a.attnum)
-      FROM pg_attribute a
-      WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-        AND has_column_privilege(c.oid, a.attnum, 'SELECT')
-        AND ($4::jsonb IS NULL OR NOT ($4 -> 'hidden' ?| ARRAY(
-          SELECT lower(concat_ws('.', s, r, a.attname) COLLATE "C")
-          FROM unnest(ARRAY['*', n.nspname::text]) s, unnest(ARRAY['*', c.relname::text]) r)
-          OR a.attinhcount > 0 AND $4 -> 'columns' ? lower(a.attname::text COLLATE "C")))
-    ) m
-  WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^(pg_|information_schema$)'
-    AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
-    AND (coalesce(m.column_name, c.relname) ILIKE '%' || $1 || '%' OR m.comment ILIKE '%' || $1 || '%')
-    AND ($3::jsonb IS NULL OR $3 ?| ARRAY[n.nspname || '.*', n.nspname || '.' || c.relname,
-         CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text END])
-    AND coalesce($4 -> CASE WHEN c.relkind IN ('r', 'p') THEN 'filtered' ELSE 'named' END ?| ARRAY[n.nspname || '.*',
-         n.nspname || '.' || c.relname, CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text END], true)
-  ORDER BY m.place > 0, 1, 2, m.place
-  LIMIT $2
----
 name: postgres-database-overview
 type: postgres-sql
 description: >-

@@ -19,6 +19,7 @@ typedef struct {
 
 static stream output = {.fd = STDOUT_FILENO}, errors = {.fd = STDERR_FILENO};
 static _Atomic uint64_t dropped;
+static atomic_size_t warnings;
 
 void tb_log_configure(tb_log_options options)
 {
@@ -73,9 +74,16 @@ static void write_line(stream *to, tb_str line)
         tb_log(TB_WARN, "%llu log lines were dropped, since nothing read them", (unsigned long long)gap);
 }
 
+size_t tb_log_warnings(void)
+{
+    return warnings;
+}
+
 void tb_log(tb_log_level level, const char *format, ...)
 {
     static const char *const names[] = {"DEBUG", "INFO", "WARN", "ERROR"};
+    if (level == TB_WARN)
+        warnings++;
     if (!tb_log_wants(level))
         return;
     tb_arena scratch = {0};

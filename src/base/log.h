@@ -15,6 +15,7 @@ typedef struct {
 void tb_log_configure(tb_log_options options);
 bool tb_log_wants(tb_log_level level);
 void tb_log(tb_log_level level, const char *format, ...) TB_PRINTF(2, 3);
+size_t tb_log_warnings(void); /* so far, with those that the level hides */
 
 /* For a server, before any thread starts: from now on no line waits for a reader. Those that a slow one leaves no room
  * for are dropped and counted. Call tb_log_finish before the process ends, or writes to a stream itself. */

@@ -63,11 +63,14 @@ tb_str tb_prebuilt_text(tb_arena *arena, const char *choice)
     return tb_buf_str(&text);
 }
 
-/* Each reading has its own copy of the name, so the pointer tells two readings of one file apart. */
+/* Each reading has its own copy of the name, so the pointer tells two readings of one file apart. A text without a
+ * name is the options' own. */
 static bool read_text(tb_loader *loader, const char *name, tb_str text, tb_definitions *definitions)
 {
     tb_arena *scratch = &loader->scratch;
     tb_variables variables = loader->options->tolerate_unset_variables ? TB_VARIABLES_OPTIONAL : TB_VARIABLES_REQUIRED;
+    if (!name)
+        variables = TB_VARIABLES_IGNORED;
     tb_documents documents = {0};
     if (!tb_yaml_parse(scratch, tb_text_copy(scratch, name), text, variables, loader->faults, &documents))
         return false;
@@ -152,7 +155,7 @@ bool tb_loader_read_files(tb_loader *loader, tb_definitions *definitions)
     tb_names files;
     if (!tb_config_files(&loader->scratch, loader->options, &files, &err))
         return refuse(loader, err.message);
-    bool complete = true;
+    bool complete = !loader->options->text.data || read_text(loader, NULL, loader->options->text, definitions);
     TB_EACH (choice, loader->options->prebuilt)
         complete &= read_prebuilt(loader, *choice, definitions);
     TB_EACH (path, files)

@@ -143,6 +143,8 @@ static void start_all(tb_loader *loader, tb_kind kind)
         tb_error err = {.arena = &loader->scratch};
         if ((*declared)->loaded && !start(loader, *declared, &err)) {
             tb_decoder decoder = decoder_for(loader, &(*declared)->definition);
+            if (kind == TB_KIND_SOURCE)
+                decoder.subject = NULL; /* a failure to connect names its source */
             const tb_node *place = tb_node_near((*declared)->definition.fields, "statement");
             tb_report(&decoder, TB_FAULT_ERROR, place, "%s", err.message.data);
             loader->faults->failed_to_start = true;

@@ -14,6 +14,7 @@ typedef struct {
     tb_names files;
     const char *folder;
     tb_names prebuilt; /* SET or SET/TOOLSET */
+    tb_str text;       /* more YAML, which is in no file and has no variables; may be absent */
     bool ignore_unknown_tools;
     const char *advice; /* follows the message about a file that cannot be read; may be NULL */
     bool tolerate_unset_variables;

@@ -1,4 +1,6 @@
 #include "catalog/loader.h"
+#include "catalog/source_url.h"
+#include "engine/url_form.h"
 
 /* On a reload, an unchanged source keeps its connections. */
 static tb_source *running_twin(const tb_catalog *previous, const tb_source *source)
@@ -41,14 +43,19 @@ static bool decode_source(tb_loader *loader, const tb_decoder *outer, const tb_n
 {
     tb_decoder decoder = *outer;
     decoder.arena = &source->arena;
+    const tb_url_form *url = source->engine->url;
+    fields = tb_expand_url(&decoder, source->engine, fields, loader->options->tolerate_unset_variables);
+    if (!fields)
+        return false;
+    source->must_exist =
+        url && url->names_file && tb_node_get(fields, "url") && loader->options->connect != TB_CONNECT_NEVER;
     source->fingerprint =
         tb_node_fingerprint(&source->arena, tb_node_without(&loader->scratch, fields, "callerLimits"));
     source->account = account_of(&source->arena, fields);
     source->has_unknown_fields = has_unset_variable(fields);
     const tb_part parts[] = {
-        {source->engine->fields, source->config},
-        {tb_source_fields, source->common},
-        {tb_policy_fields, source->policy_config},
+        {source->engine->fields, source->config},  {url ? tb_url_fields : NULL, &(tb_secret){0}},
+        {tb_source_fields, source->common},        {tb_policy_fields, source->policy_config},
         {tb_caller_limits_fields, (void *)limits},
     };
     return tb_decode_parts(&decoder, tb_node_without(&loader->scratch, fields, "type"), parts, TB_COUNT(parts));
@@ -81,9 +88,9 @@ tb_layouts tb_source_layouts(tb_arena *arena)
     tb_engines engines = tb_all_engines(arena);
     tb_layouts layouts = {0};
     TB_EACH (engine, engines)
-        TB_PUSH(
-            arena, &layouts,
-            (tb_layout){.type = (*engine)->type,
-                        .tables = {(*engine)->fields, tb_source_fields, tb_policy_fields, tb_caller_limits_fields}});
+        TB_PUSH(arena, &layouts,
+                (tb_layout){.type = (*engine)->type,
+                            .tables = {(*engine)->fields, (*engine)->url ? tb_url_fields : NULL, tb_source_fields,
+                                       tb_policy_fields, tb_caller_limits_fields}});
     return layouts;
 }

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "catalog/loader.h"
+#include "catalog/source_url.h"
 
 /* Many types share a field, and a shape may contain itself, so each field is a definition of its own. */
 typedef struct {
@@ -23,8 +24,10 @@ static void write_reference(writer *w, const tb_field *field)
 static void write_layout(writer *w, const tb_layout *layout, const char *const *envelope)
 {
     tb_names keys = {0}, required = {0};
+    bool takes_url = false; /* which can stand for any required field */
     tb_buf_add_text(&w->buf, "{\"type\":\"object\",\"additionalProperties\":false,\"properties\":{");
     for (size_t i = 0; i < TB_MAX_TABLES; i++) {
+        takes_url |= layout->tables[i] == tb_url_fields;
         for (const tb_field *field = layout->tables[i]; field && field->key; field++) {
             if (tb_names_has(keys, tb_str_of(field->key)))
                 continue;
@@ -38,9 +41,9 @@ static void write_layout(writer *w, const tb_layout *layout, const char *const *
     for (; envelope && *envelope; envelope++)
         if (!tb_names_has(keys, tb_str_of(*envelope)))
             tb_json_writef(&w->buf, ",%s:true", *envelope);
-    tb_buf_add_text(&w->buf, "},\"required\":");
+    tb_buf_printf(&w->buf, "},%s\"required\":", takes_url ? "\"if\":{\"required\":[\"url\"]},\"else\":{" : "");
     tb_json_write_names(&w->buf, required);
-    tb_buf_add_char(&w->buf, '}');
+    tb_buf_add_text(&w->buf, takes_url ? "}}" : "}");
 }
 
 static void write_enum(writer *w, tb_names words)

@@ -9,10 +9,22 @@ const tb_command tb_commands[] = {
     {
         .name = "",
         .summary = "Serve the tools in tools.yaml to MCP clients",
-        .example = "toolbox --config shop.yaml --port 8080\n"
+        .example = "toolbox --database postgres://agent@localhost/shop --stdio\n"
+                   "toolbox --config shop.yaml --port 8080\n"
                    "SQLITE_DATABASE=shop.db toolbox --prebuilt sqlite --stdio",
-        .flag_sets = TB_FLAGS_FILES | TB_FLAGS_ROOT | TB_FLAGS_SERVER | TB_FLAGS_CALLS | TB_FLAGS_COMMON,
+        .flag_sets =
+            TB_FLAGS_DATABASE | TB_FLAGS_FILES | TB_FLAGS_ROOT | TB_FLAGS_SERVER | TB_FLAGS_CALLS | TB_FLAGS_COMMON,
         .run = tb_run_default,
+    },
+    {
+        .name = "init",
+        .usage = "[URL]",
+        .summary = "Write a tools.yaml for a database",
+        .example = "toolbox init postgres://agent@localhost/shop\n"
+                   "toolbox init sqlite:shop.db --tenant-column customer_id",
+        .max_arguments = 1,
+        .flag_sets = TB_FLAGS_INIT | TB_FLAGS_COMMON,
+        .run = tb_run_init,
     },
     {
         .name = "invoke",
@@ -21,7 +33,7 @@ const tb_command tb_commands[] = {
         .example = "toolbox invoke search_products '{\"text\": \"tea\"}' --format table",
         .min_arguments = 1,
         .max_arguments = 2,
-        .flag_sets = TB_FLAGS_INVOKE | TB_FLAGS_FILES | TB_FLAGS_CALLS | TB_FLAGS_COMMON,
+        .flag_sets = TB_FLAGS_INVOKE | TB_FLAGS_DATABASE | TB_FLAGS_FILES | TB_FLAGS_CALLS | TB_FLAGS_COMMON,
         .run = tb_run_invoke,
     },
     {
@@ -35,9 +47,20 @@ const tb_command tb_commands[] = {
         .name = "validate",
         .summary = "Report every fault of a configuration, and its risks",
         .example = "toolbox validate --config shop.yaml\n"
-                   "toolbox validate --config-folder tools --connect",
+                   "toolbox validate --config-folder tools --connect\n"
+                   "toolbox validate --strict --allow-unset",
         .flag_sets = TB_FLAGS_VALIDATE | TB_FLAGS_FILES | TB_FLAGS_COMMON,
         .run = tb_run_validate,
+    },
+    {
+        .name = "test",
+        .usage = "FILE...",
+        .summary = "Run calls from a file, and check their rows or refusals",
+        .example = "toolbox test tenants.yaml --config shop.yaml",
+        .min_arguments = 1,
+        .max_arguments = SIZE_MAX,
+        .flag_sets = TB_FLAGS_FILES | TB_FLAGS_CALLS | TB_FLAGS_COMMON,
+        .run = tb_run_test,
     },
     {
         .name = "schema",

@@ -10,11 +10,13 @@ typedef enum {
     TB_FLAGS_SKILLS = 1 << 2,
     TB_FLAGS_VALIDATE = 1 << 3,
     TB_FLAGS_COMPLETION = 1 << 4,
-    TB_FLAGS_FILES = 1 << 5,
-    TB_FLAGS_ROOT = 1 << 6,
-    TB_FLAGS_SERVER = 1 << 7,
-    TB_FLAGS_CALLS = 1 << 8,
-    TB_FLAGS_COMMON = 1 << 9,
+    TB_FLAGS_INIT = 1 << 5,
+    TB_FLAGS_DATABASE = 1 << 6,
+    TB_FLAGS_FILES = 1 << 7,
+    TB_FLAGS_ROOT = 1 << 8,
+    TB_FLAGS_SERVER = 1 << 9,
+    TB_FLAGS_CALLS = 1 << 10,
+    TB_FLAGS_COMMON = 1 << 11,
 } tb_flag_set;
 
 /* The log is set up by then, and the arena lasts until the exit. False makes the exit status 1, after
@@ -41,7 +43,7 @@ static inline bool tb_command_is_listed(const tb_command *command)
 }
 
 tb_command_run tb_run_default, tb_run_serve, tb_run_invoke;
-tb_command_run tb_run_migrate, tb_run_skills_generate, tb_run_validate, tb_run_schema;
+tb_command_run tb_run_init, tb_run_migrate, tb_run_skills_generate, tb_run_validate, tb_run_test, tb_run_schema;
 tb_command_run tb_run_help, tb_run_man_page, tb_run_completion, tb_run_complete;
 
 /* Writes to stdout, and fails if that does. */

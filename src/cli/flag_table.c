@@ -2,6 +2,7 @@
 
 #include "build_info.h"
 #include "catalog/load.h"
+#include "cli/starter.h"
 
 #define KIND_OF(member) \
     _Generic((member), bool: TB_FLAG_SWITCH, const char *: TB_FLAG_TEXT, tb_names: TB_FLAG_LIST, int64_t: TB_FLAG_NUMBER, int: TB_FLAG_CHOICE)
@@ -33,6 +34,16 @@ const tb_flag tb_flags[] = {
          .fallback = TB_VERSION),
 
     FLAG(VALIDATE, "connect", connect, NULL, "Also connect, and have each database check the fixed statements."),
+    FLAG(VALIDATE, "strict", strict, NULL, "Fail on a warning too."),
+    FLAG(VALIDATE, "allow-unset", allow_unset, NULL, "Accept variables that are not set, so that no secret is needed."),
+
+    FLAG(INIT, "tenant-column", tenant_column, "NAME",
+         "Confine SQL to the rows of one tenant, whom this column names."),
+
+    FLAG(DATABASE, "database", database, "URL",
+         "Serve this database's schema and read-only SQL, with no file; or set TOOLBOX_DATABASE."),
+    FLAG(DATABASE, "write-mode", write_mode, "MODE", "Whether SQL on that database may write; blocked by default.",
+         .choices = tb_starter_write_modes),
 
     FLAG(COMPLETION, "no-descriptions", no_descriptions, NULL, "Complete words without describing them."),
 

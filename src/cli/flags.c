@@ -226,6 +226,8 @@ static bool choose_command(parser *p, const char *word)
         p->options->command = command;
         return true;
     }
+    if (tb_str_contains(tb_str_of(word), "://")) /* it may hold a password */
+        return tb_fail(p->err, TB_ERR_CONFIG, "a database's URL goes after --database");
     tb_names known = {0};
     for (command = tb_commands; command->name; command++)
         if (tb_command_is_listed(command))

@@ -10,8 +10,8 @@ static const struct {
     unsigned sets;
     const char *title;
 } sections[] = {
-    {TB_FLAGS_FILES - 1, "Flags"}, /* a command's own */
-    {TB_FLAGS_FILES | TB_FLAGS_ROOT, "Configuration"},
+    {TB_FLAGS_DATABASE - 1, "Flags"}, /* a command's own */
+    {TB_FLAGS_DATABASE | TB_FLAGS_FILES | TB_FLAGS_ROOT, "Configuration"},
     {TB_FLAGS_SERVER, "Serving"},
     {TB_FLAGS_CALLS, "Calls"},
     {TB_FLAGS_COMMON, "Every command"},

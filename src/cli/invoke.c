@@ -138,7 +138,7 @@ static bool read_result(const tb_spool *result, bool (*take)(void *, tb_str), pr
     return !p->err->kind && tb_fail(p->err, TB_ERR_INTERNAL, "cannot read the result back: %s", tb_errno_text(errno));
 }
 
-/* A result without columns is printed as JSON, whatever was asked for. */
+/* A result that has no columns and is no prose is printed as JSON, whatever was asked for. */
 static bool print_result(const tb_invocation *invocation, tb_error *err)
 {
     const tb_spool *result = &invocation->call.result.spool;
@@ -148,7 +148,12 @@ static bool print_result(const tb_invocation *invocation, tb_error *err)
             return false;
         tb_error too_deep = {.arena = invocation->arena};
         tb_buf table = tb_buf_new(invocation->arena, TB_NO_LIMIT);
-        if (tb_buf_add_table(&table, tb_json_parse_reply(invocation->arena, tb_buf_str(&p.text), &too_deep)))
+        const tb_value *value = tb_json_parse_reply(invocation->arena, tb_buf_str(&p.text), &too_deep);
+        if (invocation->call.result.is_plain_text) {
+            tb_buf_add_printable(&table, tb_as_str(value), "\n");
+            tb_buf_add_char(&table, '\n');
+        }
+        if (table.len || tb_buf_add_table(&table, value))
             return tb_print(tb_buf_str(&table), err);
     }
     return read_result(result, print_piece, &p) && tb_print(TB_STR("\n"), err);
@@ -166,7 +171,9 @@ bool tb_run_invoke(const tb_options *options, tb_arena *arena, tb_error *err)
         .wrap = TB_WRAP_JSON,
     };
     const char *const *words = options->arguments.items;
-    tb_load_options load = tb_load_options_from(options, arena);
+    tb_load_options load;
+    if (!tb_load_options_with_database(options, arena, &load, err))
+        return false;
     tb_catalog *catalog = NULL;
     if (options->arguments.count < 2 || read_arguments(&invocation, tb_str_of(words[1]), err))
         invocation.catalog = catalog = tb_catalog_load(&load, NULL, err);

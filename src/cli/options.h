@@ -29,6 +29,7 @@ typedef struct {
     /* Where the configuration is. At most one of the first three is set. */
     const char *config, *config_folder;
     tb_names configs, prebuilt;
+    const char *database, *write_mode;
 
     /* Running tools */
     bool ignore_unknown_tools, defer_source_connect;
@@ -37,12 +38,13 @@ typedef struct {
     const char *audit_log, *state_source;
     bool audit_arguments;
 
-    tb_server_options server; /* without its origin */
-    bool yes;                 /* invoke */
-    int format;               /* invoke: a tb_output_format */
-    bool dry_run;             /* migrate */
-    bool connect;             /* validate */
-    tb_skill_options skill;   /* skills-generate */
-    bool no_descriptions;     /* completion */
-    bool without_effect;      /* takes the flags that only upstream needs */
+    tb_server_options server;          /* without its origin */
+    bool yes;                          /* invoke */
+    int format;                        /* invoke: a tb_output_format */
+    bool dry_run;                      /* migrate */
+    bool connect, strict, allow_unset; /* validate */
+    const char *tenant_column;         /* init */
+    tb_skill_options skill;            /* skills-generate */
+    bool no_descriptions;              /* completion */
+    bool without_effect;               /* takes the flags that only upstream needs */
 } tb_options;

@@ -39,8 +39,7 @@ static bool serve(const tb_options *options, tb_load_options *load, tb_error *er
 bool tb_run_default(const tb_options *options, tb_arena *arena, tb_error *err)
 {
     tb_load_options *load = TB_NEW(arena, tb_load_options);
-    *load = tb_load_options_from(options, arena);
-    return serve(options, load, err);
+    return tb_load_options_with_database(options, arena, load, err) && serve(options, load, err);
 }
 
 bool tb_run_serve(const tb_options *options, tb_arena *arena, tb_error *err)

@@ -52,6 +52,8 @@ void tb_faults_sort(tb_faults *faults)
 
 const char *tb_position_text(tb_arena *arena, tb_position at)
 {
+    if (!at.file)
+        return "the command line";
     return at.line ? tb_format(arena, "%s:%u:%u", at.file, at.line, at.column).data : at.file;
 }
 

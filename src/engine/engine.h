@@ -47,6 +47,8 @@ typedef struct tb_engine {
     const char *library; /* loaded before the first `connect`; may be NULL */
     const tb_field *fields;
     size_t config_size;
+    const struct tb_url_form *url;         /* optional: "engine/url_form.h" */
+    const struct tb_schema_reader *schema; /* optional: "schema/reader.h" */
     unsigned enforces;
     tb_placeholders placeholders;
     int64_t default_max_rows;

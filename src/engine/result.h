@@ -92,6 +92,11 @@ bool tb_result_text(tb_result *result, tb_str text, tb_error *err);
 void tb_result_reset(tb_result *result);
 
 /* Not for drivers. */
+static inline bool tb_result_is_table(const tb_result *result)
+{
+    return result->shape == TB_RESULT_TABLE;
+}
+
 void tb_result_init(tb_result *result, tb_arena *arena, tb_result_options options);
 bool tb_result_finish(tb_result *result, tb_error *err);
 

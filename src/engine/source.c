@@ -68,7 +68,7 @@ bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb
         return tb_fail(err, TB_ERR_CONFIG, "\"maxConnections\" must be from 1 to %d", MOST_CONNECTIONS);
     source->pool_options = (tb_pool_options){.idle_time = {DEFAULT_IDLE_TIME}, .lifetime = {DEFAULT_LIFETIME}};
     source->sql_commenter = common->sql_commenter.given ? common->sql_commenter.value : defaults->sql_commenter;
-    source->must_exist = defaults->must_exist;
+    source->must_exist |= defaults->must_exist;
     source->max_result_bytes = defaults->max_result_bytes ? defaults->max_result_bytes : DEFAULT_RESULT_BYTES;
     source->policy.max_rows = engine->default_max_rows;
     if (engine->enforces & TB_ENFORCES_TABLE_FORMAT)

@@ -107,7 +107,8 @@ def without_descriptions(schema):
 def test_tools_parameters_hints_and_toolsets_are_upstreams(toolbox, upstream, database):
     servers = serve(toolbox, database), serve(upstream, database)
     ours, theirs = (server.client().tools() for server in servers)
-    assert ours.pop("search_schema")["annotations"]["readOnlyHint"] is True
+    for name in "describe_schema", "search_schema":
+        assert ours.pop(name)["annotations"]["readOnlyHint"] is True
     assert all(entry["description"] for entry in ours.values())
     ours, theirs = (
         {name: (without_descriptions(t["inputSchema"]), t.get("annotations")) for name, t in tools.items()}
@@ -153,7 +154,6 @@ def test_the_monitors_find_what_is_going_on(toolbox, database):
 
 def test_every_type_loads_by_its_name_alone(toolbox, upstream, database):
     types = re.findall(r"(?m)^name: (postgres-.*)", (ROOT / "prebuilt/types/postgres.yaml").read_text())
-    types.remove("postgres-search-schema")
     assert len(types) == 22
     for launcher in toolbox, upstream:
         assert sorted(launcher.serve([database.source(), *(tool(t, t) for t in types)]).client().tools()) == sorted(
@@ -173,7 +173,8 @@ def test_search_schema_is_brief(toolbox, database):
     ]
     assert found("euro") == [("shop", "orders", "total", "numeric(8,2)", "In euros")]
     assert found("what%bought") == [("shop", "orders", None, None, "What was bought")]
-    assert len(found("", limit=3)) == 3 and found("' OR true --") == found("\\") == []
+    assert found("", limit=3)[3:] == [({"rows": 3, "limit": "limit"},)]
+    assert found("' OR true --") == found("\\") == []
 
 
 def test_a_role_is_shown_only_what_it_can_read(toolbox, upstream, database):
@@ -193,7 +194,7 @@ def test_a_role_is_shown_only_what_it_can_read(toolbox, upstream, database):
         client.rows("search_schema", {"pattern": "secret"}) == client.rows("search_schema", {"pattern": "email"}) == []
     )
     for name in client.tools():
-        client.rows(name, ARGUMENTS.get(name))
+        assert not client.call(name, ARGUMENTS.get(name)).get("isError"), name
     database.sql(f"DROP OWNED BY {login['user']}")
 
 
@@ -201,7 +202,8 @@ def test_no_catalogue_tool_describes_an_unlisted_table(toolbox, database):
     client = serve(toolbox, database, allowed_tables="[shop.*, PLAIN]", readonly="true").client()
     assert [row["object_name"] for row in client.rows("list_tables")] == ["plain", "customers", "events", "orders"]
     for name in client.tools():
-        assert "secret" not in str(client.rows(name, ARGUMENTS.get(name))), name
+        result = client.call(name, ARGUMENTS.get(name))
+        assert not result.get("isError") and "secret" not in str(result), name
     assert client.rows("get_column_cardinality", {"table_name": "secret_keys"}) == []
     assert "not in the allowed list" in client.tool_error("get_query_plan", {"query": "TABLE secret_keys"})
 

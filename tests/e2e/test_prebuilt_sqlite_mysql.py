@@ -142,7 +142,7 @@ def test_list_tables_has_the_shape_of_upstream(shop, upstream):
     ours = shop.serve()
     assert shape(sorted_keys(ours)) == shape(sorted_keys(theirs))
     tools = ours.tools()
-    assert tools.keys() == theirs.tools().keys() | {"search_schema"}
+    assert tools.keys() == theirs.tools().keys() | {"describe_schema", "search_schema"}
     for name, tool in theirs.tools().items():
         schemas = [each["inputSchema"] for each in (tool, tools[name])]
         facts = [{n: pick([p], "type", "default") for n, p in schema["properties"].items()} for schema in schemas]
@@ -155,7 +155,8 @@ def test_search_schema_finds_tables_first(shop):
     client = shop.serve()
     *tables, column = search(client, "CUSTOMER")
     assert (sorted(tables), column) == (["customer_emails", "customers"], "orders.customer_id")
-    assert search(client, "customer", limit=2) == tables
+    cut = client.rows("search_schema", {"pattern": "customer", "limit": 2})
+    assert [row.get("table_name", row) for row in cut] == [*tables, {"_truncated": {"rows": 2, "limit": "limit"}}]
     assert search(client, "emp%id") == ["salaries.employee_id"]
     assert search(client, "' OR 1 -- ") == []
     if shop.type == "mysql":

@@ -291,11 +291,13 @@ def test_sqlite_s_virtual_and_shadow_tables_need_their_own_entry(small_store):
 
 
 def schema_tools(engine):
-    """SQLite's are in its prebuilt set, for users to copy."""
+    """SQLite's list_tables is in its prebuilt set, for users to copy."""
     if engine != "sqlite":
         return [tool(name, f"{engine}-{name.replace('_', '-')}") for name in ("list_tables", "search_schema")]
     documents = yaml.safe_load_all((ROOT / "prebuilt/sqlite.yaml").read_text())
-    return [document | {"source": "db"} for document in documents if document.get("bindTableRules")]
+    return [
+        document | {"source": "db"} for document in documents if document["name"] in ("list_tables", "search_schema")
+    ]
 
 
 @pytest.mark.parametrize("filtered", [True, False])

@@ -2,7 +2,9 @@
 
 #include "drivers/bigquery/rest.h"
 #include "drivers/bigquery/rest_verbs.h"
+#include "drivers/bigquery/schema.h"
 #include "drivers/bigquery/verbs.h"
+#include "engine/url_form.h"
 #include "policy/pipeline.h"
 
 #include <strings.h>
@@ -22,6 +24,11 @@ static const tb_field fields[] = {
     TB_FIELD(bq_source, endpoint, "apiEndpoint", .doc = "Replaces the base URL of BigQuery's REST API."),
     {0},
 };
+
+static const tb_url_form url_form = {.schemes = TB_WORDS("bigquery"),
+                                     .example = "bigquery://PROJECT or bigquery://PROJECT/DATASET",
+                                     .host_field = "project",
+                                     .path = TB_WORDS("allowedDatasets")};
 
 static bool is_set(const char *text)
 {
@@ -97,6 +104,8 @@ static tb_quoting quoting(void *connection)
 const tb_engine tb_bigquery_engine = {
     .type = "bigquery",
     .fields = fields,
+    .url = &url_form,
+    .schema = &tb_bq_schema_reader,
     .config_size = sizeof(bq_source),
     .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_PROTECTED | TB_ENFORCES_TABLE_FORMAT |
                 TB_ENFORCES_DATASETS | TB_ENFORCES_TABLES | TB_ENFORCES_FUNCTIONS | TB_ENFORCES_TABLE_RULES |

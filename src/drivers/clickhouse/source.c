@@ -4,9 +4,13 @@
 #include "base/system.h"
 #include "drivers/clickhouse/answer.h"
 #include "drivers/clickhouse/outcome.h"
+#include "drivers/clickhouse/schema.h"
 #include "drivers/clickhouse/statement.h"
 #include "engine/source.h"
+#include "engine/url_form.h"
 #include "net/http_client.h"
+
+#define HTTP_PORT "8123"
 
 enum { CONNECT_SECONDS = 30, KILL_MS = 500, MAX_STATEMENT = 128 << 20, MAX_SHORT_ANSWER = 1 << 20 };
 
@@ -37,6 +41,29 @@ static const tb_field fields[] = {
     TB_FIELD(source_config, secure, "secure", .doc = "Uses https, whatever the protocol says."),
     {0},
 };
+
+/* A URL that names no protocol means http on that protocol's own port, and https on any other. */
+static bool add_url_defaults(tb_arena *arena, tb_str scheme, tb_url *url, tb_error *err)
+{
+    (void)scheme;
+    (void)err;
+    bool has_port = url->ports.count && *url->ports.items[0];
+    if (has_port && strcmp(url->ports.items[0], HTTP_PORT) == 0 && !tb_pairs_get(url->query, "protocol").data)
+        TB_PUSH(arena, &url->query, (tb_pair){"protocol", TB_STR("http")});
+    if (!has_port && tb_str_is(tb_pairs_get(url->query, "protocol"), "http") && !tb_pairs_get(url->query, "port").data)
+        TB_PUSH(arena, &url->query, (tb_pair){"port", TB_STR(HTTP_PORT)});
+    if (!url->user)
+        url->user = "default";
+    if (!url->path.count)
+        TB_PUSH(arena, &url->path, "default");
+    return true;
+}
+
+static const tb_url_form url_form = {.schemes = TB_WORDS("clickhouse"),
+                                     .example = "clickhouse://USER@HOST/DATABASE",
+                                     .default_port = "8443",
+                                     .path = TB_WORDS("database"),
+                                     .adjust = add_url_defaults};
 
 static bool prepare(tb_source *source, tb_error *err)
 {
@@ -180,6 +207,8 @@ static tb_quoting quoting(void *self)
 const tb_engine tb_clickhouse_engine = {
     .type = "clickhouse",
     .fields = fields,
+    .url = &url_form,
+    .schema = &tb_clickhouse_schema_reader,
     .config_size = sizeof(source_config),
     .enforces = TB_ENFORCES_TABLE_FORMAT,
     .prepare = prepare,

@@ -1,7 +1,8 @@
-/* The four clickhouse tool types. */
+/* The clickhouse tool types. */
 #include "drivers/clickhouse/source.h"
 #include "drivers/clickhouse/statement.h"
 #include "param/decode.h"
+#include "tool/schema.h"
 #include "tool/sql.h"
 
 typedef struct {
@@ -111,6 +112,6 @@ static const tb_tool_type list_tables_tool = {
 
 const tb_driver tb_clickhouse_driver = {
     .engines = (const tb_engine *const[]){&tb_clickhouse_engine, NULL},
-    .tool_types =
-        (const tb_tool_type *const[]){&sql_tool, &execute_sql_tool, &list_databases_tool, &list_tables_tool, NULL},
+    .tool_types = (const tb_tool_type *const[]){&sql_tool, &execute_sql_tool, &list_databases_tool, &list_tables_tool,
+                                                TB_SCHEMA_TOOLS("clickhouse", source_types), NULL},
 };

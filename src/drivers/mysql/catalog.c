@@ -8,16 +8,8 @@
 
 #define MEMORY_SPAN (5 * TB_SECOND)
 
-/* Engines whose tables draw on other tables, and databases that tell of the server. */
-#define IS_PLAIN \
-    "(TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') AND UPPER(ENGINE) NOT IN ('CONNECT', 'FEDERATED', " \
-    "'MRG_MYISAM', 'OQGRAPH', 'SPHINX', 'SPIDER') AND LOWER(TABLE_SCHEMA) NOT IN ('information_schema', 'mysql', " \
-    "'performance_schema', 'sys'))"
-
 #define FOLDED(text) "CAST(LOWER(CONVERT(" text " USING utf8mb4) COLLATE utf8mb4_general_ci) AS BINARY)"
 #define SAME_BUT_FOR_CASE(column) FOLDED(column) " = " FOLDED("%s")
-
-#define ALL_ROWS " LIMIT 1000000" /* whatever sql_select_limit says */
 
 /* All cells, row after row, with "" for NULL. */
 static bool ask_all(tb_mysql_link *link, tb_arena *arena, tb_str sql, tb_names *cells, tb_error *err)
@@ -61,11 +53,11 @@ static bool read_table(tb_mysql_link *link, tb_arena *arena, bool reads_all, tb_
 {
     enum { NAME, TYPE, EXTRA, PRIVILEGES, CELLS };
     const char *condition = is_table(link, arena, table->identity.name);
-    tb_str kind_query =
-        tb_format(arena, "SELECT " IS_PLAIN " FROM information_schema.TABLES WHERE %s" ALL_ROWS, condition);
+    tb_str kind_query = tb_format(
+        arena, "SELECT " TB_MYSQL_IS_PLAIN " FROM information_schema.TABLES WHERE %s" TB_MYSQL_ALL_ROWS, condition);
     tb_str column_query = tb_format(arena,
                                     "SELECT COLUMN_NAME, DATA_TYPE, UPPER(EXTRA), PRIVILEGES FROM "
-                                    "information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION" ALL_ROWS,
+                                    "information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION" TB_MYSQL_ALL_ROWS,
                                     condition);
     tb_names is_plain = {0}, cells = {0};
     if (!ask_all(link, arena, kind_query, &is_plain, err) || !ask_all(link, arena, column_query, &cells, err))
@@ -207,9 +199,11 @@ static bool find_schema(tb_mysql_link *link, tb_arena *arena, tb_table_search *s
     tb_names found = {0}, tables = {0};
     tb_str schema_query =
         tb_format(arena, "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = %s LIMIT 1", schema);
-    tb_str table_query = tb_format(
-        arena, "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s AND " IS_PLAIN ALL_ROWS,
-        schema);
+    tb_str table_query =
+        tb_format(arena,
+                  "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s AND " TB_MYSQL_IS_PLAIN
+                      TB_MYSQL_ALL_ROWS,
+                  schema);
     if (!ask_all(link, arena, schema_query, &found, err) || !ask_all(link, arena, table_query, &tables, err))
         return false;
     search->exists = found.count > 0;
@@ -231,8 +225,8 @@ bool tb_mysql_find(tb_mysql_link *link, tb_arena *arena, tb_table_search *search
     const char *condition = anywhere
                                 ? tb_format(arena, "TABLE_NAME = %s", tb_mysql_literal(link, arena, name.name)).data
                                 : is_table(link, arena, name);
-    tb_str sql =
-        tb_format(arena, "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE %s" ALL_ROWS, condition);
+    tb_str sql = tb_format(
+        arena, "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE %s" TB_MYSQL_ALL_ROWS, condition);
     tb_names cells = {0};
     if (!ask_all(link, arena, sql, &cells, err))
         return false;

@@ -4,6 +4,14 @@
 #include "base/map.h"
 #include "engine/sql_verbs.h"
 
+/* Engines whose tables draw on other tables, and databases that tell of the server. */
+#define TB_MYSQL_IS_PLAIN \
+    "(TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') AND UPPER(ENGINE) NOT IN ('CONNECT', 'FEDERATED', " \
+    "'MRG_MYISAM', 'OQGRAPH', 'SPHINX', 'SPIDER') AND LOWER(TABLE_SCHEMA) NOT IN ('information_schema', 'mysql', " \
+    "'performance_schema', 'sys'))"
+
+#define TB_MYSQL_ALL_ROWS " LIMIT 1000000" /* whatever sql_select_limit says */
+
 struct tb_mysql_link;
 
 /* The tables that a link has described. Zeroed is empty; release its arena with the link. */

@@ -1,9 +1,12 @@
 /* The `mysql` source, the databases that speak its protocol, and their tool types. */
 #include "build_info.h"
 #include "drivers/mysql/options.h"
+#include "drivers/mysql/schema.h"
+#include "drivers/mysql/url.h"
 #include "drivers/mysql/verbs.h"
 #include "drivers/mysql/worker.h"
 #include "policy/pipeline.h"
+#include "tool/schema.h"
 #include "tool/sql.h"
 
 #define FIELD(member, name, ...) TB_FIELD(tb_mysql_config, member, name, __VA_ARGS__)
@@ -47,11 +50,11 @@ static bool prepare(tb_source *source, tb_error *err)
 #define GUARDS \
     (TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_FUNCTIONS | TB_ENFORCES_ROWS_AFFECTED)
 
-#define ENGINE(name, its_fields, guards, ...) \
+#define ENGINE(name, its_fields, its_url, its_reader, guards, ...) \
     &(const tb_engine) \
     { \
-        .type = (name), .variant = &(const tb_mysql_variant){__VA_ARGS__}, .library = TB_LIBRARY_MARIADB, \
-        .fields = (its_fields), .config_size = sizeof(tb_mysql_config), \
+        .type = (name), .url = (its_url), .schema = (its_reader), .variant = &(const tb_mysql_variant){__VA_ARGS__}, \
+        .library = TB_LIBRARY_MARIADB, .fields = (its_fields), .config_size = sizeof(tb_mysql_config), \
         .enforces = (guards) | TB_ENFORCES_TABLE_FORMAT, .placeholders = TB_PLACEHOLDERS_MYSQL, .prepare = prepare, \
         .connect = tb_mysql_worker_open, .usable = tb_mysql_worker_is_usable, .ping = tb_mysql_worker_ping, \
         TB_SQL_ENGINE(&tb_mysql_verbs), .quoting = tb_mysql_worker_quoting, .cancel = tb_mysql_worker_cancel, \
@@ -59,20 +62,24 @@ static bool prepare(tb_source *source, tb_error *err)
     }
 
 static const tb_engine *const engines[] = {
-    ENGINE("mysql", mysql_fields, GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST, .is_mysql = true),
-    ENGINE("cloud-sql-mysql", cloud_sql_fields, GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST,
-           .is_mysql = true, .is_cloud_sql = true),
-    ENGINE("tidb", tidb_fields, GUARDS, .lacks_read_only = true, .tls_domain = ".tidbcloud.com"),
-    ENGINE("oceanbase", oceanbase_fields, GUARDS, 0),
-    ENGINE("singlestore", singlestore_fields, GUARDS, .lacks_read_only = true, .prefers_tls = true,
-           .preference = "SET vector_type_project_format = JSON"),
-    ENGINE("mindsdb", mindsdb_fields, 0, .lacks_read_only = true, .lacks_sessions = true),
+    ENGINE("mysql", mysql_fields, &tb_mysql_url, &tb_mysql_schema_reader,
+           GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST, .is_mysql = true),
+    ENGINE("cloud-sql-mysql", cloud_sql_fields, NULL, &tb_mysql_schema_reader,
+           GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST, .is_mysql = true, .is_cloud_sql = true),
+    ENGINE("tidb", tidb_fields, &tb_tidb_url, &tb_mysql_schema_reader, GUARDS, .lacks_read_only = true,
+           .tls_domain = ".tidbcloud.com"),
+    ENGINE("oceanbase", oceanbase_fields, &tb_oceanbase_url, &tb_mysql_schema_reader, GUARDS, 0),
+    ENGINE("singlestore", singlestore_fields, &tb_singlestore_url, &tb_mysql_schema_reader, GUARDS,
+           .lacks_read_only = true, .prefers_tls = true, .preference = "SET vector_type_project_format = JSON"),
+    ENGINE("mindsdb", mindsdb_fields, &tb_mindsdb_url, &tb_mindsdb_schema_reader, 0, .lacks_read_only = true,
+           .lacks_sessions = true),
     NULL,
 };
 
 #define TOOL_TYPES(prefix, ...) \
     &(const tb_tool_type)TB_SQL_TOOL(prefix "-sql", TB_WORDS(__VA_ARGS__)), \
-        &(const tb_tool_type)TB_EXECUTE_SQL_TOOL(prefix "-execute-sql", TB_WORDS(__VA_ARGS__))
+        &(const tb_tool_type)TB_EXECUTE_SQL_TOOL(prefix "-execute-sql", TB_WORDS(__VA_ARGS__)), \
+        TB_SCHEMA_TOOLS(prefix, TB_WORDS(__VA_ARGS__))
 
 static const tb_tool_type *const tool_types[] = {
     TOOL_TYPES("mysql", "mysql", "cloud-sql-mysql", "mindsdb", "oceanbase"),

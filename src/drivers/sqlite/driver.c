@@ -1,8 +1,11 @@
-/* The `sqlite` source and its two tool types. */
+/* The `sqlite` source and its tool types. */
 #include "base/encoding.h"
 #include "drivers/sqlite/connection.h"
+#include "drivers/sqlite/schema.h"
 #include "drivers/sqlite/verbs.h"
+#include "engine/url_form.h"
 #include "policy/pipeline.h"
+#include "tool/schema.h"
 #include "tool/sql.h"
 
 #include <errno.h>
@@ -13,6 +16,9 @@ static const tb_field fields[] = {
              .doc = "A file's path, :memory:, or a file: URI; ?_pragma=name(value) sets a pragma."),
     {0},
 };
+
+static const tb_url_form url = {
+    .schemes = TB_WORDS("sqlite"), .example = "sqlite:FILE", .path = TB_WORDS("database"), .names_file = true};
 
 static bool read_options(tb_arena *arena, tb_sqlite_config *config, tb_str options, tb_error *err)
 {
@@ -41,8 +47,7 @@ static bool check_exists(tb_arena *arena, tb_str path, bool is_uri, tb_error *er
     if (is_uri && tb_url_decode(arena, path, TB_URL_PATH, &decoded))
         path = decoded;
     return access(tb_str_copy(arena, path).data, F_OK) == 0 || errno != ENOENT ||
-           tb_fail(err, TB_ERR_CONFIG,
-                   "the file that \"database\" names does not exist; serving would create an empty one");
+           tb_fail(err, TB_ERR_CONFIG, "the file \"%.*s\" does not exist", TB_STR_ARG(path));
 }
 
 static bool prepare(tb_source *source, tb_error *err)
@@ -65,12 +70,25 @@ static bool prepare(tb_source *source, tb_error *err)
     return config->is_private || !source->must_exist || check_exists(&source->arena, path, is_uri, err);
 }
 
+/* Opening reads nothing, and so succeeds on any file. One that is only busy may still be a database. */
+static bool is_database(tb_sqlite *connection, const tb_stop *stop, tb_error *err)
+{
+    tb_sqlite_heap_enter(&connection->heap, 0, stop);
+    int code = sqlite3_exec(connection->db, "PRAGMA schema_version", NULL, NULL, NULL);
+    tb_sqlite_heap_leave(&connection->heap);
+    return code != SQLITE_NOTADB || tb_fail(err, TB_ERR_TOOL, "the file is not a SQLite database");
+}
+
 static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *err)
 {
     tb_sqlite_config *config = source->config;
     if (config->only_connection)
         return config->only_connection;
     tb_sqlite *connection = tb_sqlite_open(config, source->is_read_only, stop, err);
+    if (connection && source->must_exist && !is_database(connection, stop, err)) {
+        tb_sqlite_close(connection);
+        return NULL;
+    }
     if (connection && config->is_private) {
         connection->outlives_workers = true;
         config->only_connection = connection;
@@ -108,6 +126,8 @@ static void cancel(void *connection)
 static const tb_engine engine = {
     .type = "sqlite",
     .fields = fields,
+    .url = &url,
+    .schema = &tb_sqlite_schema_reader,
     .config_size = sizeof(tb_sqlite_config),
     .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_FUNCTIONS |
                 TB_ENFORCES_TABLE_RULES | TB_ENFORCES_ROWS_AFFECTED | TB_ENFORCES_TABLE_FORMAT,
@@ -127,5 +147,6 @@ static const tb_tool_type execute_sql_tool = TB_EXECUTE_SQL_TOOL("sqlite-execute
 
 const tb_driver tb_sqlite_driver = {
     .engines = (const tb_engine *const[]){&engine, NULL},
-    .tool_types = (const tb_tool_type *const[]){&sql_tool, &execute_sql_tool, NULL},
+    .tool_types =
+        (const tb_tool_type *const[]){&sql_tool, &execute_sql_tool, TB_SCHEMA_TOOLS("sqlite", source_types), NULL},
 };

@@ -1,0 +1,6 @@
+/* The catalogue's facts, for describe_schema and search_schema. */
+#pragma once
+
+#include "schema/reader.h"
+
+extern const tb_schema_reader tb_clickhouse_schema_reader;

@@ -1,0 +1,105 @@
+"""`toolbox init`, and the file that it writes."""
+
+import pytest
+import yaml
+
+from support.bigquery import BASE, PROJECT
+from support.databases import PASSWORD
+from support.rentals import NAMES, TABLES, described, lines_of, url_of
+from support.system import HOST
+
+ENV = {"DATABASE_PASSWORD": PASSWORD}
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mariadb"])
+def url(request):
+    database = request.getfixturevalue(request.param)
+    database.sql(TABLES)
+    if request.param == "sqlite":
+        return url_of(database)
+    user = f"init_{database.name}"
+    if request.param == "postgres":
+        database.sql(f"CREATE ROLE {user} LOGIN PASSWORD '{PASSWORD}'; GRANT SELECT ON {', '.join(NAMES)} TO {user}")
+    else:
+        database.sql(f"CREATE USER {user}@'{HOST}' IDENTIFIED BY '{PASSWORD}'; GRANT SELECT ON * TO {user}@'{HOST}'")
+    return url_of(database, user=user)
+
+
+def init(toolbox, *words, **options):
+    """The file's text, and its source."""
+    done = toolbox.run("init", *words, **options)
+    assert done.returncode == 0, done.stderr
+    text = (toolbox.dir / "tools.yaml").read_text()
+    return text, next(yaml.safe_load_all(text))
+
+
+def test_the_file_lists_the_tables_and_hides_secrets(toolbox, url):
+    text, source = init(toolbox, url)
+    assert PASSWORD not in text
+    assert source["allowedTables"] == NAMES
+    assert source["hiddenColumns"] == ["*.api_key", "*.password_hash"]
+    assert toolbox.run("validate", "--strict", "--allow-unset").returncode == 0
+    client = toolbox.serve(env=ENV).client()
+    assert list(lines_of(described(client))) == NAMES
+    (table,) = client.rows("execute_sql", {"sql": "SELECT * FROM members"})
+    assert table["columns"] == ["id", "shop_id", "email", "token_count"]
+
+    again = toolbox.run("init", url, "--tenant-column", "shop_id")
+    assert again.returncode == 1 and "overwrites nothing" in again.stderr
+    assert (toolbox.dir / "tools.yaml").read_text() == text
+
+
+def test_a_tenant_column_filters_along_foreign_keys(toolbox, url):
+    text, source = init(toolbox, "--tenant-column", "shop_id", env={"TOOLBOX_DATABASE": url})
+    assert list(source["rowFilters"]) == ["damages", "hires", "legs", "members", "shops"]
+    assert "  # emails: true\n  # models: true\n" in text
+    client = toolbox.serve(env=ENV).client()
+    assert client.tools()["execute_sql"]["secureInputSchema"]["properties"]["shop_id"]["type"] == "integer"
+    assert list(lines_of(described(client))) == list(source["rowFilters"])
+    seen = {"what FROM damages": "chain", "id FROM hires": 200, "km FROM legs": 7, "name FROM shops": "south"}
+    for query, cell in seen.items():
+        assert client.rows("execute_sql", {"sql": f"SELECT {query}"}, {"shop_id": 2})[0]["rows"] == [[cell]]
+    assert "not in the allowed list" in client.tool_error(
+        "execute_sql", {"sql": "SELECT * FROM emails"}, {"shop_id": 2}
+    )
+
+
+def test_odd_names_stay_names(toolbox, postgres):
+    postgres.sql("""
+        CREATE SCHEMA "a b"; CREATE TABLE "a b"."${HOME}: #" ("Org" text PRIMARY KEY, "apiToken" text, "x\n- y" int);
+        CREATE TABLE "order" (up text NOT NULL REFERENCES "a b"."${HOME}: #", "PasswordDigest" text);
+        CREATE TABLE "line\nbreak: true" (n int); CREATE TABLE "no" (org text);
+        INSERT INTO "a b"."${HOME}: #" VALUES ('acme'), ('globex'); INSERT INTO "order" VALUES ('acme'), ('globex')""")
+    text, source = init(toolbox, url_of(postgres) + "?sslpassword=key-phrase", "--tenant-column", "org")
+    assert "key-phrase" not in text and source["queryParams"] == {"sslpassword": "${DATABASE_SSLPASSWORD}"}
+    assert list(source["rowFilters"]) == ['"a b"."${HOME}: #"', "no", "order"]
+    arguments = {"sql": 'SELECT * FROM "order"', "org": "acme"}
+    table = toolbox.invoke("execute_sql", arguments, env=ENV | {"DATABASE_SSLPASSWORD": ""})
+    assert (table["columns"], table["rows"]) == (["up"], [["acme"]])
+
+
+def test_bigquery(toolbox, google):
+    google.routes[f"{BASE}/datasets"] = {"datasets": [{"datasetReference": {"datasetId": "web"}}]}
+    for name in "events_20240101", "events_20240102", "users":
+        google.add_table(f"web.{name}", {"tenant": "STRING", "session_token": "STRING"})
+    _, source = init(
+        toolbox, f"bigquery://{PROJECT}?apiEndpoint={google.url}", "--tenant-column=tenant", env=google.env
+    )
+    assert source["rowFilters"] == {"web.events_*": "tenant = :tenant", "web.users": "tenant = :tenant"}
+    assert (source["hiddenColumns"], source["maximumBytesBilled"]) == (["*.session_token"], 10**10)
+
+
+def test_a_fault_leaves_no_file(toolbox, sqlite):
+    def fault(*words):
+        done = toolbox.run("init", *words)
+        assert done.returncode == 1 and not list(toolbox.dir.iterdir())
+        (line,) = done.stderr.splitlines()
+        return line
+
+    assert "needs a database's URL" in fault()
+    assert "does not exist" in fault("sqlite:absent.db")
+    sqlite.sql("CREATE TABLE t (n); DROP TABLE t")
+    assert "no tables" in fault(url_of(sqlite))
+    sqlite.sql(TABLES)
+    assert 'no table has a column "shopid"; did you mean "shop_id"?' in fault(url_of(sqlite), "--tenant-column=shopid")
+    assert "only letters" in fault(url_of(sqlite), "--tenant-column=a b")
