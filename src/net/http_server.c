@@ -534,6 +534,11 @@ bool tb_http_server_on_loopback(const tb_http_server *server)
     return server->listener.on_loopback;
 }
 
+void tb_http_server_replace_tls(tb_http_server *server, tb_tls *tls)
+{
+    server->options.tls = tls;
+}
+
 void tb_http_server_drain(tb_http_server *server)
 {
     if (server->draining)

@@ -39,6 +39,9 @@ tb_http_server *tb_http_server_start(struct event_base *loop, const tb_http_serv
 int tb_http_server_port(const tb_http_server *server);
 bool tb_http_server_on_loopback(const tb_http_server *server);
 
+/* For the connections to come, of a server that has TLS already. The open ones keep theirs, so it may be freed. */
+void tb_http_server_replace_tls(tb_http_server *server, tb_tls *tls);
+
 /* Stops listening, and closes each connection as soon as it is between requests. */
 void tb_http_server_drain(tb_http_server *server);
 bool tb_http_server_is_busy(const tb_http_server *server);

@@ -12,7 +12,8 @@ typedef struct {
     tb_mailbox mailbox;
     tb_catalog *catalog; /* the one in service */
     tb_mcp *mcp;
-    size_t unfinished; /* requests and threads that will still come back to the loop */
+    struct tb_http_server *https; /* the front end's, if it serves TLS; gone soon after `stopping` is set */
+    size_t unfinished;            /* requests and threads that will still come back to the loop */
     bool stopping;
 } tb_server;
 

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "catalog/load.h"
 #include "net/backoff.h"
+#include "net/http_server.h"
 #include "os/file.h"
 #include "server/observe.h"
 
@@ -22,15 +23,36 @@ static const tb_backoff retry_backoff = {.first = TB_SECOND, .longest = 300 * TB
 /* A notice from the kernel only prompts a look; the fingerprint alone tells whether anything changed. So other files
  * in the folder have no effect, and a swapped symbolic link is a change like any other. */
 typedef struct {
-    uint64_t fingerprint;
+    uint64_t fingerprint, tls_fingerprint;
     bool has_empty_file;
     bool is_blind; /* a path could not be watched, so its return would bring no notice */
 } snapshot;
 
 /* Also renews the watches, since a path may now lead to another file. */
+static uint64_t look_at_files(const tb_reloader *reloader, tb_arena *scratch, tb_names files, snapshot *seen)
+{
+    tb_buf facts = tb_buf_new(scratch, TB_NO_LIMIT);
+    TB_EACH (path, files) {
+        seen->is_blind |= !tb_watch_add(&reloader->watch, *path, false);
+        tb_file_stamp file;
+        if (!tb_file_stamp_of(*path, &file)) /* a pipe cannot be read twice */
+            continue;
+        seen->has_empty_file |= file.size == 0;
+        tb_buf_add_text(&facts, *path);
+        tb_buf_add(&facts, (tb_str){(const char *)&file, sizeof file});
+    }
+    return tb_hash(tb_buf_str(&facts));
+}
+
+static bool serves_tls(const tb_server_options *options)
+{
+    return options->tls_cert && options->tls_key && !options->stdio;
+}
+
 static snapshot look(const tb_reloader *reloader)
 {
-    const tb_catalog_origin *origin = &reloader->server->options->origin;
+    const tb_server_options *options = reloader->server->options;
+    const tb_catalog_origin *origin = &options->origin;
     tb_arena scratch = {0};
     tb_names files = {0};
     snapshot seen = {0};
@@ -38,17 +60,10 @@ static snapshot look(const tb_reloader *reloader)
         seen.is_blind = !tb_watch_add(&reloader->watch, origin->folder, true);
     tb_config_files(&scratch, &(tb_load_options){.files = origin->files, .folder = origin->folder}, &files,
                     &(tb_error){.arena = &scratch});
-    tb_buf facts = tb_buf_new(&scratch, TB_NO_LIMIT);
-    TB_EACH (path, files) {
-        seen.is_blind |= !tb_watch_add(&reloader->watch, *path, false);
-        tb_file_stamp file;
-        if (!tb_file_stamp_of(*path, &file)) /* a pipe cannot be read twice */
-            continue;
-        seen.has_empty_file |= file.size == 0;
-        tb_buf_add_text(&facts, *path);
-        tb_buf_add(&facts, (tb_str){(const char *)&file, sizeof file});
-    }
-    seen.fingerprint = tb_hash(tb_buf_str(&facts));
+    seen.fingerprint = look_at_files(reloader, &scratch, files, &seen);
+    if (serves_tls(options))
+        seen.tls_fingerprint = look_at_files(
+            reloader, &scratch, tb_names_of(&scratch, TB_WORDS(options->tls_cert, options->tls_key)), &seen);
     tb_arena_release(&scratch);
     return seen;
 }
@@ -135,6 +150,60 @@ static void reload(tb_reloader *reloader, uint64_t fingerprint)
     tb_arena_release(&scratch);
 }
 
+typedef struct tb_renewal {
+    tb_arena arena;
+    tb_letter letter;
+    tb_reloader *reloader;
+    tb_tls *tls;
+} renewal;
+
+void tb_reloader_free(tb_reloader *reloader)
+{
+    if (reloader->renewal)
+        tb_arena_release(&reloader->renewal->arena);
+    reloader->renewal = NULL;
+}
+
+static void put_certificate_in_service(tb_letter *letter)
+{
+    renewal *fresh = TB_OWNER_OF(letter, renewal, letter);
+    tb_reloader *reloader = fresh->reloader;
+    if (reloader->server->stopping) {
+        tb_arena_release(&fresh->arena);
+        return;
+    }
+    tb_http_server_replace_tls(reloader->server->https, fresh->tls);
+    tb_reloader_free(reloader);
+    reloader->renewal = fresh;
+    tb_log(TB_INFO, "Reloaded the TLS certificate");
+}
+
+/* The two files may be replaced one after the other. The first try then fails, and the second file brings another. */
+static void reload_certificate(tb_reloader *reloader, uint64_t fingerprint)
+{
+    const tb_server_options *options = reloader->server->options;
+    renewal *fresh = tb_alloc_owner(sizeof *fresh);
+    tb_error err = {.arena = &fresh->arena};
+    reloader->loaded_tls = fingerprint;
+    fresh->reloader = reloader;
+    fresh->letter.deliver = put_certificate_in_service;
+    fresh->tls = tb_tls_new(&fresh->arena, options->tls_cert, options->tls_key, &err);
+    if (fresh->tls) {
+        tb_mailbox_post(&reloader->server->mailbox, &fresh->letter);
+        return;
+    }
+    tb_log(TB_ERROR, "unable to reload the TLS certificate; the previous one stays in service: %s", err.message.data);
+    tb_arena_release(&fresh->arena);
+}
+
+static bool has_settled(tb_reloader *reloader, snapshot seen)
+{
+    if (!tb_sleep(seen.has_empty_file ? EMPTY_SETTLE_TIME : SETTLE_TIME, &reloader->stop))
+        return false;
+    snapshot now = look(reloader);
+    return now.fingerprint == seen.fingerprint && now.tls_fingerprint == seen.tls_fingerprint;
+}
+
 static void *run(void *context)
 {
     tb_reloader *reloader = context;
@@ -143,10 +212,14 @@ static void *run(void *context)
     while (!tb_stopped(&reloader->stop)) {
         snapshot seen = look(reloader);
         bool retry_is_due = reloader->retry_at && tb_now() >= reloader->retry_at;
-        if (seen.fingerprint == reloader->loaded && !retry_is_due)
+        bool has_new_certificate = seen.tls_fingerprint != reloader->loaded_tls;
+        if (seen.fingerprint == reloader->loaded && !retry_is_due && !has_new_certificate)
             await_notice(reloader, seen);
-        else if (tb_sleep(seen.has_empty_file ? EMPTY_SETTLE_TIME : SETTLE_TIME, &reloader->stop) &&
-                 look(reloader).fingerprint == seen.fingerprint)
+        else if (!has_settled(reloader, seen))
+            continue;
+        else if (has_new_certificate)
+            reload_certificate(reloader, seen.tls_fingerprint);
+        else
             reload(reloader, seen.fingerprint);
     }
     tb_mailbox_post(&reloader->server->mailbox, &reloader->farewell);
@@ -166,9 +239,13 @@ void tb_reloader_init(tb_reloader *reloader, tb_server *server)
 {
     const tb_server_options *options = server->options;
     *reloader = (tb_reloader){.server = server, .watch = TB_WATCH_CLOSED, .farewell.deliver = clean_up};
-    reloader->enabled = !options->disable_reload && (options->origin.files.count || options->origin.folder);
-    if (reloader->enabled)
-        reloader->loaded = look(reloader).fingerprint;
+    reloader->enabled =
+        !options->disable_reload && (options->origin.files.count || options->origin.folder || serves_tls(options));
+    if (!reloader->enabled)
+        return;
+    snapshot seen = look(reloader);
+    reloader->loaded = seen.fingerprint;
+    reloader->loaded_tls = seen.tls_fingerprint;
 }
 
 void tb_reloader_start(tb_reloader *reloader)

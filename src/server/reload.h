@@ -1,4 +1,5 @@
-/* Watches the configuration's files, and loads them anew on a thread of its own. The loop only swaps catalogs. */
+/* Watches the configuration's files and the TLS certificate, and loads them anew on a thread of its own. The loop
+ * only swaps in what has loaded. */
 #pragma once
 
 #include "os/watch.h"
@@ -10,6 +11,8 @@ typedef struct {
     uint64_t loaded;                /* the files' fingerprint when they were last read */
     int64_t retry_at, failed_tries; /* `retry_at` is 0 unless those files await a source or an issuer */
     tb_catalog *latest;             /* the thread's own reference */
+    uint64_t loaded_tls;            /* the same for the certificate and its key */
+    struct tb_renewal *renewal;     /* the loop's: holds the certificate in service, unless that is still the first */
     tb_watch watch;
     tb_stop stop;
     tb_letter farewell;
@@ -18,6 +21,9 @@ typedef struct {
 /* Comes before the first load, so that an edit during that load is not missed. */
 void tb_reloader_init(tb_reloader *reloader, tb_server *server);
 void tb_reloader_start(tb_reloader *reloader);
+
+/* Once the front end has ended. */
+void tb_reloader_free(tb_reloader *reloader);
 
 /* Does not block. The thread counts among the server's `unfinished` until it has ended. */
 void tb_reloader_stop(tb_reloader *reloader);

@@ -191,6 +191,7 @@ bool tb_serve(const tb_server_options *options, tb_error *err)
     if (started) {
         tb_reloader_start(&p.reloader);
         event_base_dispatch(p.server.loop);
+        tb_reloader_free(&p.reloader);
     }
     if (!p.server.unfinished)
         tb_arena_release(&p.arena);

@@ -65,6 +65,7 @@ static bool start_listening(tb_site *site, tb_arena *arena, tb_error *err)
             return false;
     }
     site->http = tb_http_server_start(site->server->loop, &http, err);
+    site->server->https = http.tls ? site->http : NULL;
     return site->http;
 }
 
