@@ -83,6 +83,7 @@
     bindAllowedTables: true
     parameters:
       - {name: limit, type: integer, default: 50, description: The most rows to return.}
+    limitedBy: limit
     statement: |
       SELECT schemaname AS schema_name, relname AS relation_name, n_live_tup AS live_tuples, n_dead_tup AS dead_tuples,
         round(100.0 * n_dead_tup / greatest(n_live_tup + n_dead_tup, 1), 2) AS dead_tuple_percentage,

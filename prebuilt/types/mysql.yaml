@@ -146,6 +146,7 @@ parameters:
   - {name: min_duration_secs, type: integer, description: Only those that have run for this many seconds., default: 0}
   - {name: limit, type: integer, description: The most rows to return., default: 100}
 bindAllowedTables: true
+limitedBy: limit
 statement: |
   SELECT processlist_id, query, trx_started, trx_duration_seconds, trx_wait_duration_seconds, query_time, trx_state,
     process_state, user, trx_rows_locked, trx_rows_modified, db
@@ -182,6 +183,7 @@ parameters:
     description: The database that an empty table_schema stands for.
     required: false
 bindAllowedTables: true
+limitedBy: limit
 statement: |
   SELECT thread_id, process_id, table_schema, table_name, lock_type, lock_mode, lock_status, transaction_state,
     current_operation, query
@@ -220,6 +222,7 @@ parameters:
   - {name: data_free_threshold_bytes, type: integer, description: Only tables with this many unused bytes., default: 1}
   - {name: limit, type: integer, description: The most rows to return., default: 10}
 bindAllowedTables: true
+limitedBy: limit
 statement: |
   SELECT table_schema, table_name, data_size, index_size, data_free, fragmentation_percentage FROM (
     SELECT t.TABLE_SCHEMA AS table_schema, t.TABLE_NAME AS table_name, t.DATA_LENGTH AS data_size,
@@ -251,6 +254,7 @@ parameters:
   - {name: limit, type: integer, description: The most rows to return., default: 10}
   - *connected_schema
 bindAllowedTables: true
+limitedBy: limit
 statement: |
   SELECT table_schema, table_name, ROUND(bytes / 1048576, 2) AS size_MB, row_count,
     ROUND(total_latency / 1000000000000, 2) AS total_latency_secs, rows_fetched, rows_inserted, rows_updated, rows_deleted,
@@ -288,6 +292,7 @@ parameters:
   - *any_schema
   - {name: limit, type: integer, description: The most rows to return., default: 50}
 bindAllowedTables: true
+limitedBy: limit
 statement: |
   SELECT table_schema, table_name FROM (
     SELECT t.TABLE_SCHEMA AS table_schema, t.TABLE_NAME AS table_name, arg.most,
@@ -312,6 +317,7 @@ parameters:
   - {name: limit, type: integer, description: The most rows to return., default: 10}
   - *connected_schema
 bindAllowedTables: true
+limitedBy: limit
 statement: |
   SELECT SCHEMA_NAME AS db, IF(allowed IS NULL, DIGEST_TEXT, NULL) AS query, COUNT_STAR AS execution_count,
     ROUND(SUM_TIMER_WAIT / 1000000000, 2) AS total_latency_ms, ROUND(AVG_TIMER_WAIT / 1000000000, 2) AS average_latency_ms,

@@ -159,6 +159,7 @@ parameters:
     default: ""
     description: Application names to leave out, separated by commas.
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT pid, usename AS "user", datname, application_name, client_addr, state, wait_event_type, wait_event,
     backend_start, xact_start, query_start, now() - query_start AS query_duration,
@@ -199,6 +200,7 @@ parameters:
     default: ""
     description: Either size or commit, largest first. By name otherwise.
   - {name: limit, type: integer, default: 10, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT * FROM (
     SELECT d.datname AS database_name, d.datallowconn AS is_connectable, pg_get_userbyid(d.datdba) AS database_owner,
@@ -232,6 +234,7 @@ parameters:
   - {name: index_name, type: string, default: "", description: Keep only indexes whose name contains this text.}
   - {name: only_unused, type: boolean, default: false, description: Keep only indexes that were never scanned.}
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT n.nspname AS schema_name, c.relname AS table_name, i.relname AS index_name, m.amname AS index_type,
     x.indisunique AS is_unique, x.indisprimary AS is_primary, pg_get_indexdef(i.oid) AS index_definition,
@@ -286,6 +289,7 @@ annotations: {readOnlyHint: true}
 parameters:
   - {name: setting_name, type: string, default: "", description: Keep only settings whose name contains this text.}
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT name, setting AS current_value, unit, short_desc, source,
     CASE context WHEN 'postmaster' THEN 'Yes' WHEN 'sighup' THEN 'No (Reload sufficient)' ELSE 'No' END
@@ -315,6 +319,7 @@ parameters:
     default: ""
     description: Schema names, separated by commas. Empty means all.
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT p.pubname AS publication_name, n.nspname AS schema_name, c.relname AS table_name,
     p.puballtables AS publishes_all_tables, p.pubinsert AS publishes_inserts, p.pubupdate AS publishes_updates,
@@ -343,6 +348,7 @@ parameters:
     default: ""
     description: Keep only queries whose database's name contains this text.
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT d.datname, CASE WHEN $3::jsonb IS NULL THEN s.query END AS query, s.calls, s.total_exec_time,
     s.min_exec_time, s.max_exec_time, s.mean_exec_time, s.rows, s.shared_blks_hit, s.shared_blks_read
@@ -359,6 +365,7 @@ annotations: {readOnlyHint: true}
 parameters:
   - {name: role_name, type: string, default: "", description: Keep only roles whose name contains this text.}
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT r.rolname AS role_name, r.oid, r.rolconnlimit AS connection_limit, r.rolsuper AS is_superuser,
     r.rolinherit AS inherits_privileges, r.rolcreaterole AS can_create_roles, r.rolcreatedb AS can_create_db,
@@ -382,6 +389,7 @@ parameters:
   - {name: schema_name, type: string, default: "", description: Keep only schemas whose name contains this text.}
   - {name: owner, type: string, default: "", description: Keep only schemas whose owner's name contains this text.}
   - {name: limit, type: integer, default: 10, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT n.nspname AS schema_name, pg_get_userbyid(n.nspowner) AS owner,
     (SELECT coalesce(json_object_agg(grantee, privileges), '{}') FROM (
@@ -416,6 +424,7 @@ parameters:
     description: Keep only sequences whose schema's name contains this text.
   - {name: sequence_name, type: string, default: "", description: Keep only sequences whose name contains this text.}
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT c.relname AS sequence_name, n.nspname AS schema_name, s.sequenceowner AS sequence_owner, s.data_type,
     s.start_value, s.min_value, s.max_value, s.increment_by, s.last_value
@@ -475,6 +484,7 @@ parameters:
     required: false
     description: One of size, dead_rows, idx_scan and seq_scan; largest first.
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT * FROM (
     SELECT n.nspname AS schema_name, c.relname AS table_name, pg_get_userbyid(c.relowner) AS owner,
@@ -504,6 +514,7 @@ parameters:
     default: ""
     description: Keep only tablespaces whose name contains this text.
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT spcname AS tablespace_name, pg_get_userbyid(spcowner) AS owner_name,
     CASE WHEN has_tablespace_privilege(oid, 'CREATE') THEN pg_tablespace_size(oid) END AS size_in_bytes,
@@ -530,6 +541,7 @@ parameters:
     default: ""
     description: Keep only triggers whose table's name contains this text.
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT g.tgname AS trigger_name, n.nspname AS schema_name, c.relname AS table_name,
     CASE g.tgenabled WHEN 'O' THEN 'ENABLED' WHEN 'D' THEN 'DISABLED' WHEN 'R' THEN 'REPLICA' ELSE 'ALWAYS' END
@@ -552,13 +564,14 @@ statement: |
 name: postgres-list-views
 type: postgres-sql
 description: >-
-  Lists the user views, with their owner and definition.
+  Lists the user views and materialized views, with their owner and definition.
 annotations: {readOnlyHint: true}
 bindAllowedTables: true
 parameters:
   - {name: view_name, type: string, default: "", description: Keep only views whose name contains this text.}
   - {name: schema_name, type: string, default: "", description: Keep only views whose schema's name contains this text.}
   - {name: limit, type: integer, default: 50, description: The most rows to return.}
+limitedBy: limit
 statement: |
   WITH shown AS (
     SELECT c.oid, c.relname, c.relkind, c.relowner, n.nspname
@@ -573,7 +586,7 @@ statement: |
       WHERE r.ev_class = n.oid AND d.refclassid = 'pg_class'::regclass AND d.refobjid NOT IN (SELECT oid FROM shown)
     ) THEN pg_get_viewdef(n.oid) END AS definition
   FROM shown n
-  WHERE n.relkind = 'v' AND n.nspname !~ '^(pg_|information_schema$)'
+  WHERE n.relkind IN ('v', 'm') AND n.nspname !~ '^(pg_|information_schema$)'
     AND n.relname ILIKE '%' || $1 || '%' AND n.nspname ILIKE '%' || $2 || '%'
   ORDER BY 1, 2
   LIMIT $3
@@ -590,6 +603,7 @@ parameters:
     default: 5 minutes
     description: Keep only transactions that are this old, such as 30 seconds.
   - {name: limit, type: integer, default: 20, description: The most rows to return.}
+limitedBy: limit
 statement: |
   SELECT pid, datname, usename, application_name AS appname, client_addr, state, now() - backend_start AS conn_age,
     now() - xact_start AS xact_age, now() - query_start AS query_age, now() - state_change AS last_activity_age,

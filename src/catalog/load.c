@@ -1,5 +1,7 @@
 #include "catalog/loader.h"
 #include "tool/embedding.h"
+#include "tool/schema.h"
+#include "tool/sql_description.h"
 
 static void *(*const loaders[TB_KIND_COUNT])(tb_loader *, tb_decoder *, const tb_declared *) = {
     [TB_KIND_SOURCE] = tb_load_source,
@@ -99,6 +101,22 @@ static void declare(tb_loader *loader, const tb_definition *definition)
     }
 }
 
+/* A refusal of a table names the first tool that describes the same source. */
+static void point_at_schema_tools(tb_loader *loader)
+{
+    tb_map by_source = {0};
+    TB_EACH (declared, loader->declared[TB_KIND_TOOL].list) {
+        const tb_tool *tool = (*declared)->loaded;
+        if (tool && tb_tool_describes_schema(tool) && !tb_map_get(&by_source, tb_str_of(tool->source->name)))
+            tb_map_put(&loader->scratch, &by_source, tb_str_of(tool->source->name), tool->name);
+    }
+    TB_EACH (declared, loader->declared[TB_KIND_TOOL].list) {
+        tb_tool *tool = (*declared)->loaded;
+        if (tool && tool->source)
+            tool->policy.schema_tool = tb_map_get(&by_source, tb_str_of(tool->source->name));
+    }
+}
+
 static void load_definitions(tb_loader *loader, tb_definitions definitions)
 {
     TB_EACH (definition, definitions) {
@@ -115,6 +133,7 @@ static void load_definitions(tb_loader *loader, tb_definitions definitions)
             (*declared)->loaded = loaders[kind](loader, &decoder, *declared);
         }
     }
+    point_at_schema_tools(loader);
     tb_loader_finish_groups(loader);
     tb_loader_finish_limits(loader);
 }
@@ -130,6 +149,7 @@ static bool start(tb_loader *loader, const tb_declared *declared, tb_error *err)
     case TB_KIND_EMBEDDING_MODEL:
         return tb_embedding_model_start(&loader->catalog->arena, declared->loaded, err);
     default:
+        tb_describe_server_version(declared->loaded, &loader->catalog->arena);
         return tb_tool_verify(declared->loaded, err) &&
                (!loader->options->check_statements || tb_tool_check(declared->loaded, err));
     }

@@ -44,6 +44,7 @@ struct tb_source {
     const char *caller_token_header; /* set: every call needs "Bearer TOKEN" in this header */
     struct tb_hooks *hooks;          /* net/hooks.h; none is set until loading or `prepare` sets one */
     struct tb_pool *pool;
+    const char *version; /* the loader's, once a tool has asked for it: "PostgreSQL 17.2", or "" */
 
     /* private */
     atomic_int references;

@@ -237,7 +237,7 @@ tb_table_access *tb_confine_table(const tb_sql_call *sql, const tb_table_referen
     else if (table->members.count)
         tb_refuse_wildcard_table(name, err);
     else if (is_covered)
-        tb_refuse_indirect_table(name, err);
+        tb_refuse_indirect_table(policy, name, err);
     else
         tb_refuse_unfiltered_table(policy, name, err);
     return NULL;

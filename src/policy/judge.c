@@ -32,7 +32,7 @@ static bool judge_under_table_rules(const tb_policy *policy, const tb_statement 
     if (statement->explains)
         return tb_refuse_statement(policy, "EXPLAIN, whose plan counts rows that this tool does not show,", err);
     return statement->plannable.data ||
-           tb_refuse_statement(policy, "a statement that describes the database (SHOW, DESCRIBE, PRAGMA)", err);
+           tb_refuse_description(policy, "a statement that describes the database (SHOW, DESCRIBE, PRAGMA)", err);
 }
 
 bool tb_judge_reach(const tb_policy *policy, const tb_statement *statement, tb_error *err)
@@ -233,5 +233,5 @@ bool tb_judge_names(const tb_policy *policy, const tb_statement *statement, tb_e
         return true;
     tb_str what = tb_format(err->arena, "%s, which can tell of rows or columns that this tool does not show,",
                             statement->describes_tables);
-    return tb_refuse_statement(policy, what.data, err);
+    return tb_refuse_description(policy, what.data, err);
 }

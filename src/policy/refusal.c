@@ -33,6 +33,21 @@ bool tb_refuse_statement(const tb_policy *policy, const char *what, tb_error *er
     return false;
 }
 
+/* Always false. */
+static bool name_schema_tool(const tb_policy *policy, tb_error *err)
+{
+    if (policy->schema_tool)
+        tb_error_append(err,
+                        tb_format(err->arena, "; call %s to see the tables and columns", policy->schema_tool).data);
+    return false;
+}
+
+bool tb_refuse_description(const tb_policy *policy, const char *what, tb_error *err)
+{
+    tb_refuse_statement(policy, what, err);
+    return name_schema_tool(policy, err);
+}
+
 static bool refuse_unlisted(tb_str table, const char *explanation, tb_error *err)
 {
     tb_str shown = tb_utf8_clip(table, MAX_SHOWN_NAME);
@@ -44,18 +59,20 @@ static bool refuse_unlisted(tb_str table, const char *explanation, tb_error *err
 
 bool tb_refuse_table(const tb_policy *policy, tb_str table, tb_error *err)
 {
-    return refuse_unlisted(table, list_text(err->arena, policy->allowed_tables.entries), err);
+    refuse_unlisted(table, list_text(err->arena, policy->allowed_tables.entries), err);
+    return name_schema_tool(policy, err);
 }
 
 bool tb_refuse_unfiltered_table(const tb_policy *policy, tb_str table, tb_error *err)
 {
-    return refuse_unlisted(table, list_text(err->arena, tb_row_filter_entries(err->arena, &policy->rules.filters)),
-                           err);
+    refuse_unlisted(table, list_text(err->arena, tb_row_filter_entries(err->arena, &policy->rules.filters)), err);
+    return name_schema_tool(policy, err);
 }
 
-bool tb_refuse_indirect_table(tb_str table, tb_error *err)
+bool tb_refuse_indirect_table(const tb_policy *policy, tb_str table, tb_error *err)
 {
-    return refuse_unlisted(table, "here a view or a system catalogue has to be listed by its own name", err);
+    refuse_unlisted(table, "here a view or a system catalogue has to be listed by its own name", err);
+    return name_schema_tool(policy, err);
 }
 
 bool tb_refuse_unfit_table(tb_str table, tb_error *err)
@@ -81,14 +98,14 @@ bool tb_refuse_dataset(const tb_policy *policy, tb_str dataset, tb_error *err)
     tb_error_set(err, TB_ERR_REFUSED, "query accesses dataset '%.*s', which is not in the allowed list: ",
                  TB_STR_ARG(tb_utf8_clip(dataset, MAX_SHOWN_NAME)));
     tb_error_append(err, tb_policy_datasets_text(err->arena, policy));
-    return false;
+    return name_schema_tool(policy, err);
 }
 
 bool tb_refuse_beyond_datasets(const tb_policy *policy, const char *what, tb_error *err)
 {
     tb_error_set(err, TB_ERR_REFUSED, "%s is not allowed while queries are restricted to the datasets ", what);
     tb_error_append(err, tb_policy_datasets_text(err->arena, policy));
-    return false;
+    return name_schema_tool(policy, err);
 }
 
 bool tb_refuse_bytes(const tb_policy *policy, double bytes, tb_error *err)

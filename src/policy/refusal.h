@@ -13,8 +13,11 @@ bool tb_refuse_cost(const tb_policy *policy, double cost, tb_error *err);
 
 /* Under table rules: a table without a filter, a view that is not listed by its name, and rules that do not fit. */
 bool tb_refuse_unfiltered_table(const tb_policy *policy, tb_str table, tb_error *err);
-bool tb_refuse_indirect_table(tb_str table, tb_error *err);
+bool tb_refuse_indirect_table(const tb_policy *policy, tb_str table, tb_error *err);
 bool tb_refuse_unfit_table(tb_str table, tb_error *err);
+
+/* The same as tb_refuse_statement, for one that asks about tables instead of reading them. */
+bool tb_refuse_description(const tb_policy *policy, const char *what, tb_error *err);
 
 /* A wildcard table that reaches tables whose rules differ. */
 bool tb_refuse_wildcard_table(tb_str table, tb_error *err);

@@ -10,6 +10,11 @@ bool tb_describe_schema_tool_run(const tb_tool *tool, void *connection, tb_call 
 bool tb_search_schema_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err);
 bool tb_search_schema_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err);
 
+static inline bool tb_tool_describes_schema(const tb_tool *tool)
+{
+    return tool->type->run == tb_describe_schema_tool_run;
+}
+
 extern const char tb_describe_schema_description[], tb_search_schema_description[];
 
 #define TB_SCHEMA_TOOL(type_name, sources, kind) \

@@ -8,6 +8,7 @@
 #include "param/decode.h"
 #include "tool/catalogue_values.h"
 #include "tool/redact.h"
+#include "tool/sql_description.h"
 
 enum { MAX_RENDERED_BYTES = 32 << 20 };
 
@@ -24,6 +25,8 @@ const tb_field tb_sql_tool_fields[] = {
              .doc = "Binds allowedTables, as JSON text or NULL, to one more placeholder."),
     TB_FIELD(tb_sql_tool_config, bind_table_rules, "bindTableRules",
              .doc = "Binds what rowFilters and hiddenColumns hide, as JSON text or NULL, to one more placeholder."),
+    TB_FIELD(tb_sql_tool_config, limited_by, "limitedBy",
+             .doc = "The integer parameter that is the statement's LIMIT, so that a result can say when that cut it."),
     TB_FIELD(tb_sql_tool_config, result_shape, "resultShape", .one_of = result_shapes,
              .doc = "With value, the first cell is the whole result."),
     {0},
@@ -173,6 +176,9 @@ static bool fit_policy(tb_tool *tool, tb_arena *arena, tb_error *err)
 bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
     tb_sql_tool_config *config = tool->config;
+    const tb_param *limit = tb_params_find(config->params, tb_str_of(config->limited_by));
+    if (config->limited_by && !(limit && limit->type == TB_PARAM_INTEGER))
+        return tb_fail(err, TB_ERR_CONFIG, "\"limitedBy\" must name an integer among \"parameters\"");
     tb_tool_add_params(tool, arena, config->params);
     tb_tool_add_params(tool, arena, config->template_params);
     tool->first_cell_only = tb_str_is(tb_str_of(config->result_shape), "value");
@@ -220,6 +226,20 @@ static bool render(const tb_sql_tool_config *config, tb_call *call, tb_str *sql,
     return true;
 }
 
+/* One row more than was asked for shows whether there are more. Upstream's lists have no item that says so, and it
+ * goes beside the result. */
+static void ask_for_one_more(const tb_sql_tool_config *config, tb_value *values, tb_result_options *caps)
+{
+    tb_value *limit = &values[tb_params_find(config->params, tb_str_of(config->limited_by)) - config->params.items];
+    if (limit->type != TB_INT || limit->integer < 1 || limit->integer >= INT32_MAX)
+        return;
+    if (caps->max_rows && caps->max_rows < limit->integer)
+        return;
+    caps->max_rows = limit->integer++;
+    caps->row_cap_name = config->limited_by;
+    caps->cut_is_silent |= !caps->max_bytes;
+}
+
 bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     tb_sql_tool_config *config = tool->config;
@@ -227,6 +247,8 @@ bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_er
     tb_value *values = tb_call_values(call, config->bound);
     for (size_t i = 0; i < config->policy_values.count; i++)
         values[config->params.count + i] = config->policy_values.items[i];
+    if (config->limited_by)
+        ask_for_one_more(config, values, &call->result.options);
     tb_query query = {.params = config->bound, .values = values, .from_model = from_model, .reusable = !from_model};
     if (!config->template)
         query.known_read = &config->known_read;
@@ -246,61 +268,6 @@ bool tb_sql_tool_check(const tb_tool *tool, void *connection, tb_call *call, tb_
     return explain_failure(config, err);
 }
 
-static const tb_sql_wording *wording_of(const tb_tool *tool)
-{
-    static const tb_sql_wording usual = {
-        .sql = "The sql to execute.",
-        .confirm = " In 'confirm' mode, a write runs only after a person has agreed to it.",
-        .dry_run = "If true, the statement is checked and its plan returned, and nothing runs.",
-    };
-    const tb_sql_verbs *verbs = tool->source->engine->sql;
-    return verbs && verbs->wording ? verbs->wording : &usual;
-}
-
-static const char *describe_write_mode(const tb_tool *tool)
-{
-    switch (tool->policy.write_mode) {
-    case TB_WRITES_BLOCKED:
-        return " In 'blocked' mode, only SELECT statements are allowed; other statement types will fail.";
-    case TB_WRITES_PROTECTED:
-        return " Only SELECT statements and writes to the session's temporary dataset are allowed (e.g., `CREATE TEMP "
-               "TABLE ...`).";
-    case TB_WRITES_CONFIRM:
-        return wording_of(tool)->confirm;
-    default:
-        return "";
-    }
-}
-
-static void describe_datasets(const tb_tool *tool, tb_buf *text)
-{
-    tb_buf_add_text(text, tb_tool_describe_datasets(tool, text->arena, ""));
-    tb_sql_names datasets = tb_tool_datasets(tool);
-    if (datasets.count != 1)
-        return;
-    tb_str schema = datasets.items[0].schema;
-    const char *dot = memrchr(schema.data, '.', schema.len);
-    tb_buf_printf(text, " Qualify each table with its dataset, as in `%s.my_table`.", dot + 1);
-}
-
-static const char *describe_sql(const tb_tool *tool, tb_arena *arena)
-{
-    const tb_policy *policy = &tool->policy;
-    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_buf_printf(&text, "%s%s", wording_of(tool)->sql, describe_write_mode(tool));
-    describe_datasets(tool, &text);
-    tb_names tables = policy->allowed_tables.given ? policy->allowed_tables.entries
-                                                   : tb_row_filter_entries(arena, &policy->rules.filters);
-    if (tables.count)
-        tb_buf_printf(&text, " It may use only these tables: %s.", tb_names_join(arena, tables, ", "));
-    if (policy->rules.filters.given)
-        tb_buf_add_text(&text,
-                        " They show only the rows that this caller may see, so no condition is needed for that.");
-    if (policy->limits_rows_affected)
-        tb_buf_printf(&text, " A write may change at most %lld rows.", (long long)policy->max_rows_affected);
-    return tb_buf_str(&text).data;
-}
-
 bool tb_execute_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
     tool->takes_free_sql = tool->obeys_table_rules = true;
@@ -308,15 +275,12 @@ bool tb_execute_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
         return false;
     tb_tool_hint_read_only(tool);
     TB_PUSH(arena, &tool->params,
-            (tb_param){.name = "sql", .description = describe_sql(tool, arena), .type = TB_PARAM_STRING});
+            (tb_param){.name = "sql", .description = tb_describe_sql_argument(tool, arena), .type = TB_PARAM_STRING});
     const tb_sql_verbs *verbs = tool->source->engine->sql;
     if (tb_policy_is_guarded(&tool->policy) || (verbs && verbs->plans_every_call))
         TB_PUSH(arena, &tool->params,
                 (tb_param){.name = "dry_run",
-                           .description =
-                               tb_has_table_rules(&tool->policy.rules)
-                                   ? "If true, the statement is checked and its columns returned, and nothing runs."
-                                   : wording_of(tool)->dry_run,
+                           .description = tb_describe_dry_run_argument(tool),
                            .type = TB_PARAM_BOOLEAN,
                            .fallback = tb_bool(false)});
     return true;

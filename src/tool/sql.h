@@ -1,7 +1,8 @@
 /* The two tool types that every SQL engine shares. A driver declares them as rows:
  *     static const tb_tool_type sql_tool = TB_SQL_TOOL("sqlite-sql", source_types);
  *
- * Beside `statement`, `parameters` and `templateParameters`, a *-sql tool has three fields for catalogue queries:
+ * Beside `statement`, `parameters` and `templateParameters`, a *-sql tool has four fields for catalogue queries:
+ *   limitedBy: NAME           that parameter is the statement's LIMIT, and a result that it cuts is marked as cut
  *   bindAllowedTables: true   binds one more placeholder, as "tool/catalogue_values.h" describes
  *   bindTableRules: true      and another after that. Without it such a query cannot be served under table rules
  *   resultShape: value        the first cell is the whole result; text that is JSON is embedded */
@@ -14,7 +15,7 @@ typedef struct {
     tb_str statement;
     tb_params params, template_params;
     bool bind_allowed_tables, bind_table_rules;
-    const char *result_shape;
+    const char *result_shape, *limited_by;
 
     const tb_template *template; /* NULL for plain text */
     const char *misplaced;       /* advice on a placeholder that stands for a name; usually NULL */
