@@ -208,7 +208,7 @@ def test_fixed_writes_beside_row_filters(toolbox, sqlite, approver):
 def test_a_faulty_set_up_does_not_load(toolbox, sqlite):
     url, good = "https://approvals.example/in-the-url", {"TOOLBOX_WEBHOOK_SECRET": SECRET, "EMPTY": ""}
     hook = {"confirmWebhook": url}
-    web = {"kind": "source", "name": "db", "type": "http", "baseUrl": "https://api.example"}
+    cache = {"kind": "source", "name": "db", "type": "redis", "address": [f"{HOST}:1"]}
     for source, fields, env, message in [
         (sqlite.source(**hook), {}, {}, "TOOLBOX_WEBHOOK_SECRET, which is not set"),
         (sqlite.source(), hook, {"TOOLBOX_WEBHOOK_SECRET": "hunter22"}, "is not 24 or more bytes in base64"),
@@ -218,7 +218,7 @@ def test_a_faulty_set_up_does_not_load(toolbox, sqlite):
         (sqlite.source(**hook), {"writeMode": "allowed"}, good, "widens it"),
         (sqlite.source(**hook), {"confirmWebhook": f"{url}2"}, good, "cannot replace"),
         (sqlite.source(), {"confirmTimeout": "1s"}, good, 'needs "confirmWebhook"'),
-        (web | hook, {}, good, 'cannot enforce "confirmWebhook"'),
+        (cache | hook, {}, good, 'cannot enforce "confirmWebhook"'),
     ]:
         done = toolbox.run("validate", config=[source, tool("sql", "sqlite-execute-sql", **fields)], env=env)
         assert done.returncode == 1 and message in done.stderr, done.stderr
