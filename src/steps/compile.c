@@ -27,7 +27,7 @@ static const tb_field_type node_field = {.read = keep_node, .json_schema = "{}"}
 
 typedef struct {
     const tb_node *items, *next, *limit, *give;
-    const char *parameter;
+    const char *parameter, *size;
     bool in_body;
 } written_paging;
 
@@ -37,6 +37,7 @@ static const tb_field paging_fields[] = {
     NODE(written_paging, limit, "limit", .required = false),
     NODE(written_paging, give, "give", .required = false),
     TB_FIELD(written_paging, parameter, "parameter", .fallback = "pageToken"),
+    TB_FIELD(written_paging, size, "size", .required = false),
     TB_FIELD(written_paging, in_body, "inBody", .required = false),
     {0},
 };
@@ -136,6 +137,7 @@ static const tb_paging *compile_paging(compiler *c, const written_paging *writte
     *paging = (tb_paging){.items = expression(c, written->items),
                           .limit = tree(c, written->limit),
                           .parameter = written->parameter,
+                          .size = written->size,
                           .in_body = written->in_body};
     const tb_scope *outer = c->expressions.scope;
     declare(c, "seen");

@@ -149,6 +149,7 @@ typedef struct {
     const tb_paging *paging;
     tb_rest_pager pager;
     int64_t left, seen; /* items */
+    bool is_limited;
     tb_value collected;
 } listing;
 
@@ -182,9 +183,11 @@ static tb_flow read_page(tb_runner *runner, prepared request, listing *list)
 {
     const tb_paging *paging = list->paging;
     tb_error *err = runner->evaluation.err;
+    tb_value *parameters = paging->in_body ? &request.body : &request.query;
     if (list->pager.token.len)
-        set_member(runner->evaluation.arena, paging->in_body ? &request.body : &request.query, paging->parameter,
-                   tb_string(list->pager.token));
+        set_member(runner->evaluation.arena, parameters, paging->parameter, tb_string(list->pager.token));
+    if (paging->size && list->is_limited)
+        set_member(runner->evaluation.arena, parameters, paging->size, tb_int(list->left));
     tb_value items, next;
     if (!send_once(runner, &request))
         return TB_FAILED;
@@ -209,8 +212,9 @@ static tb_flow read_page(tb_runner *runner, prepared request, listing *list)
     if (!tb_rest_turn_page(runner->host.call->arena, &list->pager, token, err))
         return TB_FAILED;
     tb_flow flow = TB_MORE;
-    for (size_t i = 0; items.type == TB_ARRAY && i < items.array.count && flow == TB_MORE && list->left; i++)
-        flow = take_item(runner, list, &items.array.items[i]);
+    for (size_t i = 0; items.type == TB_ARRAY && i < items.array.count && flow == TB_MORE; i++)
+        if (list->left > 0 || paging->size) /* a page longer than was asked for stays whole: its token follows it */
+            flow = take_item(runner, list, &items.array.items[i]);
     return flow;
 }
 
@@ -231,12 +235,13 @@ static bool read_pages(tb_runner *runner, const prepared *request)
     tb_value limit;
     if (!tb_runner_evaluate(runner, list.paging->limit, &limit))
         return false;
-    if (!tb_as_int(&limit, &list.left) || list.left <= 0)
+    list.is_limited = tb_as_int(&limit, &list.left) && list.left > 0;
+    if (!list.is_limited)
         list.left = INT64_MAX;
     tb_flow flow;
     do
         flow = list.paging->give ? give_page(runner, request, &list) : read_page(runner, *request, &list);
-    while (flow == TB_MORE && list.left && list.pager.token.len);
+    while (flow == TB_MORE && list.left > 0 && list.pager.token.len);
     runner->latest = list.collected;
     runner->has_result = list.paging->give != NULL;
     return flow != TB_FAILED;

@@ -25,6 +25,7 @@ typedef struct {
     const tb_expr *items, *next, *limit;
     const tb_expr *give; /* of each `item`, straight into the result */
     const char *parameter;
+    const char *size; /* the parameter that asks a page for no more than `limit` still allows; may be NULL */
     bool in_body;
 } tb_paging;
 
