@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from support import tool
+from support import ROOT, tool
 from support.rentals import TABLES
 
 SHOP = {"name": "shop", "type": "integer", "description": "The shop.", "secure": True}
@@ -122,3 +122,12 @@ def test_allow_unset_needs_no_secret_and_still_finds_faults(toolbox):
     assert done.stdout == "valid: 4 sources, 1 tool, 0 warnings\n", done.stderr
     done = toolbox.run("validate", "--allow-unset", config=config.replace("readOnly", "readonly"))
     assert done.returncode == 1 and 'did you mean "readOnly"?' in done.stderr
+
+
+def test_the_example_shop_passes_its_own_cases(toolbox, sqlite):
+    shop = ROOT / "examples/shop"
+    sqlite.sql((shop / "shop.sql").read_text())
+    words = "test", shop / "tenants.yaml", "--config", shop / "tools.yaml"
+    done = toolbox.run(*words, env={"SHOP_DATABASE": str(sqlite.path)})
+    assert done.stdout.endswith("2 passed, 0 failed\n"), done.stdout + done.stderr
+    assert (shop / "tenants.yaml").read_text() in (ROOT / "docs/testing.md").read_text()

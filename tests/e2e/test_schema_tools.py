@@ -140,7 +140,8 @@ def test_sqlite_keys_in_any_case_and_a_broken_view(toolbox, sqlite):
 POSTGRES = """
 CREATE TYPE frame AS ENUM ('S', 'M', 'X-L', 'one, big');
 CREATE DOMAIN build_year AS integer;
-CREATE TABLE bikes (id serial PRIMARY KEY, size frame, sizes frame[], built build_year, seen timestamptz(3), tag text);
+CREATE TABLE bikes (id serial PRIMARY KEY, size frame, sizes frame[], built build_year, seen timestamptz(3), tag text)
+    WITH (autovacuum_enabled = off);
 CREATE INDEX bikes_tag ON bikes (lower(tag)) WHERE tag <> 'acme';
 COMMENT ON TABLE bikes IS E'All of them.\\nshops: forged';
 COMMENT ON COLUMN bikes.tag IS 'Étiquette';
@@ -149,6 +150,8 @@ CREATE TABLE fees_2025 PARTITION OF fees FOR VALUES FROM ('2025-01-01') TO ('202
 CREATE TABLE fees_2026 PARTITION OF fees FOR VALUES FROM ('2026-01-01') TO ('2027-01-01') PARTITION BY HASH (owner);
 CREATE TABLE fees_2026_all PARTITION OF fees_2026 FOR VALUES WITH (MODULUS 1, REMAINDER 0);
 INSERT INTO fees SELECT date '2025-12-02' + n, n FROM generate_series(0, 99) n;
+INSERT INTO bikes (id) SELECT generate_series(0, 99);
+ALTER TABLE fees_2025 ADD FOREIGN KEY (owner) REFERENCES bikes;
 CREATE MATERIALIZED VIEW takings AS SELECT count(*) AS n FROM fees;
 CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER far FOREIGN DATA WRAPPER nowhere;
 CREATE FOREIGN TABLE rates (rate numeric(4, 2)) SERVER far;
@@ -165,7 +168,7 @@ def test_postgres_kinds_of_tables_and_types(toolbox, postgres):
     assert described(client).splitlines() == [
         '"Old"."Bikes": "Id" bigint, "user" char(2)',
         f"bikes: id int PK, size {frame}, sizes {frame}[], built int, seen timestamptz(3), tag text",
-        "fees (partitioned, ~100 rows): day date, owner int, card text",
+        "fees (partitioned, ~100 rows): day date, owner int -> bikes, card text",
         "rates (foreign table): rate numeric(4,2)",
         "takings (materialized view, ~1 row): n bigint",
     ]

@@ -46,13 +46,19 @@ static const char columns[] =
     " WHERE " ARE_ASKED_FOR " AND a.attnum > 0 AND NOT a.attisdropped"
     " AND pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT') ORDER BY c.oid, a.attnum";
 
+/* Before version 11 only partitions could have foreign keys, and many schemas are still so. Those of the first such
+ * partition count as its parent's. */
 static const char keys[] =
     "SELECT " NAMES ", CASE k.contype WHEN 'p' THEN '" TB_PRIMARY_KEY "' ELSE '" TB_FOREIGN_KEY "' END AS kind,"
     " k.conname AS key_name, a.attname AS column_name, tn.nspname AS target_schema, t.relname AS target_name,"
     " ta.attname AS target_column"
-    " FROM " TABLES " JOIN pg_catalog.pg_constraint k ON k.conrelid = c.oid AND k.contype IN ('p', 'f')"
+    " FROM " TABLES " CROSS JOIN LATERAL (SELECT c.oid AS id UNION ALL SELECT min(i.inhrelid)"
+    "  FROM pg_catalog.pg_inherits i JOIN pg_catalog.pg_constraint f ON f.conrelid = i.inhrelid"
+    "  WHERE c.relkind = 'p' AND i.inhparent = c.oid AND f.contype = 'f' AND f.conparentid = 0) holder"
+    " JOIN pg_catalog.pg_constraint k ON k.conrelid = holder.id"
+    "  AND CASE WHEN holder.id = c.oid THEN k.contype IN ('p', 'f') ELSE k.contype = 'f' AND k.conparentid = 0 END"
     " CROSS JOIN LATERAL unnest(k.conkey) WITH ORDINALITY u (number, place)"
-    " JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum = u.number"
+    " JOIN pg_catalog.pg_attribute a ON a.attrelid = holder.id AND a.attnum = u.number"
     " LEFT JOIN pg_catalog.pg_class t ON t.oid = k.confrelid"
     " LEFT JOIN pg_catalog.pg_namespace tn ON tn.oid = t.relnamespace"
     " LEFT JOIN pg_catalog.pg_attribute ta ON ta.attrelid = t.oid AND ta.attnum = k.confkey[u.place]"
