@@ -1,19 +1,22 @@
-// The page: the list of tools, the sources' state, and which tool is shown. The URL holds only that tool's name.
+// The page: the list of tools, what is wrong with the server, and which tool is shown. The URL holds only that tool's name.
 import { byId, counted, fill, h, notice } from "./dom.js";
 import { checkFields, tokenField } from "./fields.js";
 import { stringify } from "./json.js";
 import { ACCESS_TOKEN, loadCatalog, loadSourceStates, tokenValues } from "./server.js";
+import { showSourceStates, sourceNotice } from "./sources.js";
 import { toolView } from "./tool.js";
 
-const STATE_WORDS = { ok: "ready", unavailable: "unavailable", timeout: "no answer" };
 const RECHECK_MS = 5000;
 
 const search = byId("search");
-const views = new Map(); // by definition, so that a form outlives a visit to another tool, and a reload that spares it
+const views = new Map(); // by the tool's name, so that a form outlives a visit to another tool
 let catalog = null;
+let sourceStates = null;
+let isUnreachable = false;
 let looksAtSources = 0; // only the latest counts
 
 const chosenName = () => location.hash.slice(1);
+const toolNamed = (name) => catalog.tools.find((tool) => tool.name === name);
 const toolLinks = () => [...byId("tools").querySelectorAll("a")];
 
 function groupsWithTools() {
@@ -23,17 +26,32 @@ function groupsWithTools() {
   return [...groups, { name: groups.length ? "In no group" : "Tools", tools: catalog.tools.filter((tool) => !grouped.has(tool)) }];
 }
 
+// Enter takes the first, so a match in the name comes before one in a description or a group's name.
+function matchingTools(query) {
+  const words = query.toLowerCase().split(/\s+/);
+  const hasAllWords = (text) => words.every((word) => text.toLowerCase().includes(word));
+  const matches = groupsWithTools().flatMap((group) =>
+    group.tools.filter((tool) => hasAllWords(`${group.name} ${tool.name} ${tool.description}`)));
+  const rank = ({ name }) => [
+    name === query, name.toLowerCase() === words.join("_"), name.toLowerCase().startsWith(words[0]) && hasAllWords(name),
+    hasAllWords(name), true,
+  ].indexOf(true);
+  return [...new Set(matches)].sort((a, b) => rank(a) - rank(b));
+}
+
 function listTools() {
   if (!catalog) return;
-  const words = search.value.toLowerCase().split(/\s+/);
-  const sections = groupsWithTools().flatMap((group) => {
-    const matches = (tool) => words.every((word) => `${group.name} ${tool.name} ${tool.description}`.toLowerCase().includes(word));
-    const items = group.tools.filter(matches).map((tool) =>
-      h("li", {}, h("a", { href: `#${tool.name}`, onclick: choose }, h("b", {}, tool.name), h("span", {}, tool.description))));
-    return items.length ? h("section", {}, h("h2", { title: group.description || null }, group.name), h("ul", {}, items)) : [];
-  });
+  const query = search.value.trim();
+  const groups = query ? [{ name: "Matches", tools: matchingTools(query) }] : groupsWithTools();
+  const link = (tool) => h("a", { href: `#${tool.name}`, "data-source": tool.source, onclick: choose },
+    h("b", {}, tool.name), h("span", {}, tool.description));
+  const sections = groups.filter((group) => group.tools.length).map((group) =>
+    h("section", {},
+      h("h2", { title: group.description || null }, group.name),
+      h("ul", {}, group.tools.map((tool) => h("li", {}, link(tool))))));
   fill(byId("tools"), sections.length ? sections : h("p", { class: "quiet" }, catalog.tools.length ? "No tool matches." : "No tools."));
   markChosen();
+  markToolsOfDownSources();
 }
 
 // The list is one stop for Tab, and the arrow keys move within it.
@@ -45,6 +63,13 @@ function markChosen() {
     link.setAttribute("aria-current", isChosen(link));
     link.tabIndex = link === stop ? 0 : -1;
   }
+}
+
+function markToolsOfDownSources() {
+  const stateOf = (source) => sourceStates?.get(source);
+  for (const link of toolLinks()) link.classList.toggle("down", Boolean(stateOf(link.dataset.source)?.cause));
+  const tool = catalog && toolNamed(chosenName());
+  if (tool) views.get(tool.name)?.showTrouble(sourceNotice(tool.source, stateOf(tool.source)));
 }
 
 function welcome() {
@@ -60,16 +85,22 @@ function welcome() {
   ];
 }
 
+// A call tells something of the server too: its source may have gone, or the server may be back.
+function afterCall(succeeded) {
+  if (!succeeded || isUnreachable || [...(sourceStates?.values() ?? [])].some(({ cause }) => cause)) lookAtSources();
+}
+
 function showChosen() {
   if (!catalog) return;
-  const tool = catalog.tools.find(({ name }) => name === chosenName());
+  const tool = toolNamed(chosenName());
   document.title = tool ? `${tool.name} · toolbox` : "toolbox";
   markChosen();
   if (!tool) return fill(byId("view"), welcome());
-  const key = stringify(tool);
-  if (!views.has(key)) views.set(key, toolView(tool, showSources));
-  const view = views.get(key);
+  const definition = stringify(tool), previous = views.get(tool.name);
+  if (previous?.definition !== definition) views.set(tool.name, toolView(tool, { definition, previous, toolNamed, afterCall }));
+  const view = views.get(tool.name);
   view.restoreTokens();
+  markToolsOfDownSources();
   if (!view.element.isConnected) fill(byId("view"), view.element);
 }
 
@@ -84,15 +115,21 @@ function choose(event) {
 }
 
 // Healthy sources are not polled, since each look costs their databases a round trip.
-async function showSources() {
+async function lookAtSources() {
   const look = ++looksAtSources;
-  const states = await loadSourceStates().catch(() => null);
+  let failure = null;
+  const states = await loadSourceStates().catch((error) => ((failure = error), null));
   if (look !== looksAtSources) return;
-  if (states?.entries.some(([, state]) => state !== "ok")) setTimeout(() => look === looksAtSources && showSources(), RECHECK_MS);
-  fill(byId("sources"), catalog?.sources.map(({ name, type }) => {
-    const state = states?.get(name);
-    return h("li", { class: state, title: type }, h("b", {}, name), " ", STATE_WORDS[state] ?? "unknown");
-  }));
+  const isGone = failure?.isLost === true, isBack = isUnreachable && !isGone;
+  sourceStates = states;
+  isUnreachable = isGone;
+  if (isBack) return refresh();
+  if (isGone) fill(byId("trouble"), notice("error", "The server cannot be reached", failure.message));
+  if (isGone || [...(states?.values() ?? [])].some(({ cause }) => cause)) {
+    setTimeout(() => look === looksAtSources && lookAtSources(), RECHECK_MS);
+  }
+  showSourceStates(catalog?.sources ?? [], states);
+  markToolsOfDownSources();
 }
 
 function askForAccessToken(error) {
@@ -111,9 +148,11 @@ function askForAccessToken(error) {
 }
 
 async function refresh() {
+  isUnreachable = false;
   try {
     catalog = await loadCatalog();
-    fill(byId("trouble"));
+    const title = "The edited configuration did not load, so the previous one is still in service";
+    fill(byId("trouble"), catalog.reloadError && notice("error", title, catalog.reloadError));
     fill(byId("version"), catalog.version);
     listTools();
     showChosen();
@@ -122,7 +161,7 @@ async function refresh() {
     if (lacksToken) askForAccessToken(error);
     else fill(byId("trouble"), notice("error", "The tools could not be read", error.message));
   }
-  await showSources();
+  await lookAtSources();
 }
 
 function moveInList(event) {

@@ -32,7 +32,7 @@ export function curlCommand(tool, args) {
   const lines = [`curl -sS ${quoted(MCP_URL)}`];
   for (const [name, value] of Object.entries(headers)) lines.push(`-H ${quoted(`${name}: ${value}`)}`);
   for (const token of tool.tokens) {
-    const value = variable(`token_${token.header.replace(/_token$/, "")}`);
+    const value = variable(token.isBound ? `header_${token.header}` : `token_${token.header.replace(/_token$/, "")}`);
     lines.push(`-H ${quoted(`${token.header}: `)}"${headerValue(token, value)}"`);
   }
   if (needed.length) {

@@ -28,9 +28,10 @@ export function notice(kind, title, text) {
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 // The clipboard's API exists only on HTTPS and localhost. Elsewhere the text is selected, ready for Ctrl+C.
-export function copyButton(element) {
+export function copyButton(element, mayCopy = () => true) {
   const button = h("button", { type: "button", onclick: copy, onblur: () => fill(button, "Copy") }, "Copy");
   async function copy() {
+    if (!mayCopy()) return;
     try {
       await navigator.clipboard.writeText(element.textContent);
       fill(button, "Copied");

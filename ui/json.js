@@ -66,3 +66,6 @@ export function stringify(value, step = "", margin = "") {
 
 // For people: a string without its quotes, and anything else as JSON.
 export const asText = (value, step) => (typeof value === "string" ? value : stringify(value, step));
+
+// As JSON.parse would have given it. Undefined stays so.
+export const plain = (value) => value && JSON.parse(stringify(value));

@@ -1,9 +1,7 @@
 // Showing the result of a call, in either result format.
-import { copyButton, counted, fill, h, notice } from "./dom.js";
-import { Members, Verbatim, asText, parse, stringify } from "./json.js";
-
-const PAGE_ROWS = 200;
-const CELL_CHARACTERS = 300;
+import { counted, h, notice } from "./dom.js";
+import { Members, asText, parse, stringify } from "./json.js";
+import { downloadButton, longText, rowsView } from "./table.js";
 
 function itemOf(block) {
   try {
@@ -31,89 +29,59 @@ function tabulate(objects) {
 
 function isTableFormat(item) {
   const keys = item instanceof Members ? item.entries.map(([key]) => key).join() : "";
-  return /^columns,rows,truncated(,rowsAffected)?$/.test(keys) && Array.isArray(item.get("columns")) &&
+  return /^columns,rows,truncated(,rowsAffected|,notice)*$/.test(keys) && Array.isArray(item.get("columns")) &&
     Array.isArray(item.get("rows")) && item.get("rows").every(Array.isArray);
 }
 
-// Gives {columns, rows} or else {values}, with `isCut`, and `limit` and `affected` where they are known.
+// Gives {columns, rows} or else {values}, with `isCut`, and `limit`, `affected` and `advice` where they are known.
 function interpret(items, meta) {
   if (items.length === 1 && isTableFormat(items[0])) {
-    const { columns, rows, truncated, rowsAffected } = Object.fromEntries(items[0].entries);
-    return { columns: columns.map((name) => asText(name)), rows, isCut: truncated, affected: rowsAffected };
+    const { columns, rows, truncated, rowsAffected, notice: advice } = Object.fromEntries(items[0].entries);
+    return { columns: columns.map((name) => asText(name)), rows, isCut: truncated, affected: rowsAffected, advice };
   }
-  const last = items.at(-1);
+  let values = items.length === 1 && Array.isArray(items[0]) ? items[0] : items;
+  const last = values.at(-1);
   const mark = last instanceof Members && last.entries.length === 1 && last.get("_truncated");
   const hasMark = mark instanceof Members;
   const cut = hasMark ? mark : meta?.get("toolbox/truncated");
-  let values = hasMark ? items.slice(0, -1) : items;
-  if (values.length === 1 && Array.isArray(values[0])) values = values[0];
+  if (hasMark) values = values.slice(0, -1);
+  if (hasMark && values.length === 1 && Array.isArray(values[0])) values = values[0];
   const shape = values.every((value) => value instanceof Members) ? tabulate(values) : { values };
-  return { ...shape, isCut: Boolean(cut), limit: cut?.get("limit") };
+  const affected = meta?.get("toolbox/rowsAffected") ?? cut?.get("rowsAffected");
+  return { ...shape, isCut: Boolean(cut), limit: cut?.get("limit"), affected, advice: cut?.get("notice") };
 }
 
-function cell(value) {
-  if (value === undefined) return h("td");
-  if (value === null) return h("td", { class: "null" }, "NULL");
-  if (value instanceof Verbatim) return h("td", { class: "number" }, value.text);
-  const text = asText(value);
-  const content = h("div", { class: typeof value !== "string" && "json" }, text.slice(0, CELL_CHARACTERS));
-  if (text.length > CELL_CHARACTERS) {
-    const expand = () => {
-      fill(content, asText(value, "  "));
-      content.tabIndex = -1;
-      content.focus({ preventScroll: true });
-    };
-    content.append(h("button", { type: "button", class: "link", onclick: expand }, `… all ${counted(text.length, "character")}`));
-  }
-  return h("td", {}, content);
+function valuesView(values, fileName) {
+  return [
+    h("pre", { tabindex: 0 }, longText(values.map((value) => asText(value, "  ")).join("\n"))),
+    h("div", { class: "table-tools" }, downloadButton("Download JSON", `${fileName}.json`, () => `${stringify(values, "  ")}\n`)),
+  ];
 }
 
-function table({ columns, rows }) {
-  const isNumeric = (i) => rows.find((row) => (row[i] ?? null) !== null)?.[i] instanceof Verbatim;
-  const heads = columns.map((name, i) => h("th", { scope: "col", class: isNumeric(i) && "number" }, name));
-  const body = h("tbody");
-  const more = h("button", { type: "button", class: "more", onclick: addPage });
-  const frame = h("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": "Rows" },
-    h("table", {}, h("thead", {}, h("tr", {}, heads)), body));
-
-  function addPage() {
-    const page = rows.slice(body.rows.length, body.rows.length + PAGE_ROWS);
-    body.append(...page.map((row) => h("tr", {}, columns.map((_, i) => cell(row[i])))));
-    const left = rows.length - body.rows.length;
-    if (!left && document.activeElement === more) frame.focus();
-    more.hidden = !left;
-    fill(more, `Show more (${counted(left, "row")} left)`);
-  }
-  addPage();
-  return [frame, more];
-}
-
-// The text is made when it is first opened, since a result may have many megabytes.
-function jsonView(items) {
-  const text = h("pre", { tabindex: 0 });
-  const ontoggle = () => text.firstChild || fill(text, stringify(items, "  "));
-  return h("details", { ontoggle }, h("summary", {}, "As JSON"), h("div", { class: "code" }, text, copyButton(text)));
+function failure(message) {
+  if (!message.includes("the outcome is unknown")) return { summary: "Failed", content: notice("error", "The tool failed", message) };
+  return { summary: "Outcome unknown", content: notice("error", "The outcome is unknown", message) };
 }
 
 // Gives {summary, content}: a few words, and the elements to show.
-export function describeResult(result) {
+export function describeResult(result, fileName) {
   const blocks = result.get("content"), meta = result.get("_meta");
-  if (result.get("isError")) {
-    return { summary: "Failed", content: notice("error", "The tool failed", blocks.map((block) => block.get("text")).join("\n")) };
-  }
-  const items = blocks.map(itemOf);
-  const shown = interpret(items, meta);
+  if (result.get("isError")) return failure(blocks.map((block) => block.get("text")).join("\n"));
+  const shown = interpret(blocks.map(itemOf), meta);
   const size = shown.rows ? counted(shown.rows.length, "row") : counted(shown.values.length, "value");
+  const changed = shown.affected && `${counted(Number(shown.affected.text), "row")} changed`;
+  const isEmpty = shown.rows?.length === 0;
   const cutBy = shown.limit ? `The limit ${asText(shown.limit)}` : "A limit on rows or bytes";
+  const omitted = meta?.get("toolbox/omittedResultSets");
   return {
-    summary: [size, shown.isCut && "cut short", shown.affected && `${asText(shown.affected)} affected`].filter(Boolean).join(", "),
+    summary: [changed, changed ? !isEmpty && `${size} returned` : size, shown.isCut && "cut short"].filter(Boolean).join(", "),
     content: [
-      shown.isCut && notice("warning", "This is not the whole result", `${cutBy} cut it after ${size}.`),
+      shown.isCut && notice("warning", "This is not the whole result", shown.advice ?? `${cutBy} cut it after ${size}.`),
+      omitted && notice("warning", "This is not the whole result", `${counted(Number(omitted.text), "more result set")} came, and went unread.`),
       meta?.get("toolbox/notice") && notice("warning", "Notice", meta.get("toolbox/notice")),
-      shown.values && h("pre", { tabindex: 0 }, shown.values.map((value) => asText(value, "  ")).join("\n")),
-      shown.columns?.length > 0 && table(shown),
-      shown.rows?.length === 0 && !shown.isCut && h("p", { class: "quiet" }, "The call succeeded, and gave no rows."),
-      items.length > 0 && jsonView(items),
+      shown.values && valuesView(shown.values, fileName),
+      shown.columns?.length > 0 && rowsView(shown, fileName),
+      isEmpty && !shown.isCut && h("p", { class: "quiet" }, changed ? `The call succeeded, with ${changed}.` : "The call succeeded, and gave no rows."),
     ],
   };
 }

@@ -1,24 +1,10 @@
-// The view of one tool: its form, its last result, and its curl command.
+// The view of one tool: its rules, its form, its last result, and its curl command.
 import { curlCommand } from "./curl.js";
-import { byId, copyButton, fill, h, notice } from "./dom.js";
-import { checkFields, schemaFields, tokenField, valuesOf } from "./fields.js";
-import { describeResult } from "./result.js";
-import { callTool } from "./server.js";
-
-let lastQuestion = Promise.resolve();
-
-// There is one dialog, so questions take turns: an answer must never count for another write.
-function askPerson(question) {
-  const dialog = byId("confirm");
-  lastQuestion = lastQuestion.then(() => new Promise((resolve) => {
-    fill(byId("question"), question);
-    dialog.returnValue = "";
-    dialog.onclose = () => resolve(dialog.returnValue === "accept");
-    for (const answer of ["accept", "decline"]) byId(answer).onclick = () => dialog.close(answer);
-    dialog.showModal();
-  }));
-  return lastQuestion;
-}
+import { copyButton, fill, h } from "./dom.js";
+import { checkFields, faultyAmong, schemaFields, tokenField, valuesOf } from "./fields.js";
+import { stringify } from "./json.js";
+import { rulesSection } from "./rules.js";
+import { newRunner } from "./runner.js";
 
 function secureSection(fields) {
   const section = h("fieldset", { class: "secure" },
@@ -32,7 +18,8 @@ function secureSection(fields) {
 }
 
 function heading(tool) {
-  const tags = [tool.type, tool.source && `on ${tool.source}`].filter(Boolean).map((text) => h("li", {}, text));
+  const approval = tool.hasWebhook ? "a webhook approves writes" : tool.confirmsWrites && "you confirm writes";
+  const tags = [tool.type, tool.source && `on ${tool.source}`, approval].filter(Boolean).map((text) => h("li", {}, text));
   return [
     h("div", { class: "title" },
       h("h1", { tabindex: -1 }, tool.name),
@@ -41,86 +28,76 @@ function heading(tool) {
   ];
 }
 
-const duration = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+// Without a faulty argument the command would do something else, such as update every row. So there is then none.
+function curlSection(tool, fields) {
+  const command = h("pre", { tabindex: 0 }), help = h("p", { class: "help" });
+  function update() {
+    const faulty = faultyAmong(fields);
+    const { text, variables } = curlCommand(tool, valuesOf(faulty.length ? [] : fields));
+    fill(command, faulty.length ? `# Correct ${faulty.map(({ name }) => JSON.stringify(name)).join(" and ")} first.` : text);
+    fill(help, variables.length > 0 && `First set ${variables.join(", ")} in your shell.`);
+  }
+  const copy = copyButton(command, () => checkFields(faultyAmong(fields)));
+  return { update, element: h("section", { "aria-label": "As curl" }, h("h2", {}, "As curl"), help, h("div", { class: "code" }, command, copy)) };
+}
 
-// Gives {element, restoreTokens}. `onFailure` is told of a failed call, whose source may have gone.
-export function toolView(tool, onFailure) {
-  const plain = schemaFields(tool.schema, { claims: tool.claims });
+function takeOver(fields, earlier) {
+  for (const field of fields) {
+    const namesake = earlier.find(({ name }) => name === field.name);
+    if (namesake) field.setEntry(namesake.entry());
+  }
+}
+
+// `previous` is the view of an earlier definition, whose entries and result this one takes over.
+export function toolView(tool, { definition, previous, toolNamed, afterCall }) {
+  const plain = schemaFields(tool.schema, { claims: tool.claims, choices: tool.choices });
   const secure = schemaFields(tool.secureSchema, { isSecure: true });
   const tokens = tool.tokens.map(tokenField);
-  const status = h("span", { class: "quiet", role: "status" }), output = h("div");
-  const outcome = h("section", { "aria-label": "Result", hidden: true }, h("h2", {}, "Result", status), output);
-  const command = h("pre", { tabindex: 0 }), commandHelp = h("p", { class: "help" });
-  const runButton = h("button", { type: "submit", class: "primary" }, "Run");
-  const cancelButton = h("button", { type: "button", hidden: true, onclick: () => running.abort() }, "Cancel");
-  let running = null;
+  const fields = [...plain, ...secure, ...tokens];
+  takeOver(plain, previous?.plain ?? []); // each among its own kind, so that no secure value becomes an argument
+  takeOver(secure, previous?.secure ?? []);
+  const runner = previous?.runner ?? newRunner({ toolNamed, afterCall });
+  const curl = curlSection(tool, plain), trouble = h("div");
+  const inputs = () => stringify([definition, fields.map((field) => field.entry())]);
 
-  function showCommand() {
-    const { text, variables } = curlCommand(tool, valuesOf(plain));
-    fill(command, text);
-    fill(commandHelp, variables.length > 0 && `First set ${variables.join(", ")} in your shell.`);
+  function update() {
+    curl.update();
+    runner.noteInputs(inputs());
   }
 
-  function setRunning(controller) {
-    running = controller;
-    if (document.activeElement === cancelButton) runButton.focus();
-    cancelButton.hidden = !running;
-    runButton.setAttribute("aria-disabled", Boolean(running));
-  }
-
-  async function call() {
+  function run(event) {
+    event.preventDefault();
+    if (!checkFields(fields)) return;
     const params = { name: tool.name, arguments: valuesOf(plain) };
     if (secure.length) params.secureArguments = valuesOf(secure);
-    let start = performance.now(), wasDeclined = false;
-    const result = await callTool(params, tool.tokens, running.signal, async (question) => {
-      wasDeclined = !(await askPerson(question));
-      start = performance.now();
-      return !wasDeclined;
-    });
-    if (wasDeclined) return { summary: "Declined", content: notice("warning", "The write was declined", "Nothing was changed.") };
-    const elapsed = duration(performance.now() - start);
-    if (result.get("isError")) onFailure();
-    const { summary, content } = describeResult(result);
-    return { summary: `${summary} · ${elapsed}`, content };
+    runner.run(tool, params, inputs());
   }
 
-  function describeFailure(error) {
-    if (running.signal.aborted) {
-      return { summary: "Cancelled", content: notice("warning", "The call was cancelled", "A write that had finished by then stays in effect.") };
-    }
-    onFailure();
-    const title = { 401: "A valid token is needed", 403: "The call is not allowed" }[error.status] ?? "The call failed";
-    return { summary: "Failed", content: notice("error", title, error.message) };
+  // A key that is held repeats, and each repeat would be one more write.
+  function onkeydown(event) {
+    if (event.key !== "Enter" || event.isComposing) return;
+    const { target } = event, hasModifier = event.ctrlKey || event.metaKey;
+    const isOneLine = target.matches("textarea.one-line") && !target.value.includes("\n") && !event.shiftKey;
+    if (target.matches("textarea") && !isOneLine && !hasModifier) return;
+    if (event.repeat) event.preventDefault();
+    else if (isOneLine || hasModifier) run(event);
   }
 
-  async function run(event) {
-    event.preventDefault();
-    if (running || !checkFields([...plain, ...secure, ...tokens])) return;
-    setRunning(new AbortController());
-    outcome.hidden = false;
-    fill(output);
-    fill(status, "Running…");
-    const { summary, content } = await call().catch(describeFailure);
-    setRunning(null);
-    fill(status, summary);
-    fill(output, content);
-    outcome.scrollIntoView({ block: "nearest" });
-  }
-
-  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run(event);
-  const form = h("form", { novalidate: true, autocomplete: "off", onsubmit: run, oninput: showCommand, onkeydown },
+  const form = h("form", { novalidate: true, autocomplete: "off", onsubmit: run, oninput: update, onkeydown },
     h("div", { class: "parts" },
       h("fieldset", {},
         h("legend", {}, "Arguments"),
         plain.length ? plain.map((field) => field.element) : h("p", { class: "help" }, "This tool takes none from the model.")),
       secure.length + tokens.length > 0 && secureSection([...secure, ...tokens])),
-    h("div", { class: "actions" }, runButton, cancelButton, h("kbd", {}, "Ctrl+Enter")));
+    h("div", { class: "actions" }, runner.buttons, h("kbd", {}, "Ctrl+Enter")));
 
-  showCommand();
   return {
-    element: h("article", {}, heading(tool), form, outcome,
-      h("section", { "aria-label": "As curl" },
-        h("h2", {}, "As curl"), commandHelp, h("div", { class: "code" }, command, copyButton(command)))),
-    restoreTokens: () => tokens.forEach((field) => field.restore()),
+    definition, plain, secure, runner,
+    element: h("article", {}, heading(tool), trouble, rulesSection(tool), form, runner.element, curl.element),
+    showTrouble: (content) => fill(trouble, content),
+    restoreTokens() {
+      for (const field of tokens) field.restore();
+      update();
+    },
   };
 }

@@ -24,7 +24,8 @@ static bool serve(const tb_options *options, tb_load_options *load, tb_error *er
     tb_server_options server = options->server;
     server.origin = (tb_catalog_origin){
         .load = server.stdio ? load_catalog_for_stdio : load_catalog, .context = load, .folder = load->folder};
-    if (options->config || options->configs.count)
+    if (options->config || options->configs.count ||
+        (server.ui && !server.stdio)) /* the page is for editing by trial */
         server.origin.files = load->files;
     const char *url = getenv("TOOLBOX_URL");
     if (!server.toolbox_url && url && *url)

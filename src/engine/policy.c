@@ -389,9 +389,21 @@ static bool begin_table_rules(const narrowing *step)
     return require(step, TB_ENFORCES_TABLE_RULES);
 }
 
+/* Into a new list, since a tool's policy starts as a copy of its source's. */
+static void note_variables(const narrowing *step, const tb_sql_map *map)
+{
+    tb_names all = {0};
+    TB_EACH (entry, step->policy->rules_with_variables)
+        TB_PUSH(step->reader->arena, &all, *entry);
+    TB_EACH (entry, map->with_variables)
+        TB_PUSH(step->reader->arena, &all, *entry);
+    step->policy->rules_with_variables = all;
+}
+
 static bool add_row_filters(const narrowing *step)
 {
     const tb_sql_map *filters = &step->config->row_filters;
+    note_variables(step, filters);
     return !filters->given || (begin_table_rules(step) &&
                                tb_add_row_filters(&step->policy->rules, step->reader, filters->pairs, step->err));
 }
@@ -406,6 +418,7 @@ static bool add_hidden_columns(const narrowing *step)
 static bool add_masked_columns(const narrowing *step)
 {
     tb_pairs masks = step->config->masked_columns.pairs;
+    note_variables(step, &step->config->masked_columns);
     return !masks.count ||
            (begin_table_rules(step) && tb_add_masked_columns(&step->policy->rules, step->reader, masks, step->err));
 }
@@ -512,6 +525,7 @@ bool tb_policy_set_for_tool(tb_policy *policy, const tb_policy_config *config, u
 
 void tb_policy_fit_fixed_statement(tb_policy *policy)
 {
+    policy->is_for_fixed_statement = true;
     policy->limits_rows_affected = policy->states.rows_affected;
 }
 

@@ -47,8 +47,10 @@ typedef struct {
     int64_t max_rows_affected;
     tb_params session_params; /* a call's values come from tb_call_argument */
     tb_table_rules rules;
-    double max_plan_cost;     /* 0: none */
-    int64_t max_bytes_billed; /* 0: none */
+    tb_names rules_with_variables; /* the entries whose SQL may hold a secret, such as a mask's salt */
+    bool is_for_fixed_statement;   /* which no list judges and no rule rewrites */
+    double max_plan_cost;          /* 0: none */
+    int64_t max_bytes_billed;      /* 0: none */
     tb_duration timeout;
     int64_t max_rows, max_bytes, max_cell_bytes; /* 0: no cap */
     tb_result_format format;

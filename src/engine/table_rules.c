@@ -7,9 +7,13 @@ static bool read_sql_map(tb_decoder *decoder, const tb_field *field, const tb_no
     if (!map || !tb_pairs_field.read(decoder, field, map, &out->pairs))
         return false;
     out->given = true;
-    for (size_t i = 0; i < out->pairs.count; i++)
-        if (tb_node_is_null(map->entries.items[i].value))
+    for (size_t i = 0; i < out->pairs.count; i++) {
+        const tb_node *sql = map->entries.items[i].value;
+        if (tb_node_is_null(sql))
             out->pairs.items[i].value = (tb_str){0};
+        else if (sql->substituted || node->substituted)
+            TB_PUSH(decoder->arena, &out->with_variables, out->pairs.items[i].name);
+    }
     return true;
 }
 

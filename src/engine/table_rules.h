@@ -48,6 +48,7 @@ tb_names tb_row_filter_entries(tb_arena *arena, const tb_row_filters *filters);
 typedef struct {
     bool given;
     tb_pairs pairs;
+    tb_names with_variables; /* the names whose SQL has some text from the environment */
 } tb_sql_map;
 
 extern const tb_field_type tb_sql_map_field;

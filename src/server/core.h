@@ -10,7 +10,8 @@ typedef struct {
     size_t max_request_bytes;
     struct event_base *loop;
     tb_mailbox mailbox;
-    tb_catalog *catalog; /* the one in service */
+    tb_catalog *catalog;      /* the one in service */
+    const char *reload_error; /* why the files as they are now did not load; NULL if they did */
     tb_mcp *mcp;
     struct tb_http_server *https; /* the front end's, if it serves TLS; gone soon after `stopping` is set */
     size_t unfinished;            /* requests and threads that will still come back to the loop */

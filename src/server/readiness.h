@@ -4,3 +4,6 @@
 #include "server/visit.h"
 
 void tb_serve_readiness(tb_visit *visit);
+
+/* The same for the web page, with the cause of each failure. A call of the source's tools would be told as much. */
+void tb_serve_source_states(tb_visit *visit);

@@ -87,20 +87,45 @@ static void await_notice(tb_reloader *reloader, snapshot seen)
     tb_watch_clear(&reloader->watch);
 }
 
+typedef struct tb_failed_reload {
+    tb_arena arena;
+    tb_letter letter;
+    tb_reloader *reloader;
+    const char *message;
+} failed_reload;
+
+static void forget_failure(tb_reloader *reloader)
+{
+    if (reloader->failure)
+        tb_arena_release(&reloader->failure->arena);
+    reloader->failure = NULL;
+    reloader->server->reload_error = NULL;
+}
+
+static void remember_failure(tb_letter *letter)
+{
+    failed_reload *failure = TB_OWNER_OF(letter, failed_reload, letter);
+    forget_failure(failure->reloader);
+    failure->reloader->failure = failure;
+    failure->reloader->server->reload_error = failure->message;
+}
+
 typedef struct {
     tb_letter letter;
-    tb_server *server;
+    tb_reloader *reloader;
     tb_catalog *catalog;
 } handover;
 
 static void put_in_service(tb_letter *letter)
 {
     handover *h = TB_OWNER_OF(letter, handover, letter);
-    tb_catalog *old = h->server->catalog;
+    tb_server *server = h->reloader->server;
+    tb_catalog *old = server->catalog;
     if (tb_auth_mcp_service(old->auth_services) && !tb_auth_mcp_service(h->catalog->auth_services))
         tb_log(TB_WARN, "no auth service has mcpEnabled any more, so /mcp needs no token");
-    h->server->catalog = h->catalog;
-    tb_mcp_swap(h->server->mcp, h->catalog);
+    forget_failure(h->reloader);
+    server->catalog = h->catalog;
+    tb_mcp_swap(server->mcp, h->catalog);
     tb_catalog_release(old);
     free(h);
     tb_log(TB_INFO, "Reloaded the configuration");
@@ -111,12 +136,18 @@ static void hand_over(tb_reloader *reloader, tb_catalog *catalog)
     tb_catalog_release(reloader->latest);
     reloader->latest = tb_catalog_retain(catalog);
     handover *h = tb_must(malloc(sizeof *h));
-    *h = (handover){{.deliver = put_in_service}, reloader->server, catalog};
+    *h = (handover){{.deliver = put_in_service}, reloader, catalog};
     tb_mailbox_post(&reloader->server->mailbox, &h->letter);
 }
 
 static void note_failure(tb_reloader *reloader, const tb_error *err)
 {
+    failed_reload *failure = tb_alloc_owner(sizeof *failure);
+    failure->letter.deliver = remember_failure;
+    failure->reloader = reloader;
+    failure->message = tb_str_copy(&failure->arena, err->message).data;
+    tb_mailbox_post(&reloader->server->mailbox, &failure->letter);
+
     const char *plan = "";
     if (err->kind == TB_ERR_UNAVAILABLE) {
         int64_t pause = tb_backoff_pause(&retry_backoff, ++reloader->failed_tries);
@@ -230,6 +261,7 @@ static void clean_up(tb_letter *farewell)
 {
     tb_reloader *reloader = TB_OWNER_OF(farewell, tb_reloader, farewell);
     tb_catalog_release(reloader->latest);
+    forget_failure(reloader);
     tb_watch_close(&reloader->watch);
     reloader->running = false;
     reloader->server->unfinished--;

@@ -8,11 +8,12 @@
 typedef struct {
     tb_server *server;
     bool enabled, running;
-    uint64_t loaded;                /* the files' fingerprint when they were last read */
-    int64_t retry_at, failed_tries; /* `retry_at` is 0 unless those files await a source or an issuer */
-    tb_catalog *latest;             /* the thread's own reference */
-    uint64_t loaded_tls;            /* the same for the certificate and its key */
-    struct tb_renewal *renewal;     /* the loop's: holds the certificate in service, unless that is still the first */
+    uint64_t loaded;                  /* the files' fingerprint when they were last read */
+    int64_t retry_at, failed_tries;   /* `retry_at` is 0 unless those files await a source or an issuer */
+    tb_catalog *latest;               /* the thread's own reference */
+    uint64_t loaded_tls;              /* the same for the certificate and its key */
+    struct tb_renewal *renewal;       /* the loop's: holds the certificate in service, unless that is still the first */
+    struct tb_failed_reload *failure; /* the loop's; it holds the server's `reload_error` */
     tb_watch watch;
     tb_stop stop;
     tb_letter farewell;

@@ -1,98 +1,18 @@
-"""The page of --ui, in Chromium."""
+"""The web page's forms, results and secrets."""
 
 import json
-import os
 import random
 import re
-import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from support import HOST, PATIENCE, find_program, rows_of, tool, wait_until
+from support import rows_of, tool, wait_until
 from support.issuer import Issuer
+from support.page import copied_command, field, in_shell, parameter, press, run, select, table
 
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-    "--no-proxy-server",
-    f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
-]
 MARKUP = '<img src=x onerror="document.title=1"><b>&amp;</b>'
 SHELL_TEXT = 'it\'s "$HOME" `id` $(id) \\n \\ ! é'
-
-expect.set_options(timeout=PATIENCE * 1000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_program("chromium"), args=OFFLINE)
-
-
-@pytest.fixture
-def page(browser):
-    """A test fails if a script throws, or if the page breaks its content policy."""
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        context.set_default_timeout(PATIENCE * 1000)
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("console", lambda line: re.search("Security Policy|Trusted", line.text) and faults.append(line.text))
-        yield page
-    assert faults == []
-
-
-@pytest.fixture
-def visit(toolbox, page):
-    def start(config, name="", *flags):
-        server = toolbox.serve(config, "--ui", *flags)
-        page.goto(f"{server.url}/ui#{name}")
-        return server
-
-    return start
-
-
-def select(name, statement, *parameters, **fields):
-    return tool(name, "sqlite-sql", statement=statement, parameters=parameters, **fields)
-
-
-def parameter(name, type="string", **fields):
-    return {"name": name, "type": type, **fields}
-
-
-def field(page, label):
-    return page.get_by_label(label, exact=True)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def run(page, summary, **values):
-    for label, value in values.items():
-        field(page, label).fill(value)
-    press(page, "Run")
-    expect(page.get_by_role("status")).to_contain_text(summary)
-
-
-def table(page):
-    return page.locator("tr").evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
-
-
-def copied_command(page):
-    section = page.get_by_role("region", name="As curl")
-    section.get_by_role("button").click()
-    expect(section.get_by_role("button")).to_have_text("Copied")
-    return page.evaluate("navigator.clipboard.readText()")
-
-
-def in_shell(shell, command, **variables):
-    env = {"PATH": os.environ["PATH"], "HOME": "/nowhere", **variables}
-    return subprocess.run([find_program(shell), "-c", command], env=env, capture_output=True, text=True)
 
 
 def test_the_files_are_served_only_with_the_flag(toolbox, sqlite):
@@ -261,7 +181,7 @@ def test_mcp_authorization_hides_the_catalog_until_a_token_is_given(page, visit,
     with Issuer() as issuer:
         config = [sqlite.source(), issuer.service(mcpEnabled=True), select("one", "SELECT 1 AS n")]
         server = visit(config, "one", "--toolbox-url", "https://toolbox.example")
-        assert server.fetch("GET", "/ui/catalog.json").status == 401
+        assert {server.fetch("GET", f"/ui/{name}.json").status for name in ["catalog", "sources"]} == {401}
         field(page, "Access token").fill(issuer.token(aud="other"))
         press(page, "Continue")
         expect(page.get_by_role("alert")).to_contain_text("The token was refused")
@@ -278,7 +198,7 @@ def test_a_write_waits_for_the_person(page, visit, sqlite):
     field(page, "sql").fill("DELETE FROM t WHERE a > 0")
     for keys, summary, left in [
         (["Enter"], "Declined", "2"),
-        (["Tab", "Enter"], "2 affected", "0"),
+        (["Tab", "Enter"], "2 rows changed", "0"),
         (["Escape"], "Declined", "0"),
     ]:
         page.keyboard.press("Control+Enter")
@@ -295,8 +215,11 @@ def test_long_and_cut_results(page, visit, sqlite, format):
     numbers = "WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 999) SELECT i FROM n"
     run(page, "250 rows, cut short", sql=numbers)
     expect(page.get_by_text("This is not the whole result")).to_be_visible()
-    press(page, "Show more (50 rows left)")
-    assert table(page) == [["i"], *([str(i)] for i in range(1, 251))]
+    shown = table(page)
+    for _ in range(2):
+        press(page, "Next")
+        shown += table(page)[1:]
+    assert shown == [["i"], *([str(i)] for i in range(1, 251))]
 
     run(page, "1 row", sql="SELECT hex(zeroblob(500)) AS a, 2 AS b")
     press(page, "… all 1,000 characters")
@@ -316,9 +239,12 @@ def test_cancelling_ends_the_query_and_an_outage_shows(page, visit, postgres, sq
 
     postgres.server.stop()
     run(page, "Failed")
-    expect(page.locator("#sources li")).to_have_text(["db unavailable", "file ready"])
+    expect(page.locator("#sources li")).to_have_text([re.compile("^db unavailable.*refused"), "file ready"])
+    expect(page.locator("article .notice.warning")).to_contain_text(re.compile("The source db is not ready.*refused"))
+    expect(page.locator("nav a.down b")).to_have_text(["sql"])
     postgres.server.start()
     expect(page.locator("#sources li")).to_have_text(["db ready", "file ready"])
+    expect(page.locator("nav a.down, article .notice.warning")).to_have_count(0)
     server.stop()
     press(page, "Refresh")
     expect(page.locator("#trouble")).to_contain_text("The server does not answer")
