@@ -17,6 +17,13 @@ sources:
     maxResultBytes: ${CLOUD_SQL_MYSQL_MAX_RESULT_BYTES:}
     maxRowsAffected: ${CLOUD_SQL_MYSQL_MAX_ROWS_AFFECTED:}
     resultFormat: ${CLOUD_SQL_MYSQL_RESULT_FORMAT:}
+  &admin cloud-sql-admin-source:
+    type: cloud-sql-admin
+    defaultProject: ${CLOUD_SQL_MYSQL_PROJECT:}
+    readOnly: ${CLOUD_SQL_MYSQL_READONLY:}
+    writeMode: ${CLOUD_SQL_MYSQL_WRITE_MODE:}
+  &monitoring cloud-monitoring-source:
+    type: cloud-monitoring
 
 tools:
   execute_sql:
@@ -35,7 +42,14 @@ tools:
   list_tables_missing_unique_indexes: {type: mysql-list-tables-missing-unique-indexes, source: *source}
   show_query_stats: {type: mysql-show-query-stats, source: *source}
 
+#include cloud-sql-admin-tools.yaml
+  create_instance: {type: cloud-sql-mysql-create-instance, source: *admin}
+#include cloud-sql-mysql-metrics.yaml
+
 toolsets:
+  admin: [create_instance, get_instance, list_instances, create_database, list_databases, create_user,
+    wait_for_operation]
   data: [execute_sql, list_tables, get_query_plan, list_active_queries]
-  monitor: [get_query_plan, list_active_queries, list_all_locks, list_table_fragmentation, list_table_stats,
-    list_tables_missing_unique_indexes, show_query_stats]
+  monitor: [get_query_plan, list_active_queries, list_all_locks, get_query_metrics, get_system_metrics,
+    list_table_fragmentation, list_table_stats, list_tables_missing_unique_indexes, show_query_stats]
+  lifecycle: [create_backup, restore_backup, clone_instance, list_instances, get_instance, wait_for_operation]

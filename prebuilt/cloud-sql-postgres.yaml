@@ -17,6 +17,13 @@ sources:
     maxResultBytes: ${CLOUD_SQL_POSTGRES_MAX_RESULT_BYTES:}
     maxRowsAffected: ${CLOUD_SQL_POSTGRES_MAX_ROWS_AFFECTED:}
     resultFormat: ${CLOUD_SQL_POSTGRES_RESULT_FORMAT:}
+  &admin cloud-sql-admin-source:
+    type: cloud-sql-admin
+    defaultProject: ${CLOUD_SQL_POSTGRES_PROJECT:}
+    readOnly: ${CLOUD_SQL_POSTGRES_READONLY:}
+    writeMode: ${CLOUD_SQL_POSTGRES_WRITE_MODE:}
+  &monitoring cloud-monitoring-source:
+    type: cloud-monitoring
 
 tools:
   execute_sql:
@@ -26,14 +33,23 @@ tools:
 
 #include postgres-tools.yaml
 
+#include cloud-sql-admin-tools.yaml
+  create_instance: {type: cloud-sql-postgres-create-instance, source: *admin}
+  postgres_upgrade_precheck: {type: postgres-upgrade-precheck, source: *admin}
+#include cloud-sql-postgres-metrics.yaml
+
 toolsets:
+  admin: [create_instance, get_instance, list_instances, create_database, list_databases, create_user,
+    wait_for_operation, clone_instance]
+  lifecycle: [create_backup, restore_backup, postgres_upgrade_precheck, wait_for_operation, database_overview,
+    get_instance, list_instances]
   data: [execute_sql, list_tables, list_views, list_schemas, list_triggers, list_indexes, list_sequences,
     list_stored_procedure]
-  monitor: [list_query_stats, get_query_plan, list_database_stats, list_active_queries, long_running_transactions,
-    list_locks]
+  monitor: [get_system_metrics, get_query_metrics, list_query_stats, get_query_plan, list_database_stats,
+    list_active_queries, long_running_transactions, list_locks]
   health: [list_top_bloated_tables, list_invalid_indexes, list_table_stats, get_column_cardinality,
     list_autovacuum_configurations, list_tablespaces, database_overview, list_pg_settings]
   view-config: [list_available_extensions, list_installed_extensions, list_memory_configurations, list_pg_settings,
-    database_overview]
+    database_overview, get_instance]
   replication: [replication_stats, list_replication_slots, list_publication_tables, list_roles, list_pg_settings,
     database_overview]

@@ -61,12 +61,21 @@ def _check_value(document: Json, schema: Json, value: Any, place: str) -> None:
             _check_value(document, inner, item, f"{place}.{key}")
 
 
+def _json_of(request: Request) -> Any:
+    """An upload has it in its first part."""
+    if request.headers.get_content_type() != "multipart/related":
+        return request.json
+    return json.loads(request.body.split(b"\r\n\r\n")[1].split(b"\r\n--")[0])
+
+
 def check_request(api: str, request: Request) -> None:
     """`api` is such as "bigquery.v2". The request's path may leave out the document's `servicePath`."""
     document = _document(api)
     method = _method_of(document, request)
+    if method.get("response", {}).get("$ref") == "HttpBody":
+        return  # it speaks another standard, such as FHIR, whose parameters the document does not list
     known = document["parameters"] | {n: p for n, p in method.get("parameters", {}).items() if p["location"] == "query"}
     assert not set(request.query) - set(known), f"{method['id']} does not take {set(request.query) - set(known)}"
     if request.body:
         assert "request" in method, f"{method['id']} takes no body"
-        _check_value(document, method["request"], request.json, method["id"])
+        _check_value(document, method["request"], _json_of(request), method["id"])

@@ -47,12 +47,26 @@ def npm_modules() -> Path:
             shutil.copy(lock.with_name(name), prefix)
         env = os.environ | {"PATH": f"{node().parent}{os.pathsep}{os.environ['PATH']}"}
         subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=prefix, env=env, check=True)
-        files = prefix / "node_modules/google-proto-files"
-        names = [path.relative_to(files) for api in APIS for path in (files / api).glob("*.proto")]
-        protoc = [pip_bin("grpcio-tools==1.86.1") / "python", "-m", "grpc_tools.protoc", "-I.", "--include_imports"]
-        subprocess.run([*protoc, f"--descriptor_set_out={prefix / 'protocols'}", *names], cwd=files, check=True)
+        _compile(prefix, APIS, prefix / "protocols")
 
     return _installed("npm", ("hosted",), install, lock.read_text() + " ".join(APIS)).parent
+
+
+def _compile(modules: Path, folders: tuple[str, ...], output: Path) -> None:
+    files = modules / "node_modules/google-proto-files"
+    names = [path.relative_to(files) for folder in folders for path in (files / folder).glob("*.proto")]
+    protoc = [pip_bin("grpcio-tools==1.86.1") / "python", "-m", "grpc_tools.protoc", "-I.", "--include_imports"]
+    subprocess.run([*protoc, f"--descriptor_set_out={output}", *names], cwd=files, check=True)
+
+
+def _audit_log_protocols() -> Path:
+    """A log entry's payload belongs to no API."""
+
+    def install(prefix: Path) -> None:
+        prefix.mkdir()
+        _compile(npm_modules(), ("google/cloud/audit",), prefix / "protocols")
+
+    return _installed("protocols", ("audit",), install).parent / "protocols"
 
 
 @dataclass(frozen=True)
@@ -102,7 +116,8 @@ OPERATION_RULES = {
 
 @functools.cache
 def _protocols() -> tuple[descriptor_pool.DescriptorPool, dict[str, Method]]:
-    files = descriptor_pb2.FileDescriptorSet.FromString((npm_modules() / "protocols").read_bytes())
+    compiled = (npm_modules() / "protocols").read_bytes() + _audit_log_protocols().read_bytes()
+    files = descriptor_pb2.FileDescriptorSet.FromString(compiled)
     pool, methods = descriptor_pool.DescriptorPool(), {}
     for file in files.file:
         pool.Add(file)

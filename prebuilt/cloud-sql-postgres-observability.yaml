@@ -1,0 +1,9 @@
+sources:
+  &monitoring cloud-monitoring-source:
+    type: cloud-monitoring
+
+tools:
+#include cloud-sql-postgres-metrics.yaml
+
+toolsets:
+  cloud_sql_postgres_cloud_monitoring_tools: [get_system_metrics, get_query_metrics]
