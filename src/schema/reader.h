@@ -46,7 +46,7 @@ typedef struct tb_schema_table {
     TB_VEC(tb_schema_key) keys;
 
     /* The survey's. */
-    bool is_shown, is_folded, is_described;
+    bool is_shown, is_folded;
 } tb_schema_table;
 
 typedef TB_VEC(tb_schema_table *) tb_schema_tables;

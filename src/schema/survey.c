@@ -153,9 +153,18 @@ bool tb_survey_open(tb_survey *self, void *connection, tb_call *call, tb_sql_nam
 
 typedef enum { HIDDEN, MASKED, VISIBLE } visibility;
 
+static bool some_rule_may_name(const tb_survey *self, tb_str column)
+{
+    TB_EACH (rule, policy_of(self)->rules.columns)
+        if (tb_str_equal_nocase(rule->column, column))
+            return true;
+    return false;
+}
+
+/* Of a table that is admitted. */
 static visibility visibility_of(const tb_survey *self, const tb_schema_table *table, tb_str column)
 {
-    if (!has_rules(self))
+    if (!some_rule_may_name(self, column)) /* the full answer walks through every entry of the lists */
         return VISIBLE;
     tb_arena scratch = {0};
     tb_table alone = table->table;
@@ -219,6 +228,8 @@ static bool shows_key(const tb_survey *self, const tb_schema_table *table, tb_sc
 
 static void drop_unseen(const tb_survey *self, tb_schema_table *table)
 {
+    if (has_rules(self) && !is_admitted(self, table)) /* describing it may have shown that it draws on others */
+        table->columns.count = 0;
     if (has_rules(self))
         apply_column_rules(self, table);
     size_t kept = 0;
@@ -248,7 +259,6 @@ bool tb_survey_describe(tb_survey *self, tb_schema_tables batch, tb_error *err)
     TB_EACH (table, batch) {
         if (self->reader->describe && !self->reader->describe(&self->request, *table, err))
             return false;
-        (*table)->is_described = true;
         drop_unseen(self, *table);
         (*table)->is_shown = (*table)->columns.count > 0;
     }

@@ -85,11 +85,12 @@ def test_lists_and_rules(toolbox, warehouse):
     client = warehouse.serve(toolbox, *TOOLS, allowedTables=["web.events_20240101"]).client()
     assert described(client) == "web.events_20240101 (~5 rows): page STRING"
 
+    warehouse.add_table("sales.copy", {"placed": "DATE"}, cloneDefinition={"baseTableReference": table("sales.orders")})
     rules = {"hiddenColumns": ["sales.orders.placed", "web.events_20240102.ip"], "maskedColumns": {"*.address": None}}
     client = warehouse.serve(toolbox, *TOOLS, rowFilters={"sales.*": True, "web.*": True}, **rules).client()
     text = described(client, "*")
     assert "lines.sku" in text and "address STRUCT" in text and "events_*" in text
-    for unseen in "placed", "zip", " ip ", "rows", "best":
+    for unseen in "placed", "zip", " ip ", "rows", "best", "copy":
         assert unseen not in text
 
 

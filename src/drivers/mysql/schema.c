@@ -10,18 +10,22 @@
 #define IS_READABLE "FIND_IN_SET('select', PRIVILEGES)"
 
 /* The catalogue compares and sorts names without case, even where two tables differ only in that. */
-#define EXACT_NAME "CAST(CONCAT(HEX(TABLE_SCHEMA), '.', HEX(TABLE_NAME)) AS CHAR(800) CHARACTER SET ascii)"
 #define BY_TABLE "CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY)"
 
-/* TABLES also lists those that the user may only write to. Its TABLE_ROWS would have MariaDB open each one. */
+/* TABLES also lists those that the user may only write to, so COLUMNS has to agree. The two meet in a GROUP BY, since
+ * MariaDB would join them row by row. TABLE_ROWS is left to `sizes`: for it, MariaDB opens each table. */
 static const char tables[] =
-    "SELECT " NAMES ", IF(TABLE_TYPE LIKE '%VIEW', 'view', 'table') AS kind,"
-    " IF(@@lower_case_table_names = 0, CAST(TABLE_SCHEMA AS BINARY) = CAST(DATABASE() AS BINARY),"
-    "  LOWER(TABLE_SCHEMA) = LOWER(DATABASE())) AS is_bare,"
-    " @@lower_case_table_names <> 0 AS folds_case, NOT " TB_MYSQL_IS_PLAIN " AS is_indirect,"
-    " IF(TABLE_TYPE LIKE '%VIEW', '', TABLE_COMMENT) AS remark"
-    " FROM information_schema.TABLES WHERE " ARE_THE_USERS " AND " EXACT_NAME " IN (SELECT " EXACT_NAME
-    "  FROM information_schema.COLUMNS WHERE " ARE_THE_USERS " AND " IS_READABLE ")" TB_MYSQL_ALL_ROWS;
+    "SELECT MIN(in_schema) AS table_schema, MIN(name) AS table_name, IF(MAX(is_view), 'view', 'table') AS kind,"
+    " IF(@@lower_case_table_names = 0, CAST(MIN(in_schema) AS BINARY) = CAST(DATABASE() AS BINARY),"
+    "  LOWER(MIN(in_schema)) = LOWER(DATABASE())) AS is_bare,"
+    " @@lower_case_table_names <> 0 AS folds_case, MAX(is_plain) IS NOT TRUE AS is_indirect, MAX(note) AS remark FROM ("
+    " SELECT TABLE_SCHEMA AS in_schema, TABLE_NAME AS name, TABLE_TYPE LIKE '%VIEW' AS is_view, " TB_MYSQL_IS_PLAIN
+    "  AS is_plain, IF(TABLE_TYPE LIKE '%VIEW', '', TABLE_COMMENT) AS note, 0 AS is_readable"
+    "  FROM information_schema.TABLES WHERE " ARE_THE_USERS
+    " UNION ALL SELECT MIN(TABLE_SCHEMA), MIN(TABLE_NAME), NULL, NULL, NULL, 1"
+    "  FROM information_schema.COLUMNS WHERE " ARE_THE_USERS " AND " IS_READABLE " GROUP BY " BY_TABLE
+    ") parts GROUP BY CAST(in_schema AS BINARY), CAST(name AS BINARY)"
+    " HAVING MAX(is_readable) AND MAX(is_view) IS NOT NULL" TB_MYSQL_ALL_ROWS;
 
 /* A whole number's display width means nothing, except that tinyint(1) is a boolean. */
 static const char columns[] =
