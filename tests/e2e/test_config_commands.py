@@ -173,10 +173,14 @@ def schema(toolbox):
     return jsonschema.Draft7Validator(printed)
 
 
+def with_parts(text):
+    return re.sub(r"(?m)^#include (\S+)$", lambda line: (ROOT / "prebuilt/parts" / line[1]).read_text(), text)
+
+
 def test_the_schema_accepts_real_configurations(schema):
     paths = [*ROOT.glob("prebuilt/*.yaml"), *ROOT.glob("examples/**/tools.yaml")]
     suites = [json.loads(path.read_text()) for path in ROOT.glob("tests/compat/wire/*.json")]
-    texts = [NESTED, FLAT, *(path.read_text() for path in paths)]
+    texts = [NESTED, FLAT, *(with_parts(path.read_text()) for path in paths)]
     texts += ["\n".join(suite["config"]).replace("@{", "${") for suite in suites if "config" in suite]
     assert len(texts) > 10
     for text in texts:
