@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from filters import database_of
-
 from support import Launcher
 from support.rentals import url_of
 

@@ -13,6 +13,7 @@ import pytest
 
 from support import HOST, Daemon, free_port, is_listening, shop, tool
 from support.programs import pip_bin
+from support.rentals import described, lines_of
 from support.shop_queries import Queries
 
 pytestmark = pytest.mark.slow
@@ -53,6 +54,15 @@ def emulator(tmp_path):
             )
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
         yield url
+
+
+def check_schema_tools(client):
+    lines = lines_of(described(client, tool="describe-schema"))
+    assert lines["sales.orders"].endswith(": id INT64, city STRING, total NUMERIC, tags ARRAY<STRING>")
+    assert "payroll.salaries" in lines
+    assert "\n  city STRING\n" in described(client, "sales.orders", tool="describe-schema")
+    (match,) = client.rows("search-schema", {"pattern": "CITY"})
+    assert (match["schema_name"], match["table_name"], match["column_name"]) == ("sales", "orders", "city")
 
 
 def check_rows(query):
@@ -172,6 +182,7 @@ def test_a_warehouse_is_filled_guarded_and_read(toolbox, emulator, google):
     ]
     statement = "SELECT id, total FROM sales.orders WHERE city = @city AND id IN UNNEST(@ids)"
     lookups = ("list-dataset-ids", "list-table-ids", "get-dataset-info", "get-table-info")
+    lookups += ("describe-schema", "search-schema")
     config = [
         source | {"name": "db"},
         source | {"name": "narrow", "readOnly": True, "allowedDatasets": ["sales"], "maxQueryResultRows": -1},
@@ -190,4 +201,5 @@ def test_a_warehouse_is_filled_guarded_and_read(toolbox, emulator, google):
     check_rows(query)
     check_guards(client, query)
     check_other_tools(client)
+    check_schema_tools(client)
     check_table_rules(toolbox, emulator, google, count=3)
