@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "base/buf.h"
+#include "config/url.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -150,6 +151,15 @@ static bool store(parser *p, const tb_flag *flag, const char *text)
     return true;
 }
 
+/* For a word that a later error would quote as a file's or a tool's name, with any password in it. */
+static bool check_is_no_url(parser *p, const char *word)
+{
+    tb_str rest;
+    if (tb_url_scheme(p->arena, tb_str_of(word), &rest).len > 1 && tb_str_starts(rest, "//")) /* C://x is a path */
+        return tb_fail(p->err, TB_ERR_CONFIG, "a database's URL goes after --database, or after init");
+    return true;
+}
+
 /* `text` is the value that came in the flag's own word, or NULL. */
 static bool take_flag(parser *p, const tb_flag *flag, const char *text)
 {
@@ -169,6 +179,8 @@ static bool take_flag(parser *p, const tb_flag *flag, const char *text)
         if (p->config_flag && p->config_flag != flag)
             return tb_fail(p->err, TB_ERR_CONFIG, "--%s and --%s cannot be used together", p->config_flag->name,
                            flag->name);
+        if (!check_is_no_url(p, text))
+            return false;
         p->config_flag = flag;
     }
     return store(p, flag, text) || tb_wrap(p->err, "invalid argument \"%s\" for \"--%s\" flag", text, flag->name);
@@ -226,8 +238,8 @@ static bool choose_command(parser *p, const char *word)
         p->options->command = command;
         return true;
     }
-    if (tb_str_contains(tb_str_of(word), "://")) /* it may hold a password */
-        return tb_fail(p->err, TB_ERR_CONFIG, "a database's URL goes after --database");
+    if (!check_is_no_url(p, word))
+        return false;
     tb_names known = {0};
     for (command = tb_commands; command->name; command++)
         if (tb_command_is_listed(command))
@@ -273,5 +285,9 @@ bool tb_parse_command_line(tb_arena *arena, tb_names words, tb_options *options,
         else if (!(word[1] == '-' ? take_long_flag(&p, word) : take_short_flags(&p, word)))
             return false;
     }
+    if (options->command->flag_sets & TB_FLAGS_FILES)
+        TB_EACH (argument, options->arguments)
+            if (!check_is_no_url(&p, *argument))
+                return false;
     return check_arguments(options, err);
 }

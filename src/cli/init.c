@@ -66,8 +66,7 @@ static bool add_rules(tb_starter *starter, const char *tenant_column, tb_buf *su
 {
     /* Only the catalogue is read. Without a guard, a warning of the user's rights comes once, from the next load. */
     tb_starter unguarded = *starter;
-    if (starter->engine->enforces & TB_ENFORCES_BLOCKED)
-        unguarded.write_mode = "allowed";
+    unguarded.write_mode = "allowed";
     tb_catalog *catalog = load(summary->arena, &unguarded, err);
     if (!catalog)
         return false;
@@ -122,7 +121,7 @@ static tb_names move_secrets_out(tb_arena *arena, tb_starter *starter)
         starter->url = tb_url_without_secrets(arena, starter->url, &keys);
     tb_buf fields = tb_buf_new(arena, TB_NO_LIMIT), options = tb_buf_new(arena, TB_NO_LIMIT);
     TB_EACH (key, keys) {
-        tb_buf *out = has_field(engine, *key) ? &fields : &options;
+        tb_buf *out = has_field(engine, *key) || !engine->url->options ? &fields : &options;
         TB_PUSH(arena, &variables, variable_for(arena, *key));
         tb_buf_add_text(out, out == &options ? "  " : "");
         tb_starter_write_text(out, tb_str_of(*key));
@@ -162,6 +161,9 @@ bool tb_run_init(const tb_options *options, tb_arena *arena, tb_error *err)
     starter.engine = tb_engine_of_url(arena, starter.url, err);
     if (!starter.engine || !check_tenant_column(starter.engine, options->tenant_column, err))
         return false;
+    if (!(starter.engine->enforces & TB_ENFORCES_BLOCKED))
+        return tb_fail(err, TB_ERR_CONFIG, "SQL on %s takes no guards, so init has none to write; use --database",
+                       starter.engine->type);
     if (access(FILE_NAME, F_OK) == 0)
         return tb_fail(err, TB_ERR_CONFIG, EXISTS);
 

@@ -58,6 +58,10 @@ bool tb_load_options_with_database(const tb_options *options, tb_arena *arena, t
     starter.engine = tb_engine_of_url(arena, starter.url, err);
     if (!starter.engine)
         return false;
+    if (!(starter.engine->enforces & TB_ENFORCES_BLOCKED) && !tb_str_is(tb_str_of(starter.write_mode), "allowed"))
+        return tb_fail(err, TB_ERR_CONFIG,
+                       "SQL on %s cannot be held to reading; use a read-only user, and pass --write-mode allowed",
+                       starter.engine->type);
     load->text = tb_starter_text(arena, &starter);
     if (!names_configuration(options))
         load->files.count = 0;

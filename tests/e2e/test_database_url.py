@@ -91,6 +91,7 @@ def test_bigquery(toolbox, google):
         ("bigquery://project?colour=red", 'the option "colour"'),
         (f"postgres://agent:{SECRET}@{HOST}:PORT/shop", "refused"),
         (f"mysql://agent:{SECRET}@{HOST}:PORT/shop", "Can't connect"),
+        (f"mindsdb://agent:{SECRET}@{HOST}:PORT/shop", "pass --write-mode allowed"),
         ("sqlite:absent.db", 'the file "absent.db" does not exist'),
         ("sqlite:notes.txt", "not a SQLite database"),
     ],
@@ -107,8 +108,9 @@ def test_a_wrong_password_or_a_lost_flag_shows_no_password(toolbox, postgres):
     url = url_of(postgres, password=SECRET)
     (line,) = toolbox.run("invoke", "describe_schema", "--database", url).stderr.splitlines()
     assert "password authentication failed" in line and SECRET not in line
-    message = toolbox.run(url).stderr
-    assert "goes after --database" in message and SECRET not in message
+    for words in [], ["--config"], ["invoke"], ["test"]:
+        message = toolbox.run(*words, url).stderr
+        assert "goes after --database" in message and SECRET not in message
 
 
 def test_a_source_s_fields_override_its_url(toolbox, postgres):
