@@ -153,6 +153,7 @@ async function refresh() {
     catalog = await loadCatalog();
     const title = "The edited configuration did not load, so the previous one is still in service";
     fill(byId("trouble"), catalog.reloadError && notice("error", title, catalog.reloadError));
+    if (catalog.reloadError) byId("trouble").scrollIntoView({ block: "nearest" });
     fill(byId("version"), catalog.version);
     listTools();
     showChosen();

@@ -99,5 +99,5 @@ export function rowsView({ columns, rows }, fileName) {
     isPaged && pager(rows.length, showPage),
     downloadButton("Download CSV", `${fileName}.csv`, () => asCsv({ columns, rows })),
     downloadButton("Download JSON", `${fileName}.json`, () => `${stringify(asObjects(columns, rows), "  ")}\n`));
-  return rows.length ? [frame, tools, jsonView] : frame;
+  return rows.length ? [tools, frame, jsonView] : frame;
 }

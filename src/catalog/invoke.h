@@ -59,6 +59,9 @@ void tb_invoke_cancel(tb_invocation *invocation);
 /* Blocks instead of using `done`, and returns job.ok. Setting `interrupt`, even in a signal handler, cancels. */
 bool tb_invoke_and_wait(tb_invocation *invocation, const tb_stop *interrupt);
 
+/* Before `catalog` is put in service. A write that waits for a webhook is then refused if its tool has changed. */
+void tb_invoke_note_reload(const tb_catalog *catalog);
+
 /* Has `observer` told of each finished invocation, before its caller is, on any thread.
  * Add observers before the first call. */
 void tb_invoke_add_observer(void (*observer)(const tb_invocation *invocation));

@@ -26,6 +26,41 @@ static void make_waiting_pool(void)
     waiting_pool = tb_pool_without_source(MAX_OPEN_QUESTIONS);
 }
 
+/* The fingerprints of the tools that have a webhook, as the last reload left them. An approval may come minutes later,
+ * and must not get past an edit that was made to stop such writes. */
+static struct {
+    pthread_mutex_t lock;
+    bool has_reloaded;
+    tb_arena arena;
+    tb_map fingerprints; /* by the tool's name */
+} in_service = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void tb_invoke_note_reload(const tb_catalog *catalog)
+{
+    tb_arena *arena = &in_service.arena;
+    pthread_mutex_lock(&in_service.lock);
+    tb_arena_release(arena);
+    in_service.fingerprints = (tb_map){0};
+    in_service.has_reloaded = true;
+    TB_EACH (tool, catalog->groups.items[0]->tools) {
+        if (!(*tool)->policy.confirm_webhook)
+            continue;
+        tb_str *fingerprint = TB_NEW(arena, tb_str);
+        *fingerprint = tb_str_copy(arena, (*tool)->fingerprint);
+        tb_map_put(arena, &in_service.fingerprints, tb_str_copy(arena, tb_str_of((*tool)->name)), fingerprint);
+    }
+    pthread_mutex_unlock(&in_service.lock);
+}
+
+static bool is_still_served(const tb_tool *tool)
+{
+    pthread_mutex_lock(&in_service.lock);
+    const tb_str *current = tb_map_get(&in_service.fingerprints, tb_str_of(tool->name));
+    bool is_same = !in_service.has_reloaded || (current && tb_str_equal(*current, tool->fingerprint));
+    pthread_mutex_unlock(&in_service.lock);
+    return is_same;
+}
+
 static tb_str describe_write(const tb_invocation *invocation)
 {
     const tb_call *call = &invocation->call;
@@ -54,7 +89,12 @@ static bool wait_for_decision(tb_job *job, void *connection, tb_error *err)
     (void)connection;
     tb_approval *self = TB_OWNER_OF(job, tb_approval, job);
     self->message.body = describe_write(self->invocation);
-    return tb_webhook_ask(&self->invocation->call, &self->message, err);
+    if (!tb_webhook_ask(&self->invocation->call, &self->message, err))
+        return false;
+    return is_still_served(self->invocation->tool) ||
+           tb_fail(
+               err, TB_ERR_REFUSED,
+               "the tool or its source has changed since approval was asked, so nothing was run; call the tool anew");
 }
 
 static void on_decided(tb_job *job)

@@ -124,6 +124,7 @@ static void put_in_service(tb_letter *letter)
     if (tb_auth_mcp_service(old->auth_services) && !tb_auth_mcp_service(h->catalog->auth_services))
         tb_log(TB_WARN, "no auth service has mcpEnabled any more, so /mcp needs no token");
     forget_failure(h->reloader);
+    tb_invoke_note_reload(h->catalog);
     server->catalog = h->catalog;
     tb_mcp_swap(server->mcp, h->catalog);
     tb_catalog_release(old);

@@ -193,6 +193,22 @@ def test_a_hang_up_at_any_moment_is_logged_as_it_ended(toolbox, serve, approver,
     assert notes() == [line["outcome"] for line in audited(toolbox)].count("ok")
 
 
+@pytest.mark.builds("asan", "tsan")
+def test_an_approval_outlasts_only_a_reload_that_spares_its_tool(toolbox, sqlite, approver, notes):
+    source = sqlite.source(confirmWebhook=approver.webhook)
+    kept, blocked, removed = (tool(name, "sqlite-execute-sql") for name in ["kept", "blocked", "removed"])
+    server = toolbox.serve([source, kept, blocked, removed], "--config=tools.yaml", env=approver.env)
+    approver.wait_for_release()
+    with ThreadPoolExecutor(3) as threads:
+        calls = [threads.submit(server.client().call, each["name"], INSERT) for each in [kept, blocked, removed]]
+        wait_until(lambda: len(approver.questions) == 3, "all questions to be open")
+        toolbox.write([source, kept, blocked | {"readOnly": True}])
+        server.wait_for_log("Reloaded")
+        approver.released.set()
+        assert ["has changed since" in str(call.result()) for call in calls] == [False, True, True]
+    assert notes() == 1
+
+
 def test_fixed_writes_beside_row_filters(toolbox, sqlite, approver):
     sqlite.sql("CREATE TABLE notes (tenant, body)")
     tenant = {"name": "tenant", "type": "string", "description": "d", "boundValue": "acme"}

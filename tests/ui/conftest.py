@@ -28,18 +28,23 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A test fails if a script throws, or if the page breaks its content policy. An app's frame may try to."""
+def violations():
+    """Of a content policy. A test fails unless it leaves this empty."""
+    messages = []
+    yield messages
+    assert messages == []
+
+
+@pytest.fixture
+def page(browser, violations):
+    """A test fails if a script throws."""
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
         context.set_default_timeout(PATIENCE * 1000)
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error.stack))
-
-        def note(line):
-            if re.search("Security Policy|Trusted", line.text) and "sandbox.html" not in line.location["url"]:
-                faults.append(line.text)
-
-        page.on("console", note)
+        page.on(
+            "console", lambda line: re.search("Security Policy|Trusted", line.text) and violations.append(line.text)
+        )
         yield page
     assert faults == []
 
