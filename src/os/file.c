@@ -92,34 +92,42 @@ int tb_file_open_in_memory(void)
 #endif
 }
 
-static bool fill(int fd, const char *contents, size_t size, mode_t mode)
+int tb_file_open_draft(const char *path, char draft[TB_PATH_SIZE])
 {
-    for (size_t at = 0; at < size;) {
-        ssize_t written = tb_file_write(fd, contents + at, size - at);
-        if (written < 0)
-            return false;
-        at += (size_t)written;
-    }
-    if (fchmod(fd, mode) != 0)
-        return false;
-    return fsync(fd) == 0;
+    return create_unique(draft, path, ".");
+}
+
+/* Always false, and errno stays. */
+static bool drop_draft(int fd, const char *draft)
+{
+    int cause = errno;
+    close(fd);
+    unlink(draft);
+    errno = cause;
+    return false;
+}
+
+bool tb_file_finish_draft(int fd, const char *draft, const char *path, mode_t mode)
+{
+    if (fchmod(fd, mode) != 0 || fsync(fd) != 0 || rename(draft, path) != 0)
+        return drop_draft(fd, draft);
+    close(fd);
+    return true;
 }
 
 bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode)
 {
     char draft[TB_PATH_SIZE];
-    int fd = create_unique(draft, path, ".");
+    int fd = tb_file_open_draft(path, draft);
     if (fd < 0)
         return false;
-    bool replaced = fill(fd, contents, size, mode);
-    if (replaced)
-        replaced = rename(draft, path) == 0;
-    int cause = errno;
-    close(fd);
-    if (!replaced)
-        unlink(draft);
-    errno = cause;
-    return replaced;
+    for (size_t at = 0; at < size;) {
+        ssize_t written = tb_file_write(fd, (const char *)contents + at, size - at);
+        if (written < 0)
+            return drop_draft(fd, draft);
+        at += (size_t)written;
+    }
+    return tb_file_finish_draft(fd, draft, path, mode);
 }
 
 bool tb_file_stamp_of(const char *path, tb_file_stamp *stamp)

@@ -15,7 +15,7 @@
 ssize_t tb_file_read(int fd, void *out, size_t size);
 ssize_t tb_file_write(int fd, const void *bytes, size_t size);
 
-/* For a file from tb_file_open_temporary or tb_file_open_in_memory. */
+/* For a regular file, or one from tb_file_open_in_memory. */
 ssize_t tb_file_read_at(int fd, void *out, size_t size, size_t offset);
 
 int tb_file_duplicate(int fd);
@@ -34,6 +34,11 @@ int tb_file_open_in_memory(void);
 
 /* Replaces the file in one step, so that a reader or a crash finds the old contents or the new. */
 bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode);
+
+/* The same for contents that come in pieces. The first makes a private file beside `path`, and names it in `draft`.
+ * The second closes that and puts it in place, or else removes it. */
+int tb_file_open_draft(const char *path, char draft[TB_PATH_SIZE]);
+bool tb_file_finish_draft(int fd, const char *draft, const char *path, mode_t mode);
 
 /* Differs after any change to the file, and when the path comes to lead to another. */
 typedef struct {

@@ -133,21 +133,33 @@ static bool move_over(const char *draft, const char *path)
     return MoveFileExA(draft, path, MOVEFILE_WRITE_THROUGH) ? true : tb_note_last_error();
 }
 
+int tb_file_open_draft(const char *path, char draft[TB_PATH_SIZE])
+{
+    return create_unique(draft, path, ".", FILE_FLAG_WRITE_THROUGH);
+}
+
 /* A mode cannot say who may read a file here, so a new one is always private. */
-bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode)
+bool tb_file_finish_draft(int fd, const char *draft, const char *path, mode_t mode)
 {
     (void)mode;
-    char draft[TB_PATH_SIZE];
-    int fd = create_unique(draft, path, ".", FILE_FLAG_WRITE_THROUGH);
-    if (fd < 0)
-        return false;
-    bool replaced = tb_file_write(fd, contents, size) == (ssize_t)size; /* a file takes all, or fails */
     close(fd);
-    if (replaced)
-        replaced = move_over(draft, path);
+    bool replaced = move_over(draft, path);
     if (!replaced)
         DeleteFileA(draft);
     return replaced;
+}
+
+bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode)
+{
+    char draft[TB_PATH_SIZE];
+    int fd = tb_file_open_draft(path, draft);
+    if (fd < 0)
+        return false;
+    if (tb_file_write(fd, contents, size) == (ssize_t)size) /* a file takes all, or fails */
+        return tb_file_finish_draft(fd, draft, path, mode);
+    close(fd);
+    DeleteFileA(draft);
+    return false;
 }
 
 /* For asking about a file or a folder. It does not get in the way of an editor. */
