@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support import tool
+from support.approver import Approver
 from support.bigquery import JOBS, page
 
 SCHEMA = """CREATE TABLE orders (id INT PRIMARY KEY, total INT); INSERT INTO orders VALUES (1, 10), (2, 20), (3, 30);
@@ -150,3 +151,18 @@ def test_a_write_of_too_many_rows_is_rolled_back(toolbox, engine):
     assert not engine.has_written()
     client.rows("sql", {"sql": f"{everything} WHERE id < 3"})
     assert engine.has_written()
+
+
+def test_a_write_runs_only_once_its_webhook_approves(toolbox, engine):
+    write = {"sql": f"DELETE FROM {engine.orders} WHERE id = 1"}
+    with Approver() as approver:
+        config = [engine.source(confirmWebhook=approver.webhook), tool("sql", f"{engine.type}-execute-sql")]
+        client = toolbox.serve(config, env=engine.env | approver.env).client(capabilities=ASKS)
+        approver.answer({"approved": False})
+        client.rows("sql", {"sql": f"SELECT id FROM {engine.orders}"})
+        assert "not approved" in client.tool_error("sql", write)
+        assert not engine.has_written()
+        approver.answer({"approved": True})
+        client.rows("sql", write)
+    assert engine.has_written()
+    assert [question["statement"] for question in approver.questions] == [write["sql"]] * 2

@@ -3,6 +3,7 @@
 import base64
 import json
 import socket
+import ssl
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,7 @@ import pytest
 
 from support import HOST, VERSIONS, RpcError, free_port, rows_of, tool, wait_until
 from support.approver import SECRET, Approver
+from support.certificates import make_certificate
 from support.issuer import Issuer
 from support.programs import pip_bin
 from support.standin import Reply
@@ -141,6 +143,34 @@ def test_one_that_is_down_approves_nothing(serve, notes):
     assert "nothing was changed" in message and HOST not in message
     assert "approved nothing" in server.log and "in-the-url" not in server.log
     assert notes() == 0
+
+
+def test_over_tls_only_a_trusted_service_can_approve(serve, notes, tmp_path):
+    make_certificate(tmp_path, "approver")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "approver.pem", tmp_path / "approver.key")
+    service = Approver()
+    service.socket = context.wrap_socket(service.socket, server_side=True)
+    with service:
+        url = service.webhook.replace("http:", "https:")
+        assert "no usable answer" in serve(confirmWebhook=url).client().tool_error("sql", INSERT)
+        serve(confirmWebhook=url, env=service.env | {"SSL_CERT_FILE": str(tmp_path / "approver.pem")}).client().rows(
+            "sql", INSERT
+        )
+    assert (notes(), len(service.questions)) == (1, 1)
+
+
+def test_it_decides_on_an_http_tool_s_write_too(toolbox, approver):
+    approver.routes["/orders"] = {"made": True}
+    source = {"kind": "source", "name": "db", "type": "http", "baseUrl": approver.url, "allowPrivateNetworks": True}
+    tenant = {"name": "tenant", "type": "string", "description": "d", "boundValue": "acme_4711"}
+    order = tool("order", "http", method="POST", path="/orders", queryParams=[tenant])
+    client = toolbox.serve([source | {"confirmWebhook": approver.webhook}, order], env=approver.env).client()
+    assert client.rows("order") == [{"made": True}]
+    approver.answer({"approved": False})
+    client.tool_error("order")
+    assert [request.query for request in approver.asked("/orders")] == [{"tenant": "acme_4711"}]
+    assert len(approver.questions) == 2 and "acme" not in str(approver.questions)
 
 
 def test_a_late_yes_approves_nothing(serve, approver, notes):

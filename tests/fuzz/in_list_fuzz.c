@@ -1,6 +1,7 @@
 /* The first byte picks the engine, and the rest is a statement over a number, an array, an empty array and a map. */
 #include "base/json.h"
 #include "engine/in_list.h"
+#include "engine/misplaced.h"
 
 static const tb_param item = {.name = "item", .type = TB_PARAM_INTEGER};
 static tb_param params[] = {
@@ -20,6 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     tb_query query = {.sql = tb_str_copy(&arena, (tb_str){(const char *)bytes + 1, size - 1}),
                       .params = {params, TB_COUNT(params), TB_COUNT(params)},
                       .values = tb_json_parse(&arena, TB_STR("[1, [2, 3], [], {}]"), &err)->array.items};
+    tb_find_misplaced_placeholder(&arena, style, query.sql);
     if (tb_expand_in_lists(&arena, style, TB_QUOTING_MYSQL, &query, &err)) {
         /* Each value is still of its parameter's kind. */
         for (size_t i = 0; i < query.params.count; i++)
