@@ -3,6 +3,7 @@ sources:
     type: bigtable
     project: ${BIGTABLE_PROJECT}
     instance: ${BIGTABLE_INSTANCE}
+    readOnly: ${BIGTABLE_READONLY:}
 
 tools:
   execute_sql:

@@ -2,6 +2,7 @@ sources:
   &source dataplex-source:
     type: dataplex
     project: ${DATAPLEX_PROJECT}
+    readOnly: ${DATAPLEX_READONLY:}
 
 tools:
   search_entries: {type: dataplex-search-entries, source: *source}

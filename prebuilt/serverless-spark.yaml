@@ -3,6 +3,7 @@ sources:
     type: serverless-spark
     project: ${SERVERLESS_SPARK_PROJECT}
     location: ${SERVERLESS_SPARK_LOCATION}
+    readOnly: ${SERVERLESS_SPARK_READONLY:}
 
 tools:
   list_batches: {type: serverless-spark-list-batches, source: *source}

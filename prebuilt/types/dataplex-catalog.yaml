@@ -136,7 +136,7 @@ arguments:
   direction:
     description: UPSTREAM for where the data comes from, or DOWNSTREAM for where it goes.
     allowedValues: [UPSTREAM, DOWNSTREAM]
-  max_depth: {type: integer, required: false, description: "The most links to follow in a row: 5 without it, up to 100."}
+  max_depth: {type: integer, required: false, description: "How many links deep to go: 5 without it, up to 100."}
   max_results: {type: integer, required: false, description: "The most links to give: 1000 without it, up to 10000."}
   max_process_per_link:
     type: integer

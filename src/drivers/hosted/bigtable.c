@@ -111,11 +111,14 @@ static const tb_expr_function functions[] = {
 };
 
 const tb_engine tb_bigtable_engine = {
-    TB_HOSTED_ENGINE,
     .type = "bigtable",
     .variant = &service,
     .fields = fields,
     .config_size = sizeof(tb_bigtable_source),
+    .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLE_FORMAT,
+    .default_max_connections = 32,
+    .connect = tb_hosted_connect,
+    .close = tb_hosted_close,
     .placeholders = TB_PLACEHOLDERS_GOOGLESQL,
     .query = tb_bigtable_query,
     .rest = &(const tb_rest_verbs){.reach = reach, .functions = functions},
