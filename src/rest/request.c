@@ -165,6 +165,22 @@ static tb_str message_of(const attempt *last)
     return (tb_str){0};
 }
 
+/* Looker and others say only "Validation Failed" there, and list the fields at fault beside it. */
+static tb_str with_details(tb_arena *arena, tb_str message, const tb_value *details)
+{
+    if (!tb_is(details, TB_ARRAY))
+        return message;
+    tb_buf whole = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_buf_add(&whole, message);
+    TB_EACH (detail, details->array) {
+        tb_str field = tb_as_str(tb_get(detail, "field")), sentence = tb_as_str(tb_get(detail, "message"));
+        if (sentence.len)
+            tb_buf_printf(&whole, "%s%.*s%s%.*s", whole.len ? "; " : "", TB_STR_ARG(field), field.len ? ": " : "",
+                          TB_STR_ARG(sentence));
+    }
+    return tb_buf_str(&whole);
+}
+
 static bool may_pass(const tb_rest_client *client, const tb_rest_request *request, const attempt *last)
 {
     if (last->answer.outcome != TB_FETCH_ANSWERED)
@@ -195,7 +211,7 @@ static bool conclude(const tb_rest_client *client, const tb_rest_request *reques
     reply->text = last->answer.body;
     reply->headers = last->answer.headers;
     if (!tb_fetched_ok(&last->answer)) {
-        tb_str message = message_of(last);
+        tb_str message = with_details(err->arena, message_of(last), tb_get(last->json, "errors"));
         bool echoes_token = message.len && last->token.len && tb_str_contains(message, last->token.data);
         reply->json = error_of(last);
         reply->reason = reason_of(last);

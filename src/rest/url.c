@@ -4,6 +4,23 @@
 
 #include <stdlib.h>
 
+bool tb_rest_root_parse(tb_arena *arena, const char *field, const char *text, tb_rest_root *root, tb_error *err)
+{
+    tb_str whole = tb_str_trim(tb_str_of(text));
+    while (tb_str_ends(whole, "/"))
+        whole.len--;
+    whole = tb_str_copy(arena, whole);
+    tb_str rest = tb_str_lower(arena, whole);
+    bool has_scheme = tb_str_skip(&rest, "https://") || tb_str_skip(&rest, "http://");
+    size_t host_length = has_scheme ? strcspn(rest.data, "/") : 0;
+    if (!host_length || strcspn(rest.data, "?# \t\r\n") != rest.len)
+        return tb_fail(err, TB_ERR_CONFIG, "\"%s\" takes a URL that starts with http:// or https://, without a query",
+                       field);
+    root->whole = whole.data;
+    root->origin = tb_str_copy(arena, tb_str_slice(whole, 0, whole.len - rest.len + host_length)).data;
+    return true;
+}
+
 const char *tb_rest_emulator_root(tb_arena *arena, const char *variable)
 {
     tb_str host = tb_str_of(variable ? getenv(variable) : NULL);

@@ -81,6 +81,23 @@ static inline bool tb_tool_check_writes_are_free(const tb_tool *tool, tb_error *
            tb_fail(err, TB_ERR_CONFIG, "this type of tool cannot enforce \"readOnly\" or \"writeMode\"");
 }
 
+/* For a type that does nothing but write: a read-only mode leaves the tool out. */
+static inline void tb_tool_withhold_if_read_only(tb_tool *tool)
+{
+    tool->absent = tb_policy_is_read_only(&tool->policy);
+}
+
+/* For a type with a time limit of its own, which can shorten queryTimeout but not lengthen it. `fallback` applies if
+ * neither is set. */
+static inline void tb_tool_limit_time(tb_tool *tool, tb_duration own, tb_duration fallback)
+{
+    tb_duration *timeout = &tool->policy.timeout;
+    if (own.nanoseconds && (!timeout->nanoseconds || own.nanoseconds < timeout->nanoseconds))
+        *timeout = own;
+    if (!timeout->nanoseconds)
+        *timeout = fallback;
+}
+
 /* Its allowedDatasets, each as a whole schema; none if there is no limit. The second adds a sentence on them. */
 tb_sql_names tb_tool_datasets(const tb_tool *tool);
 const char *tb_tool_describe_datasets(const tb_tool *tool, tb_arena *arena, const char *description);
