@@ -255,6 +255,22 @@ bool tb_resp_read(tb_resp_input *input, tb_arena *arena, size_t limit, tb_resp_r
     return ok;
 }
 
+bool tb_resp_read_head(tb_resp_input *input, tb_arena *arena, size_t limit, int64_t *count, tb_resp_reply *reply,
+                       tb_error *err)
+{
+    reader r = {
+        .input = input, .text = tb_buf_new(arena, TB_NO_LIMIT), .limit = limit, .bytes_left = limit, .err = err};
+    *count = -1;
+    *reply = (tb_resp_reply){.text = TB_STR("")};
+    if (!have_input(&r))
+        return false;
+    if (input->unread.data[0] != '*')
+        return tb_resp_read(input, arena, limit, reply, err);
+    if (!read_line(&r))
+        return false;
+    return (tb_parse_int(tb_str_from(tb_buf_str(&r.text), 1), count) && *count >= 0) || malformed(&r);
+}
+
 unsigned tb_resp_slot(tb_str key)
 {
     tb_str rest = key, before, tag;

@@ -32,6 +32,11 @@ typedef struct {
 /* Reads one reply. One that is malformed, too deep or longer than `limit` is a TB_ERR_TOOL. */
 bool tb_resp_read(tb_resp_input *input, tb_arena *arena, size_t limit, tb_resp_reply *reply, tb_error *err);
 
+/* For a reply that is too long to hold. Of an array it reads only the count, and the items are then read as replies.
+ * Anything else is read whole, and has the count -1. */
+bool tb_resp_read_head(tb_resp_input *input, tb_arena *arena, size_t limit, int64_t *count, tb_resp_reply *reply,
+                       tb_error *err);
+
 /* The cluster slot of a key, which honours {tags}. */
 enum { TB_RESP_SLOTS = 16384 };
 unsigned tb_resp_slot(tb_str key);

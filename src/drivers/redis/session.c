@@ -296,6 +296,15 @@ static void note_state(tb_redis_session *session, tb_str name)
     session->holds_state |= is_any(name, TB_WORDS("MULTI", "WATCH")) || (session->changed && !session->in_cluster);
 }
 
+static bool connect_for_call(tb_redis_session *session, bool (*reach)(tb_redis_session *, tb_error *), tb_error *err)
+{
+    if (reach(session, err))
+        return true;
+    if (err->kind == TB_ERR_FULL) /* only the pool can wait for that */
+        err->kind = TB_ERR_TOOL;
+    return false;
+}
+
 bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_resp_command *commands, size_t count,
                           tb_call *call, tb_resp_reply *reply, tb_error *err)
 {
@@ -305,11 +314,8 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
         route(session, commands, count);
     bool asking = false;
     for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-        if (!(redirects ? connect_node : connect_any)(session, err)) {
-            if (err->kind == TB_ERR_FULL) /* only the pool can wait for that */
-                err->kind = TB_ERR_TOOL;
+        if (!connect_for_call(session, redirects ? connect_node : connect_any, err))
             return false;
-        }
         if ((asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err)))
             return false;
         session->sent++;
@@ -321,6 +327,26 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
         }
     }
     return tb_fail(err, TB_ERR_TOOL, "stopped after %d redirects within the cluster", MAX_REDIRECTS);
+}
+
+bool tb_redis_session_stream(tb_redis_session *session, tb_resp_command command, tb_call *call, tb_redis_reading *read,
+                             void *context, tb_error *err)
+{
+    session->call = call;
+    session->deadline.stop = call->stop;
+    if (!connect_for_call(session, connect_any, err))
+        return false;
+    tb_arena scratch = {0};
+    tb_buf request = tb_buf_new(&scratch, TB_NO_LIMIT);
+    tb_resp_write(&request, command);
+    session->sent++;
+    bool is_sent = tb_link_write(*current_link(session), tb_buf_str(&request), session->deadline, err);
+    tb_arena_release(&scratch);
+    tb_resp_input input = {.fill = fill, .context = session};
+    bool ok = is_sent && read(context, &input, err);
+    if (!ok || input.unread.len)
+        drop_link(current_link(session));
+    return ok;
 }
 
 size_t tb_redis_session_sent(const tb_redis_session *session)

@@ -16,6 +16,11 @@ bool tb_redis_session_is_connected(const tb_redis_session *session); /* to any n
 bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_resp_command *commands, size_t count,
                           tb_call *call, tb_resp_reply *reply, tb_error *err);
 
+/* Runs a command on a server that is no cluster, and leaves its whole reply to `read`. */
+typedef bool tb_redis_reading(void *context, tb_resp_input *input, tb_error *err);
+bool tb_redis_session_stream(tb_redis_session *session, tb_resp_command command, tb_call *call, tb_redis_reading *read,
+                             void *context, tb_error *err);
+
 /* How many of the calls' commands have been sent so far, in whole or in part. */
 size_t tb_redis_session_sent(const tb_redis_session *session);
 

@@ -7,7 +7,7 @@ static const tb_field tls_fields[] = {
     TB_FIELD(tb_link_tls, skip_certificate_check, "insecureSkipVerify", .doc = "Accepts any certificate."),
     {0},
 };
-static const tb_shape tls_shape = {.fields = tls_fields, .size = sizeof(tb_link_tls)};
+const tb_shape tb_redis_tls_shape = {.fields = tls_fields, .size = sizeof(tb_link_tls)};
 
 #define COMMON_FIELDS \
     TB_FIELD(tb_redis_source, addresses, "address", .required = true, .doc = "The servers, each as host:port."), \
@@ -19,7 +19,7 @@ static const tb_shape tls_shape = {.fields = tls_fields, .size = sizeof(tb_link_
 static const tb_field redis_fields[] = {
     COMMON_FIELDS,
     TB_FIELD(tb_redis_source, follows_cluster, "clusterEnabled", .doc = "The servers are nodes of a cluster."),
-    TB_STRUCT_FIELD(tb_redis_source, tls, "tls", &tls_shape, .doc = "Encryption."),
+    TB_STRUCT_FIELD(tb_redis_source, tls, "tls", &tb_redis_tls_shape, .doc = "Encryption."),
     {0},
 };
 

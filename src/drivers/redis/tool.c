@@ -1,4 +1,5 @@
 /* The redis and valkey tools: lists of commands whose words may be arguments. */
+#include "drivers/redis/falkor.h"
 #include "drivers/redis/session.h"
 #include "drivers/redis/source.h"
 #include "drivers/redis/writes.h"
@@ -131,6 +132,8 @@ static bool run(const tb_tool *tool, void *session, tb_call *call, tb_error *err
     }
 
 const tb_driver tb_redis_driver = {
-    .engines = (const tb_engine *const[]){&tb_redis_engine, &tb_valkey_engine, NULL},
-    .tool_types = (const tb_tool_type *const[]){TOOL("redis", ""), TOOL("valkey", "ERR "), NULL},
+    .engines = (const tb_engine *const[]){&tb_redis_engine, &tb_valkey_engine, &tb_falkor_engine, NULL},
+    .tool_types =
+        (const tb_tool_type *const[]){TOOL("redis", ""), TOOL("valkey", "ERR "), &tb_falkor_cypher_tool,
+                                      &tb_falkor_execute_tool, &tb_falkor_list_tool, &tb_falkor_schema_tool, NULL},
 };

@@ -1,0 +1,1 @@
+# Needs no library: the native protocol is ours.
