@@ -10,6 +10,8 @@ pytest.register_assert_rewrite("support")
 
 from support import HOST, Launcher, MariaDbServer, PostgresServer, SqliteDatabase, unavailable  # noqa: E402
 from support.bigquery import Google  # noqa: E402
+from support.cassandra import CassandraServer  # noqa: E402
+from support.graphs import ArcadeServer, FalkorServer, Neo4jServer  # noqa: E402
 from support.mysql import MySqlServer  # noqa: E402
 from support.pgbouncer import ROUTES, PgBouncer, reach  # noqa: E402
 from support.process import BUILDS  # noqa: E402
@@ -176,6 +178,48 @@ def mongo(mongo_server):
 def redis(tmp_path):
     with RedisServer(tmp_path / "redis") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    with Neo4jServer(tmp_path_factory.mktemp("neo4j")) as server:
+        server.set_up()
+        yield server
+
+
+@pytest.fixture
+def neo4j(neo4j_server):
+    return neo4j_server.clear()
+
+
+@pytest.fixture(scope="session")
+def arcadedb_server(tmp_path_factory):
+    with ArcadeServer(tmp_path_factory.mktemp("arcadedb")) as server:
+        yield server
+
+
+@pytest.fixture
+def arcadedb(arcadedb_server):
+    return arcadedb_server.clear()
+
+
+@pytest.fixture
+def falkordb(tmp_path):
+    with FalkorServer(tmp_path / "falkordb") as server:
+        server.cypher("RETURN 1")  # makes the graph
+        yield server
+
+
+@pytest.fixture(scope="session")
+def cassandra_server(tmp_path_factory):
+    with CassandraServer(tmp_path_factory.mktemp("cassandra")) as server:
+        server.set_up()
+        yield server
+
+
+@pytest.fixture
+def cassandra(cassandra_server):
+    return cassandra_server.clear()
 
 
 @pytest.fixture

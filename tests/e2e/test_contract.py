@@ -149,8 +149,48 @@ def http_engine(type, web):
     return Engine(source, tools, lambda: len(web.waiting), web.port, set(), (HTTP_OK + b"[", b"1,"))
 
 
+def graph_engine(type, graph):
+    ranges = " ".join(f"UNWIND range(1, 10000) AS {name}" for name in "abc")
+    statements = {
+        "echo": "RETURN $v AS v",
+        "five": "UNWIND ['a', 'b', 'c', 'd', 'e'] AS v RETURN v",
+        "slow": f"{ranges} WITH a + b + c AS endless WHERE endless < 0 RETURN count(endless)",
+        "fail": "CALL algo.betweenness({nodeLabels: [$v]})" if type == "falkordb" else "RETURN datetime($v)",
+    }
+    tool_type = "falkordb-cypher" if type == "falkordb" else "neo4j-cypher"
+    tools = [tool(name, tool_type, statement=text, parameters=V * ("$v" in text)) for name, text in statements.items()]
+    endless = (b"*3\r\n*1\r\n*2\r\n:1\r\n+v\r\n*999999999\r\n", b"*1\r\n*2\r\n:3\r\n:1\r\n")
+    if type != "falkordb":
+        endless = b"\0\3\xb1\x70\xa0\0\0\0\x0d\xb1\x70\xa1\x86fields\x91\x81v\0\0", b"\0\4\xb1\x71\x91\1\0\0"
+    enforces = {"readOnly", "resultFormat"}
+    return Engine(graph.source(), tools, lambda: graph.working_on("endless"), graph.port, enforces, endless)
+
+
+def cassandra_engine(type, cassandra):
+    cassandra.add_numbers(20_000)
+    cassandra.cql(
+        "CREATE TABLE shop.five (k int, v text, PRIMARY KEY (k, v))",
+        *(f"INSERT INTO shop.five (k, v) VALUES (0, '{row['v']}')" for row in FIVE),
+    )
+    statements = {
+        "echo": "SELECT (text) ? AS v FROM five LIMIT 1",
+        "five": "SELECT v FROM five",
+        "slow": "SELECT spin(n, 2) FROM numbers",
+        "fail": "SELECT number(?) FROM five",
+    }
+    tools = [
+        tool(name, f"{type}-cql", statement=text, parameters=V * ("?" in text)) for name, text in statements.items()
+    ]
+    source = cassandra.source(type=type)
+    if type == "scylladb":  # upstream's driver for it needs these to take Cassandra
+        source |= {"protoVersion": 4, "disableInitialHostLookup": True}
+    page = b"\0\0\0\2" + b"\0\0\0\1\0\0\0\1\0\0\0\0\0\1v\0\x0d" + b"\x7f\xff\xff\xff"
+    endless = b"\x84\0\0\0\x08\x7f\xff\xff\xff" + page, b"\0\0\0\1a"
+    return Engine(source, tools, lambda: cassandra.working_on("spin("), cassandra.port, {"resultFormat"}, endless)
+
+
 POOLED = [route for route in ROUTES if route != "direct"]
-SLOW = {"pgbouncer", "pgbouncer-tracking"}
+SLOW = {"pgbouncer", "pgbouncer-tracking", "neo4j", "arcadedb", "falkordb", "cassandra", "scylladb"}
 ENGINES = {
     "sqlite": (sqlite_engine, "sqlite"),
     **dict.fromkeys(["postgres", "cockroachdb", "yugabytedb"], (postgres_engine, "postgres")),
@@ -160,6 +200,8 @@ ENGINES = {
     **dict.fromkeys(["redis", "valkey"], (redis_engine, "redis")),
     "mongodb": (mongodb_engine, "mongo"),
     "http": (http_engine, "web"),
+    **{type: (graph_engine, type) for type in ("neo4j", "arcadedb", "falkordb")},
+    **dict.fromkeys(["cassandra", "scylladb"], (cassandra_engine, "cassandra")),
 }
 
 
@@ -188,7 +230,7 @@ def relay(engine):
 
 
 def echoes(client, value="hello"):
-    return client.rows("echo", {"v": value}) == [{"v": value}]
+    return client.records("echo", {"v": value}) == [{"v": value}]
 
 
 def test_a_value_stays_data(toolbox, engine):
@@ -212,7 +254,7 @@ def test_a_secure_value_arrives_and_is_never_quoted(toolbox, engine):
     assert secret in json.dumps(toolbox.serve(engine.config()).client().call("fail", {"v": secret}))
     server = toolbox.serve(engine.config(secure=True), "--log-level=debug")
     client = server.client()
-    assert client.rows("echo", secure={"v": secret}) == [{"v": secret}]
+    assert client.records("echo", secure={"v": secret}) == [{"v": secret}]
     assert not client.tools()["echo"]["inputSchema"]["properties"]
     failure = json.dumps(client.call("fail", secure={"v": secret}))
     assert "[hidden]" in failure
@@ -224,10 +266,10 @@ def test_caps_cut_a_result_and_say_so(toolbox, engine):
     caps = {"rows": {"maxQueryResultRows": 3}, "exact": {"maxQueryResultRows": 5}, "bytes": {"maxResultBytes": 30}}
     config = [*engine.config(maxConnections=1), *(five | {"name": name} | cap for name, cap in caps.items())]
     client = toolbox.serve(config).client()
-    assert client.rows("rows") == [*FIVE[:3], {"_truncated": {"rows": 3, "limit": "maxQueryResultRows"}}]
-    *rows, notice = client.rows("bytes")
+    assert client.records("rows") == [*FIVE[:3], {"_truncated": {"rows": 3, "limit": "maxQueryResultRows"}}]
+    *rows, notice = client.records("bytes")
     assert 0 < len(rows) < 5 and rows == FIVE[: len(rows)] and notice["_truncated"]["limit"] == "maxResultBytes"
-    assert client.rows("exact") == FIVE
+    assert client.records("exact") == FIVE
 
 
 def test_a_result_past_the_ceiling_is_an_error(toolbox, engine):
@@ -245,7 +287,7 @@ def test_a_timeout_says_so_and_ends_the_work(toolbox, engine):
 
 
 @pytest.mark.builds("asan", "tsan")
-@on_all_but("sqlite")
+@on_all_but("sqlite", "falkordb")  # whose server can end a query only by its timeout
 def test_a_hang_up_ends_the_work_while_other_calls_go_on(toolbox, engine):
     client = toolbox.serve(engine.config(maxConnections=4)).client()
     abandoned = client.send(client.call_message("slow"))
@@ -309,7 +351,8 @@ def test_a_guard_that_cannot_be_enforced_does_not_load(toolbox, engine):
         assert refused == GUARDS.keys() - engine.enforces, done.stderr
 
 
-@on_all_but("singlestore", "clickhouse", *POOLED)  # upstream cannot use their servers here; see test_clickhouse.py
+# Upstream cannot use the servers of the others here, and has no fixed statements on ArcadeDB. See their own tests.
+@on_all_but("singlestore", "clickhouse", "arcadedb", *POOLED)
 def test_upstream_gives_the_same(toolbox, upstream, engine):
     ours, theirs = (each.serve(engine.config()).client() for each in (toolbox, upstream))
     for name, arguments in ("echo", {"v": "it's é\\"}), ("five", {}):

@@ -4,20 +4,12 @@ import json
 
 from support import free_port, tool
 from support.bigquery import failure, page
+from support.ledger import outcome
 from support.relay import Relay
 from support.standin import Reply
 from support.stores import params
 
-UNKNOWN = "the outcome is unknown"
 SMALL = "--max-result-bytes=2000"
-
-
-def outcome(client, name, arguments=None):
-    result = client.call(name, arguments)
-    text = "".join(item["text"] for item in result["content"])
-    if result.get("isError"):
-        return "unknown" if UNKNOWN in text else "failed"
-    return "undelivered" if '"undelivered"' in text else "done"
 
 
 def test_clickhouse(toolbox, clickhouse):

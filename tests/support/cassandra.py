@@ -4,7 +4,7 @@ import json
 import socket
 import struct
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from support.certificates import make_certificate
 from support.databases import PASSWORD, USER
@@ -48,6 +48,7 @@ class CassandraServer(JavaServer):
             "auto_snapshot": False,
             "authenticator": "PasswordAuthenticator",
             "authorizer": "CassandraAuthorizer",
+            "permissions_validity": "0ms",  # each test makes the keyspace anew, and grants its rights again
             "user_defined_functions_enabled": True,
             "user_defined_functions_warn_timeout": "60s",
             "user_defined_functions_fail_timeout": "60s",
@@ -86,13 +87,29 @@ class CassandraServer(JavaServer):
         return "Startup complete" in self.log and "Created default superuser" in self.log
 
     def set_up(self) -> None:
+        self.cql(f"CREATE ROLE {USER} WITH PASSWORD = '{PASSWORD}' AND LOGIN = true")
+
+    def clear(self) -> Self:
+        """In the new keyspace, spin(n, ms) gives n after so many milliseconds, and number(text) fails on a word."""
+        spin = "long end = new java.util.Date().getTime() + ms; while (new java.util.Date().getTime() < end); return n;"
+        function = "CREATE FUNCTION shop.{} CALLED ON NULL INPUT RETURNS int LANGUAGE java AS '{}'"
         self.cql(
+            "DROP KEYSPACE IF EXISTS shop",
             "CREATE KEYSPACE shop WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}",
-            f"CREATE ROLE {USER} WITH PASSWORD = '{PASSWORD}' AND LOGIN = true",
+            function.format("spin(n int, ms int)", spin),
+            function.format("number(text text)", "return Integer.parseInt(text);"),
             f"GRANT SELECT ON KEYSPACE shop TO {USER}",
             f"GRANT MODIFY ON KEYSPACE shop TO {USER}",
             f"GRANT EXECUTE ON ALL FUNCTIONS IN KEYSPACE shop TO {USER}",
         )
+        return self
+
+    def add_numbers(self, count: int) -> None:
+        """The table `numbers` gets one partition, 0, in which n runs up to `count`."""
+        self.cql("CREATE TABLE shop.numbers (k int, n int, PRIMARY KEY (k, n))")
+        for start in range(0, count, 500):
+            rows = (f"INSERT INTO shop.numbers (k, n) VALUES (0, {n});" for n in range(start, min(start + 500, count)))
+            self.cql(f"BEGIN UNLOGGED BATCH {''.join(rows)} APPLY BATCH")
 
     def cql(self, *statements: str) -> bytes:
         """Runs them as the superuser, and gives the last one's reply as it came."""
@@ -110,9 +127,18 @@ class CassandraServer(JavaServer):
                 assert opcode == RESULT, (statement, reply)
             return reply
 
-    def count(self, rest: str) -> int:
-        """The answer to SELECT count(*) FROM `rest`, which is the last cell of its reply."""
-        return int.from_bytes(self.cql(f"SELECT count(*) FROM {rest}")[-8:])
+    def rows(self, rest: str) -> list[dict[str, Any]]:
+        """The rows of SELECT JSON `rest`, as the server itself writes them."""
+        reply = self.cql(f"SELECT JSON {rest}")
+        rows, cells = [], reply[reply.index(b"[json]") + len("[json]") + 6 :]  # after the column's type, and the count
+        while cells:
+            end = 4 + int.from_bytes(cells[:4])
+            rows.append(json.loads(cells[4:end]))
+            cells = cells[end:]
+        return rows
+
+    def working_on(self, part: str) -> int:
+        return sum(part in row["task"] for row in self.rows("task FROM system_views.queries"))
 
     def source(self, **fields: Any) -> dict[str, Any]:
         login = {"hosts": [f"{HOST}:{self.port}"], "username": USER, "password": PASSWORD, "keyspace": "shop"}

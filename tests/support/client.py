@@ -91,6 +91,11 @@ class Client:
         """The parsed content of a call that must succeed."""
         return rows_of(self.call(tool, arguments, secure))
 
+    def records(self, tool: str, arguments: Json | None = None, secure: Json | None = None) -> list[Any]:
+        """The same where rows are objects, whether they come one in a block or all in one array."""
+        rows = self.rows(tool, arguments, secure)
+        return rows[0] or [] if len(rows) == 1 and not isinstance(rows[0], dict) else rows
+
     def tool_error(self, tool: str, arguments: Json | None = None, secure: Json | None = None) -> str:
         """The text of a call that must end in `isError`."""
         result = self.call(tool, arguments, secure)

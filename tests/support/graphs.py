@@ -3,10 +3,11 @@
 import base64
 import json
 import platform
+import signal
 import urllib.error
 import urllib.request
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from support.certificates import make_certificate
 from support.databases import PASSWORD, USER
@@ -29,8 +30,14 @@ def _post(port: int, path: str, login: str, body: dict[str, Any]) -> Any:
         raise AssertionError(error.read().decode()) from None
 
 
+def _count_others(rows: list[list[Any]], part: str) -> int:
+    return sum(part in (text or "") and not text.startswith("SHOW") for [text] in rows)
+
+
 class Neo4jServer(JavaServer):
     """Its Bolt port takes TLS too, with the certificate at `certificate`."""
+
+    type = "neo4j"
 
     def __init__(self, home: Path) -> None:
         self.port, self.http_port, self.home = free_port(), free_port(), home
@@ -69,21 +76,22 @@ class Neo4jServer(JavaServer):
         self.cypher(f"ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO '{PASSWORD}'", "system", "neo4j:neo4j")
         self.cypher(f"CREATE USER {USER} SET PASSWORD '{PASSWORD}' CHANGE NOT REQUIRED", "system")
 
-    def transact(self, path: str, *statements: str, login: str = f"neo4j:{PASSWORD}") -> Any:
-        reply = _post(self.http_port, path, login, {"statements": [{"statement": each} for each in statements]})
-        assert not reply["errors"], reply["errors"]
-        return reply
-
     def cypher(self, statement: str, database: str = "neo4j", login: str = f"neo4j:{PASSWORD}") -> list[list[Any]]:
-        reply = self.transact(f"/db/{database}/tx/commit", statement, login=login)
+        reply = _post(self.http_port, f"/db/{database}/tx/commit", login, {"statements": [{"statement": statement}]})
+        assert not reply["errors"], reply["errors"]
         return [each["row"] for each in reply["results"][0]["data"]]
 
-    def clear(self) -> None:
+    def clear(self) -> Self:
         for [name] in self.cypher("SHOW CONSTRAINTS YIELD name"):
             self.cypher(f"DROP CONSTRAINT `{name}`")
         for [name] in self.cypher("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' RETURN name"):
             self.cypher(f"DROP INDEX `{name}`")
         self.cypher("MATCH (n) DETACH DELETE n")
+        return self
+
+    def working_on(self, part: str) -> int:
+        """How many statements that hold `part` are under way."""
+        return _count_others(self.cypher("SHOW TRANSACTIONS YIELD currentQuery"), part)
 
     def source(self, scheme: str = "bolt", **fields: Any) -> dict[str, Any]:
         login = {"uri": f"{scheme}://{HOST}:{self.port}", "user": USER, "password": PASSWORD, "database": "neo4j"}
@@ -92,6 +100,8 @@ class Neo4jServer(JavaServer):
 
 class ArcadeServer(JavaServer):
     """Its makers' PyPI package has the jars, and the newer Java that they need."""
+
+    type = "arcadedb"
 
     def __init__(self, home: Path) -> None:
         self.port, self.http_port = free_port(), free_port()
@@ -118,9 +128,16 @@ class ArcadeServer(JavaServer):
         body = {"language": language, "command": command}
         return _post(self.http_port, "/api/v1/command/shop", f"root:{PASSWORD}", body)["result"]
 
-    def clear(self) -> None:
+    def clear(self) -> Self:
         for each in self.sql("SELECT name FROM schema:types"):
             self.sql(f"DROP TYPE `{each['name']}` UNSAFE")
+        return self
+
+    def cypher(self, statement: str) -> list[list[Any]]:
+        return [list(row.values()) for row in self.sql(statement, "opencypher")]
+
+    def working_on(self, part: str) -> int:
+        return _count_others(self.cypher("SHOW TRANSACTIONS YIELD currentQuery"), part)
 
     def source(self, scheme: str = "bolt", **fields: Any) -> dict[str, Any]:
         login = {"uri": f"{scheme}://{HOST}:{self.port}", "user": USER, "password": PASSWORD, "database": "shop"}
@@ -130,15 +147,22 @@ class ArcadeServer(JavaServer):
 class FalkorServer(RedisServer):
     """Its makers' PyPI package needs a newer C library than Debian 12's, so it runs on Debian 13's."""
 
+    type = "falkordb"
+
     def __init__(self, home: Path, *settings: Any) -> None:
         files = wheel_files("falkordblite==0.10.0", "3.12", f"manylinux_2_39_{platform.machine()}") / "redislite/bin"
         libraries = debian_bin("libstdc++6", "libgomp1", "libssl3t64", release="trixie", with_dependencies=True).parent
         super().__init__(home, "--loadmodule", files / "falkordb.so", "THREAD_COUNT", 4, *settings)
         self.command[:1] = map(str, other_release_command(libraries, str(files / "redis-server")))
+        self.stop_signal = signal.SIGKILL  # or it would wait for its queries
 
-    def cypher(self, statement: str, graph: str = "shop") -> str:
-        return self.cli("GRAPH.QUERY", graph, statement)
+    def cypher(self, statement: str, graph: str = "shop") -> list[list[Any]]:
+        reply = json.loads(self.cli("--json", "GRAPH.QUERY", graph, statement))
+        return reply[1] if len(reply) == 3 else []
+
+    def working_on(self, part: str) -> int:
+        return sum(part in line for line in self.cli("GRAPH.INFO", "RunningQueries").splitlines())
 
     def source(self, **fields: Any) -> dict[str, Any]:
-        login = {"host": HOST, "port": str(self.port), "password": PASSWORD, "graph": "shop"}
+        login = {"host": HOST, "port": self.port, "password": PASSWORD, "graph": "shop"}
         return {"kind": "source", "name": "db", "type": "falkordb", **login, **fields}

@@ -4,7 +4,7 @@ import select
 import socket
 import ssl
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
@@ -24,6 +24,7 @@ class Relay(ThreadingTCPServer):
         self.is_down = False
         self.forged: tuple[bytes, bytes] | None = None
         self.forgeries = 0
+        self.on_request: Callable[[bytes], bytes] = bytes  # sees what clients send, and may change it
 
     @contextmanager
     def down(self) -> Iterator[None]:
@@ -41,6 +42,19 @@ class Relay(ThreadingTCPServer):
         self.forged = head, endless
         yield
         self.forged = None
+
+    @contextmanager
+    def losing_the_reply_to(self, marker: bytes) -> Iterator[None]:
+        """The server gets a request that holds `marker`, and then its client gets a reply that is none."""
+
+        def watch(data: bytes) -> bytes:
+            if marker in data:
+                self.forged = b"", b"\xff"
+            return data
+
+        self.on_request = watch
+        yield
+        self.on_request, self.forged = bytes, None
 
     def __enter__(self) -> "Relay":
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -76,7 +90,10 @@ class _Handler(BaseRequestHandler):
             if sender is server and (forged := self.server.forged):
                 self.server.forgeries += 1
                 return self.forge(client, *forged)
-            (server if sender is client else client).sendall(data)
+            if sender is client:
+                server.sendall(self.server.on_request(data))
+            else:
+                client.sendall(data)
 
     @staticmethod
     def forge(client: socket.socket, head: bytes, endless: bytes) -> None:

@@ -104,6 +104,16 @@ static tb_str without_mode(tb_str statement)
     return is_any(next_token(&rest), TB_WORDS("EXPLAIN", "PROFILE")) ? rest : statement;
 }
 
+tb_str tb_cypher_add_comment(tb_arena *arena, tb_str statement, const char *comment)
+{
+    tb_str rest = without_mode(statement);
+    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_buf_add(&text, tb_str_slice(statement, 0, statement.len - rest.len));
+    tb_buf_printf(&text, "%s/* %s */\n", text.len ? " " : "", comment);
+    tb_buf_add(&text, rest);
+    return tb_buf_str(&text);
+}
+
 tb_str tb_cypher_explain(tb_arena *arena, tb_str statement)
 {
     tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
@@ -271,6 +281,8 @@ tb_cypher_verdict tb_cypher_judge_words(tb_arena *arena, tb_str statement)
     }
     if (!verdict.objection && verdict.is_command)
         verdict.objection = "the statement is no query";
+    if (!verdict.objection && verdict.has_inner_commits)
+        verdict.objection = "IN TRANSACTIONS commits";
     if (!verdict.objection && escapes_ascii(statement))
         verdict.objection = "an ASCII character is written as \\u00..";
     return verdict;

@@ -18,5 +18,8 @@ typedef struct {
 
 tb_cypher_verdict tb_cypher_judge_words(tb_arena *arena, tb_str statement);
 
+/* Adds a comment where ArcadeDB takes one: not at the end, and not before EXPLAIN or PROFILE. */
+tb_str tb_cypher_add_comment(tb_arena *arena, tb_str statement, const char *comment);
+
 /* EXPLAIN before the statement, in place of any PROFILE or EXPLAIN that opens it. */
 tb_str tb_cypher_explain(tb_arena *arena, tb_str statement);

@@ -1,5 +1,6 @@
 #include "drivers/neo4j/transaction.h"
 
+#include "drivers/neo4j/reads.h"
 #include "engine/reply_size.h"
 #include "net/backoff.h"
 #include "tool/graph.h"
@@ -51,14 +52,13 @@ static bool send_statement(transaction *self, tb_error *err)
         tb_object_add(self->arena, &options, "tx_timeout",
                       tb_int(self->timeout.nanoseconds / TB_MILLISECOND + SERVER_TIMEOUT_MARGIN_MS));
 
-    tb_buf text = tb_buf_new(self->arena, TB_NO_LIMIT);
-    tb_buf_add(&text, statement->text);
+    tb_str text = statement->text;
     if (config->is_arcadedb)
-        tb_buf_printf(&text, "\n// %s", self->session->id);
+        text = tb_cypher_add_comment(self->arena, text, self->session->id);
     tb_value params = statement->params.type == TB_OBJECT ? statement->params : tb_object();
     const tb_bolt_request requests[] = {
         {TB_BOLT_BEGIN, 1, {options}},
-        {TB_BOLT_RUN, 3, {tb_string(tb_buf_str(&text)), params, tb_object()}},
+        {TB_BOLT_RUN, 3, {tb_string(text), params, tb_object()}},
         next_pull(self),
     };
     return tb_bolt_send(self->session, requests, TB_COUNT(requests), err);
@@ -240,7 +240,7 @@ bool tb_bolt_select(tb_bolt_session *session, tb_call *call, tb_arena *arena, tb
     return ok;
 }
 
-/* Cypher carries the session's id in a comment at its end, and SQL as a tag. */
+/* Cypher carries the session's id in a comment, and SQL as a tag. */
 void tb_arcadedb_terminate(const tb_bolt_session *session)
 {
     tb_arena scratch = {0};
@@ -248,7 +248,7 @@ void tb_arcadedb_terminate(const tb_bolt_session *session)
     tb_deadline deadline = tb_deadline_within((tb_deadline){0}, TERMINATE_SECONDS * TB_SECOND);
     tb_bolt_session *other = tb_bolt_open(session->source, deadline, &ignored);
     tb_bolt_statement list = {.text = TB_STR("SHOW TRANSACTIONS YIELD transactionId, currentQuery, metaData "
-                                             "WHERE currentQuery ENDS WITH $id OR metaData.tag = $id "
+                                             "WHERE currentQuery CONTAINS $id OR metaData.tag = $id "
                                              "RETURN transactionId"),
                               .params = tb_object()};
     tb_bolt_put_text(&scratch, &list.params, "id", session->id);
