@@ -5,7 +5,7 @@ import os
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from standardwebhooks import Webhook, WebhookVerificationError
+from standardwebhooks import Webhook, WebhookVerificationError  # type: ignore[import-not-found]
 
 webhook = Webhook(os.environ["TOOLBOX_WEBHOOK_SECRET"])
 

@@ -164,7 +164,9 @@ def test_it_decides_on_an_http_tool_s_write_too(toolbox, approver):
     approver.routes["/orders"] = {"made": True}
     source = {"kind": "source", "name": "db", "type": "http", "baseUrl": approver.url, "allowPrivateNetworks": True}
     tenant = {"name": "tenant", "type": "string", "description": "d", "boundValue": "acme_4711"}
-    order = tool("order", "http", method="POST", path="/orders", queryParams=[tenant])
+    order = tool(
+        "order", "http-steps", parameters=[tenant], steps=[{"post": "/orders", "query": {"tenant": "=args.tenant"}}]
+    )
     client = toolbox.serve([source | {"confirmWebhook": approver.webhook}, order], env=approver.env).client()
     assert client.rows("order") == [{"made": True}]
     approver.answer({"approved": False})
