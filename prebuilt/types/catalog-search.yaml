@@ -61,3 +61,23 @@ steps:
         bigquery-table: TABLE
         bigquery-view: VIEW
   - *search
+---
+name: spanner-search-catalog
+sources: [spanner]
+description: Finds Spanner's instances, databases, tables and views by what they are about.
+arguments:
+  prompt: *prompt
+  databaseIds: {type: array, default: [], description: Search only these databases.}
+  projectIds: *projects
+  types: {type: array, default: [], description: Find only entries of these types., items: "DATABASE, TABLE or VIEW."}
+  pageSize: *page_size
+steps:
+  - set:
+      system: CLOUD_SPANNER
+      parents: =args.databaseIds
+      kinds:
+        cloud-spanner-instance: SERVICE
+        cloud-spanner-database: DATABASE
+        cloud-spanner-table: TABLE
+        cloud-spanner-view: VIEW
+  - *search

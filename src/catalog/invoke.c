@@ -43,16 +43,7 @@ static bool authorize(const tb_invocation *invocation, tb_error *err)
 static bool take_caller_token(tb_call *call, tb_error *err)
 {
     const char *header = call->source ? call->source->caller_token_header : NULL;
-    if (!header)
-        return true;
-    tb_str rest = tb_str_trim(tb_pairs_get_nocase(call->headers, header)), scheme;
-    if (!rest.len)
-        return tb_fail(err, TB_ERR_AUTH, "missing access token in the '%s' header", header);
-    tb_str_next(&rest, ' ', &scheme);
-    if (!tb_str_is_nocase(scheme, "Bearer") || !rest.len || tb_str_contains(rest, " "))
-        return tb_fail(err, TB_ERR_AUTH, "the '%s' header must be in the format 'Bearer <token>'", header);
-    call->caller_token = tb_str_copy(call->arena, rest);
-    return true;
+    return !header || tb_call_take_token(call, header, err);
 }
 
 static int compare_names(const void *a, const void *b)

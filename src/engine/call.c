@@ -23,6 +23,18 @@ tb_value *tb_call_values(const tb_call *call, tb_params params)
     return values;
 }
 
+bool tb_call_take_token(tb_call *call, const char *header, tb_error *err)
+{
+    tb_str rest = tb_str_trim(tb_pairs_get_nocase(call->headers, header)), scheme;
+    if (!rest.len)
+        return tb_fail(err, TB_ERR_AUTH, "missing access token in the '%s' header", header);
+    tb_str_next(&rest, ' ', &scheme);
+    if (!tb_str_is_nocase(scheme, "Bearer") || !rest.len || tb_str_contains(rest, " "))
+        return tb_fail(err, TB_ERR_AUTH, "the '%s' header must be in the format 'Bearer <token>'", header);
+    call->caller_token = tb_str_copy(call->arena, rest);
+    return true;
+}
+
 tb_duration tb_call_timeout(const tb_call *call)
 {
     return call->policy->timeout;

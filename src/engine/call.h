@@ -51,6 +51,9 @@ const tb_value *tb_call_argument(const tb_call *call, const char *name);
 tb_value tb_call_object(const tb_call *call, tb_params params);
 tb_value *tb_call_values(const tb_call *call, tb_params params);
 
+/* Sets `caller_token` from that header of the caller's request. */
+bool tb_call_take_token(tb_call *call, const char *header, tb_error *err);
+
 /* For a driver whose service can enforce them too, in case this process is gone. Each is 0 if there is none. */
 tb_duration tb_call_timeout(const tb_call *call);
 int64_t tb_call_max_bytes_billed(const tb_call *call);

@@ -59,6 +59,8 @@ static void apply_pool_fields(tb_pool_options *options, const tb_source_config *
 
 bool tb_source_prepare(tb_source *source, const tb_source_defaults *defaults, tb_error *err)
 {
+    if (source->engine->row_for)
+        source->engine = source->engine->row_for(source->config);
     const tb_engine *engine = source->engine;
     const tb_source_config *common = source->common;
     source->max_connections = engine->default_max_connections ? engine->default_max_connections : DEFAULT_CONNECTIONS;

@@ -10,6 +10,7 @@ typedef enum {
     TB_FAILED_OTHERWISE,
     TB_FAILED_AS_WRITE,       /* TB_READ_ONLY stopped the statement */
     TB_FAILED_ON_STALE_FACTS, /* nothing ran, because what was analysed or resolved no longer holds: start again */
+    TB_FAILED_ON_CONFLICT,    /* nothing lasts, and the driver has waited: start again. It bounds the tries itself */
     TB_FAILED_ON_TEXT,        /* the engine rejects it: its syntax, a name, a type or a right */
     TB_FAILED_ON_FUNCTION,    /* the same, because none has that name and those arguments */
     TB_FAILED_ON_VALUE,       /* while it read rows, so the error may quote one */
@@ -97,6 +98,10 @@ typedef struct tb_sql_verbs {
      * from memory if the verbs that run something then fail with TB_FAILED_ON_STALE_FACTS where that was wrong. */
     bool (*analyze)(tb_sql_call *sql, tb_str text, tb_statement *statement, tb_error *err);
     bool (*resolve)(tb_sql_call *sql, tb_statement *statement, tb_error *err);
+
+    /* Optional, for another driver whose engine takes this one's SQL: what the text alone tells, with every call among
+     * the functions. */
+    bool (*read_text)(tb_arena *arena, tb_str text, tb_statement *statement, tb_error *err);
 
     /* Both optional, and asked only before a refusal. The first drops those of the functions `in_doubt` that the
      * statement does not call. The second checks the answers that came from memory, and is true if one was wrong. */

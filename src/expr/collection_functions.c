@@ -91,6 +91,34 @@ static bool flatten(tb_evaluation *evaluation, const tb_value *args, tb_value *o
     return true;
 }
 
+/* Items whose key is no text are left out. */
+static bool group(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
+{
+    tb_arena *arena = evaluation->arena;
+    tb_value list;
+    if (!tb_expr_items(evaluation, &args[0], &list))
+        return false;
+    tb_map groups = {0};
+    TB_VEC(tb_member *) members = {0};
+    TB_EACH (item, list.array) {
+        const tb_value *key = tb_get_key(item, tb_as_str(&args[1]));
+        if (!tb_is(key, TB_STRING))
+            continue;
+        tb_member *member = tb_map_get(&groups, key->text);
+        if (!member) {
+            member = TB_NEW(arena, tb_member);
+            *member = (tb_member){key->text, tb_array()};
+            tb_map_put(arena, &groups, key->text, member);
+            TB_PUSH(arena, &members, member);
+        }
+        tb_array_add(arena, &member->value, *item);
+    }
+    *out = tb_object();
+    TB_EACH (member, members)
+        TB_PUSH(arena, &out->object, **member);
+    return true;
+}
+
 static bool unique(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     tb_value list;
@@ -193,6 +221,7 @@ const tb_expr_function tb_collection_functions[] = {
     {"flatten", 1, 1, flatten},
     {"unique", 1, 1, unique},
     {"sort", 1, 2, sort},
+    {"group", 2, 2, group},
     {"pick", 2, TB_MAX_ARGUMENTS, pick},
     {"omit", 2, TB_MAX_ARGUMENTS, omit},
     {"compact", 1, 1, compact},

@@ -173,6 +173,18 @@ static bool starts_in_row(const tb_sql_call *sql, const tb_table *table, const t
     return is_own && tb_token_is_symbol(&second, '.');
 }
 
+/* name AS (...) */
+static bool may_declare_cte_named(tb_arena *arena, const tb_statement *statement, tb_str name)
+{
+    tb_lexer lexer = {.dialect = statement->dialect, .sql = statement->text};
+    tb_token first = {0}, second = {0};
+    for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END; first = second, second = token)
+        if (tb_token_is_symbol(&token, '(') && tb_token_is_word(&second, "as") && tb_token_is_name(&first) &&
+            tb_str_equal_nocase(tb_token_unquote(arena, &first), name))
+            return true;
+    return false;
+}
+
 /* Makes each of the rule's own tables one quoted name, which no alias or column of the model's can pass for a part of.
  * `is_open` is set if it has a bare name, which is right only for a CTE of its own. */
 static bool quote_paths(tb_sql_call *sql, const tb_table *table, tb_str *rule, bool *is_open, tb_error *err)
@@ -193,10 +205,14 @@ static bool quote_paths(tb_sql_call *sql, const tb_table *table, tb_str *rule, b
     TB_EACH (reference, statement.tables) {
         if (!reference->span.data || starts_in_row(sql, table, reference))
             continue;
+        tb_sql_name name = reference->table.identity.name;
+        if (!name.schema.data && may_declare_cte_named(arena, sql->statement, name.name))
+            return tb_refuse_statement(sql->call->policy,
+                                       tb_format(arena, "a CTE named %.*s", TB_STR_ARG(name.name)).data, err);
         size_t start = (size_t)(reference->span.data - statement.text.data) - prefix.len;
         tb_buf *out = &tb_edits_replace(&edits, tb_str_slice(*rule, start, start + reference->span.len))->text;
         tb_buf_add_char(out, ' ');
-        tb_sql_write_name(out, verbs->syntax, tb_sql_name_text(arena, reference->table.identity.name));
+        tb_sql_write_name(out, verbs->syntax, tb_sql_name_text(arena, name));
     }
     bool ok = tb_edits_apply(&edits, sql->call->source->engine->placeholders, sql->call, &edited, err);
     *rule = edited.sql;

@@ -380,6 +380,12 @@ static bool take_session_params(tb_sql_call *sql, tb_error *err)
     return true;
 }
 
+static bool may_start_again(const tb_sql_call *sql)
+{
+    return (sql->failure == TB_FAILED_ON_STALE_FACTS || sql->failure == TB_FAILED_ON_CONFLICT) &&
+           !tb_stopped(sql->call->stop);
+}
+
 bool tb_pipeline_query(void *connection, tb_call *call, const tb_query *query, tb_error *err)
 {
     tb_sql_call sql = {.connection = connection,
@@ -393,8 +399,8 @@ bool tb_pipeline_query(void *connection, tb_call *call, const tb_query *query, t
     if (tb_verbs_of(&sql)->acquire)
         tb_verbs_of(&sql)->acquire(&sql);
     bool ok = run_attempt(&sql, err);
-    for (int tries = 1; !ok && sql.failure == TB_FAILED_ON_STALE_FACTS && !tb_stopped(call->stop); tries++) {
-        if (tries == MAX_ATTEMPTS) {
+    for (int tries = 1; !ok && may_start_again(&sql); tries++) {
+        if (tries >= MAX_ATTEMPTS && sql.failure == TB_FAILED_ON_STALE_FACTS) {
             tb_refuse_statement(call->policy, "a statement whose names cannot be resolved for certain", err);
             break;
         }

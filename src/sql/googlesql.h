@@ -20,6 +20,7 @@ typedef enum {
     TB_GOOGLESQL_TABLE_OR_COLUMN, /* no alias is in sight, but some columns are */
     TB_GOOGLESQL_TABLE_OR_ALIAS,  /* in a script, "a" is an alias that BigQuery may not give */
     TB_GOOGLESQL_ARRAY,           /* "a" is an alias */
+    TB_GOOGLESQL_CTE,             /* on Spanner, a bare name that a CTE in sight has */
     TB_GOOGLESQL_ROUTINE,         /* a function, a model or a graph */
 } tb_googlesql_meaning;
 
@@ -45,6 +46,10 @@ typedef struct {
 
 /* Text that cannot be read is a TB_ERR_REFUSED. */
 bool tb_googlesql_scan(tb_arena *arena, tb_str sql, tb_googlesql_findings *findings, tb_error *err);
+
+/* On Spanner a bare name is a table of the default schema, and so among the references. A schema counts as a dataset.
+ */
+bool tb_googlesql_scan_for_spanner(tb_arena *arena, tb_str sql, tb_googlesql_findings *findings, tb_error *err);
 
 /* `path` is unquoted. False if it has too many parts, or an empty one. */
 bool tb_googlesql_split(tb_str path, tb_googlesql_name *name);

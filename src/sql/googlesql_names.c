@@ -9,6 +9,8 @@ enum { MAX_PARTS = 4, SHOWN_BYTES = 200 };
 static const char *const builtin_prefixes[] = {"NET", "HLL_COUNT", "KLL_QUANTILES", "KEYS",         "AEAD",
                                                "ML",  "AI",        "OBJ",           "VECTOR_INDEX", NULL};
 
+static const char *const spanner_builtin_prefixes[] = {"NET", NULL};
+
 /* Those that describe one dataset and nothing beyond it. */
 static const char dataset_views[] =
     " ai_index_columns ai_indexes check_constraints column_field_paths columns constraint_column_usage "
@@ -192,8 +194,29 @@ static bool is_dataset_view(tb_str path)
            tb_word_list_has(dataset_views, last_part(name.name));
 }
 
+/* Its first part is the schema, or else the start of a path into an array. */
+static void note_spanner_object(gs_scanner *scanner, gs_path path, tb_googlesql_meaning meaning)
+{
+    tb_googlesql_reference reference = {.name.name = path.text, .meaning = meaning};
+    if (path.start == path.end || (meaning == TB_GOOGLESQL_ROUTINE && !has_dot(path.text)))
+        return;
+    if (has_dot(path.text)) {
+        reference.name.dataset = first_part(path.text);
+        reference.name.name = tb_str_from(path.text, reference.name.dataset.len + 1);
+    } else if (scanner->names_cte[path.start - scanner->first]) {
+        reference.meaning = TB_GOOGLESQL_CTE;
+    }
+    reference.span = tb_str_slice(scanner->sql, path.start->start, path.end[-1].end);
+    scanner->is_referenced[path.start - scanner->first] = true;
+    TB_PUSH(scanner->arena, &scanner->findings->references, reference);
+}
+
 static void note_object(gs_scanner *scanner, gs_path path, tb_googlesql_meaning meaning)
 {
+    if (scanner->names_cte) {
+        note_spanner_object(scanner, path, meaning);
+        return;
+    }
     bool is_view = mentions_information_schema(path.text);
     if (is_view && !is_dataset_view(path.text))
         note_unconfined(scanner, path.text, "which is not one dataset's view of its tables, columns or routines");
@@ -219,7 +242,8 @@ void tb_gs_note_call(gs_scanner *scanner, gs_path path)
         scanner->findings->unconfined = "EXTERNAL_QUERY";
     if (has_dot(path.text) && tb_str_is_nocase(first_part(path.text), "SAFE"))
         path.text = tb_str_from(path.text, sizeof "SAFE");
-    if (has_dot(path.text) && !(has_two_parts(path.text) && is_among(first_part(path.text), builtin_prefixes)))
+    const char *const *prefixes = scanner->names_cte ? spanner_builtin_prefixes : builtin_prefixes;
+    if (has_dot(path.text) && !(has_two_parts(path.text) && is_among(first_part(path.text), prefixes)))
         tb_gs_note_routine(scanner, path);
 }
 
@@ -280,7 +304,9 @@ void tb_gs_note_from_item(gs_scanner *scanner, const gs_scope *scope, gs_path pa
 {
     const struct gs_alias *alias = can_be_array(path) ? find_alias(scanner, scope, path) : NULL;
     bool sees_columns = scope->outer || !tb_gs_is(path.start - 1, "FROM");
-    if (alias)
+    if (alias && scanner->names_cte)
+        note_spanner_object(scanner, path, TB_GOOGLESQL_ARRAY);
+    else if (alias)
         add_reference(scanner, path, alias->is_doubtful ? TB_GOOGLESQL_TABLE_OR_ALIAS : TB_GOOGLESQL_ARRAY);
     else
         note_object(scanner, path,

@@ -35,6 +35,7 @@ typedef struct {
     const gs_token *first, *end;
     bool is_script;             /* it has more than one statement */
     bool *is_referenced;        /* by the index of a token: whether a reference starts there */
+    const bool *names_cte;      /* the same: whether it is a CTE's name. NULL unless the text is Spanner's */
     const gs_token *unreadable; /* the first token that made no sense */
 } gs_scanner;
 
@@ -86,6 +87,10 @@ static inline void gs_give_up(gs_scanner *scanner, const gs_token *token)
     if (!scanner->unreadable)
         scanner->unreadable = token;
 }
+
+/* googlesql_ctes.c */
+
+const bool *tb_gs_find_cte_names(const gs_scanner *scanner);
 
 /* googlesql_names.c */
 

@@ -134,6 +134,8 @@ static void take_aliased_target(statement *s, gs_scope *scope)
 
 static void scan_insert(statement *s)
 {
+    if (s->scanner->names_cte && TAKE(s, "OR") && !TAKE(s, "UPDATE"))
+        TAKE(s, "IGNORE");
     TAKE(s, "INTO");
     take_target(s);
     scan_rest(s);
@@ -453,7 +455,7 @@ static void scan_piece(gs_scanner *scanner, const gs_token *start, const gs_toke
         tb_gs_scan_statement(scanner, start, end);
 }
 
-bool tb_googlesql_scan(tb_arena *arena, tb_str sql, tb_googlesql_findings *findings, tb_error *err)
+static bool scan(tb_arena *arena, tb_str sql, bool is_for_spanner, tb_googlesql_findings *findings, tb_error *err)
 {
     *findings = (tb_googlesql_findings){0};
     if (sql.len > TB_GOOGLESQL_MAX_BYTES)
@@ -461,6 +463,8 @@ bool tb_googlesql_scan(tb_arena *arena, tb_str sql, tb_googlesql_findings *findi
     gs_scanner scanner = {.arena = arena, .sql = sql, .findings = findings};
     if (!tb_gs_tokenize(&scanner, sql, err))
         return false;
+    if (is_for_spanner)
+        scanner.names_cte = tb_gs_find_cte_names(&scanner);
     for (const gs_token *start = scanner.first, *end; start < scanner.end && !scanner.unreadable; start = end + 1) {
         for (end = start; end < scanner.end && !gs_is_symbol(end, ';');)
             end = gs_after(end);
@@ -475,4 +479,14 @@ bool tb_googlesql_scan(tb_arena *arena, tb_str sql, tb_googlesql_findings *findi
         return tb_fail(err, TB_ERR_REFUSED, "SQL that ends where a name should follow is not allowed");
     return tb_fail(err, TB_ERR_REFUSED, "SQL whose tables cannot be told is not allowed: \"%.*s\" is unexpected",
                    TB_STR_ARG(tb_utf8_clip(token->text, SHOWN_BYTES)));
+}
+
+bool tb_googlesql_scan(tb_arena *arena, tb_str sql, tb_googlesql_findings *findings, tb_error *err)
+{
+    return scan(arena, sql, false, findings, err);
+}
+
+bool tb_googlesql_scan_for_spanner(tb_arena *arena, tb_str sql, tb_googlesql_findings *findings, tb_error *err)
+{
+    return scan(arena, sql, true, findings, err);
 }

@@ -13,6 +13,27 @@ bool tb_sql_read_plain_name(tb_arena *arena, const void *config, tb_str text, tb
     return first.len > 0 && (!text.data || text.len > 0);
 }
 
+static tb_str postgres_identifier(tb_arena *arena, tb_token token)
+{
+    if (!tb_token_is_name(&token))
+        return (tb_str){0};
+    tb_str name = tb_token_unquote(arena, &token);
+    return token.kind == TB_TOKEN_WORD ? tb_str_lower(arena, name) : name;
+}
+
+bool tb_sql_read_postgres_name(tb_arena *arena, const void *config, tb_str text, tb_sql_name *name)
+{
+    (void)config;
+    tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = text};
+    *name = (tb_sql_name){.name = postgres_identifier(arena, tb_lexer_next(&lexer))};
+    tb_token token = tb_lexer_next(&lexer);
+    if (!name->name.data || !tb_token_is_symbol(&token, '.'))
+        return name->name.data && token.kind == TB_TOKEN_END;
+    token = tb_lexer_next(&lexer);
+    *name = (tb_sql_name){name->name, postgres_identifier(arena, token)};
+    return (name->name.data || tb_token_is_symbol(&token, '*')) && tb_lexer_next(&lexer).kind == TB_TOKEN_END;
+}
+
 tb_str tb_sql_name_of(tb_arena *arena, const tb_sql_syntax *syntax, const tb_token *token)
 {
     if (token->kind == TB_TOKEN_WORD && syntax->lowers_plain_names)

@@ -58,6 +58,9 @@ typedef struct {
 /* A `read_name` that takes the text as it is, split at its first dot. */
 bool tb_sql_read_plain_name(tb_arena *arena, const void *config, tb_str text, tb_sql_name *name);
 
+/* One that follows PostgreSQL's rules for quotes and case. */
+bool tb_sql_read_postgres_name(tb_arena *arena, const void *config, tb_str text, tb_sql_name *name);
+
 /* The name that a token spells, as it has to be compared with stored ones. */
 tb_str tb_sql_name_of(tb_arena *arena, const tb_sql_syntax *syntax, const tb_token *token);
 

@@ -28,6 +28,7 @@ static tb_value guards_of(const tb_tool *tool, tb_arena *arena)
     TB_EACH (entry, allowed)
         tb_array_add(arena, &datasets, tb_string(entry->schema));
     tb_object_add(arena, &guards, "datasets", datasets);
+    tb_object_add(arena, &guards, "hasTableRules", tb_bool(tb_has_table_rules(&tool->policy.rules)));
     tb_object_add(arena, &guards, "datasetsSentence", tb_string(tb_str_of(tb_tool_describe_datasets(tool, arena, ""))));
     return guards;
 }

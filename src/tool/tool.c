@@ -63,6 +63,8 @@ bool tb_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     }
     if (!tb_policy_set_for_tool(&tool->policy, tool->policy_config, enforces, &reader, err))
         return false;
+    if (tool->source && tool->source->engine->obeys_read_only_hint && tool->annotations.read_only == TB_HINT_TRUE)
+        tool->policy.write_mode = TB_WRITES_BLOCKED;
     if (!tool->description.len)
         tool->description = tb_str_of(tool->type->description);
     annotate(tool);

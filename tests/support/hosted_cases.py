@@ -4,7 +4,7 @@
     discovery: {HOST: API}      # the documents that requests to these hosts are checked against, such as storage.v1
     replies: {KEY: REPLY}       # for every case, and for the start
     ignore: [KEY]               # requests that are not compared, such as a login, and get no fault
-    uncompared: [NAME]          # query parameters that change no result, such as a page's size
+    uncompared: [NAME]          # query parameters and gRPC fields that change no result, such as a page's size
     masks: [PATTERN]            # text that differs from run to run, such as a random id
     cases:
       - type: TOOL_TYPE
@@ -61,6 +61,12 @@ def _filled(body: Any, content: Any) -> Any:
     for step in body["$echo"].split("."):
         content = content[int(step) if isinstance(content, list) else step]
     return content
+
+
+def _without(content: Any, names: list[str]) -> Any:
+    if not isinstance(content, dict):
+        return content
+    return {name: _without(value, names) for name, value in content.items() if name not in names}
 
 
 class Script:
@@ -120,6 +126,8 @@ class Table:
         if asked.rest:
             query = {k: v for k, v in content.pop("query", {}).items() if k not in self.data.get("uncompared", [])}
             content |= {"query": query} if query else {}
+        else:
+            content = _without(content, self.data.get("uncompared", []))
         return {self.masked(asked.key): content}
 
     def masked(self, value: Any) -> Any:

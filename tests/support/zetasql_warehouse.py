@@ -29,28 +29,28 @@ class Rejected(Exception):
     """In BigQuery's form of ZetaSQL's words."""
 
 
-def _set_type(out: Any, type: Any) -> None:
+def set_type(out: Any, type: Any) -> None:
     if isinstance(type, list):
         out.type_kind = type_pb2.TYPE_ARRAY
-        _set_type(out.array_type.element_type, type[0])
+        set_type(out.array_type.element_type, type[0])
     elif isinstance(type, dict):
         out.type_kind = type_pb2.TYPE_STRUCT
         for name, member in type.items():
-            _set_type(out.struct_type.field.add(field_name=name).field_type, member)
+            set_type(out.struct_type.field.add(field_name=name).field_type, member)
     else:
         out.type_kind = getattr(type_pb2, f"TYPE_{type}")
 
 
-def _set_value(out: Any, type: Any, value: Any) -> None:
+def set_value(out: Any, type: Any, value: Any) -> None:
     if value is None:
         return
     if isinstance(type, list):
         out.array_value.SetInParent()
         for item in value:
-            _set_value(out.array_value.element.add(), type[0], item)
+            set_value(out.array_value.element.add(), type[0], item)
     elif isinstance(type, dict):
         for name, member in type.items():
-            _set_value(out.struct_value.field.add(), member, value[name])
+            set_value(out.struct_value.field.add(), member, value[name])
     elif type == "DATE":
         out.date_value = (datetime.date.fromisoformat(value) - datetime.date(1970, 1, 1)).days
     elif type == "TIMESTAMP":
@@ -69,7 +69,7 @@ class Engine:
         language.reserved_keywords = ["QUALIFY"]
         self.options = types.AnalyzerOptions(language_options=language).to_proto()
         self.options.error_message_mode = options_pb2.ERROR_MESSAGE_ONE_LINE
-        _set_type(self.options.query_parameters.add(name="tenant_id").type, "STRING")
+        set_type(self.options.query_parameters.add(name="tenant_id").type, "STRING")
         request = local_service_pb2.RegisterCatalogRequest()
         root = request.simple_catalog
         root.builtin_function_options.language_options.CopyFrom(self.options.language_options)
@@ -82,13 +82,13 @@ class Engine:
                 for row in content.rows:
                     cells = request.table_content[path].table_data.row.add().cell
                     for column, type in content.columns.items():
-                        _set_value(cells.add(), type, row[column])
+                        set_value(cells.add(), type, row[column])
         self.catalog = self._ask("RegisterCatalog", request, "RegisterResponse").registered_id
 
     @staticmethod
     def _describe(out: Any, content: Table) -> None:
         for name, type in content.columns.items():
-            _set_type(out.column.add(name=name, is_pseudo_column=name.startswith("_")).type, type)
+            set_type(out.column.add(name=name, is_pseudo_column=name.startswith("_")).type, type)
 
     def _ask(self, method: str, request: Any, reply: str) -> Any:
         try:

@@ -115,9 +115,9 @@ static tb_table_reference reference_of(const tb_sql_call *sql, tb_str text, cons
     return reference;
 }
 
-tb_statement tb_pg_statement_facts(const tb_sql_call *sql, tb_str text, tb_pg_statement *parsed)
+static tb_statement without_names(tb_str text, tb_pg_statement *parsed)
 {
-    tb_statement statement = {
+    return (tb_statement){
         .text = text,
         .dialect = &tb_postgres_dialect,
         .kind = parsed->effect,
@@ -131,6 +131,32 @@ tb_statement tb_pg_statement_facts(const tb_sql_call *sql, tb_str text, tb_pg_st
         .reaches_others = parsed->reaches_others,
         .hint = parsed,
     };
+}
+
+bool tb_pg_read_text(tb_arena *arena, tb_str text, tb_statement *statement, tb_error *err)
+{
+    tb_pg_statement *parsed = TB_NEW(arena, tb_pg_statement);
+    if (!tb_pg_analyze(arena, text, parsed, err))
+        return false;
+    *statement = without_names(text, parsed);
+    if (parsed->shown_setting)
+        statement->forbidden = "SHOW";
+    TB_EACH (table, parsed->tables) {
+        TB_PUSH(arena, &statement->tables,
+                (tb_table_reference){.name = tb_pg_sql_name(table->name),
+                                     .span = span_of(arena, text, table),
+                                     .written = table->written});
+        if (table->database)
+            statement->obstacle = "a table's name with a database";
+    }
+    TB_EACH (function, parsed->functions)
+        TB_PUSH(arena, &statement->functions, (tb_function_reference){.name = tb_pg_sql_name(function->name)});
+    return true;
+}
+
+tb_statement tb_pg_statement_facts(const tb_sql_call *sql, tb_str text, tb_pg_statement *parsed)
+{
+    tb_statement statement = without_names(text, parsed);
     if (parsed->shown_setting)
         check_shown_setting(sql, parsed->shown_setting, &statement);
     TB_EACH (table, parsed->tables) {

@@ -6,3 +6,5 @@
 
 /* The statement's `hint` is the parsed one, and each table's its tb_pg_table_use. */
 tb_statement tb_pg_statement_facts(const tb_sql_call *sql, tb_str text, tb_pg_statement *parsed);
+
+bool tb_pg_read_text(tb_arena *arena, tb_str text, tb_statement *statement, tb_error *err);

@@ -4,9 +4,6 @@
 #include "drivers/postgres/scope.h"
 #include "sql/facts.h"
 
-/* A `read_name` for tb_sql_syntax: name, schema.name or schema.*, read as SQL reads names. */
-bool tb_pg_read_name(tb_arena *arena, const void *config, tb_str text, tb_sql_name *name);
-
 static inline tb_sql_name tb_pg_sql_name(tb_pg_name name)
 {
     return (tb_sql_name){tb_str_of(name.schema), tb_str_of(name.name)};

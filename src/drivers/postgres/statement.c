@@ -7,7 +7,7 @@
 #include "build_info.h"
 #include "drivers/postgres/excess.h"
 #include "drivers/postgres/names.h"
-#include "sql/lexer.h"
+#include "sql/syntax.h"
 
 #include <pg_query.h>
 
@@ -195,7 +195,7 @@ static void add_measured_table(walker *self, const tb_value *call, const char *f
     tb_str text = tb_as_str(tb_get_path(first, "A_Const.sval.sval"));
     tb_sql_name name;
     bool has_comment = tb_str_contains(text, "--") || tb_str_contains(text, "/*"); /* which is none to the server */
-    if (text.len && !has_comment && tb_pg_read_name(self->arena, NULL, text, &name) && name.name.data)
+    if (text.len && !has_comment && tb_sql_read_postgres_name(self->arena, NULL, text, &name) && name.name.data)
         add_table(self, (tb_pg_table_use){.name = {name.schema.data, name.name.data}, .placed_by = name.name.data});
     else
         self->statement->reaches_others =

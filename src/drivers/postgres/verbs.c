@@ -20,7 +20,7 @@ enum { MAX_LOOK_UPS = 4 };
 
 static const tb_sql_syntax syntax = {
     .dialect = &tb_postgres_dialect,
-    .read_name = tb_pg_read_name,
+    .read_name = tb_sql_read_postgres_name,
     .name_quote = '"',
     .lowers_plain_names = true,
     .builtin_prefix = " pg_catalog.",
@@ -270,6 +270,7 @@ const tb_sql_verbs tb_pg_verbs = {
     .syntax = &syntax,
     .analyze = analyze,
     .resolve = resolve,
+    .read_text = tb_pg_read_text,
     .settle_doubts = tb_pg_settle_operators,
     .refresh = refresh,
     .estimate = estimate,
