@@ -33,6 +33,15 @@ tools:
 
 #include postgres-tools.yaml
 
+  define_spec: {type: vector-assist-define-spec, source: *source}
+  modify_spec: {type: vector-assist-modify-spec, source: *source}
+  apply_spec: {type: vector-assist-apply-spec, source: *source}
+  generate_query: {type: vector-assist-generate-query, source: *source}
+  improve_query_recall: {type: vector-assist-improve-query-recall, source: *source}
+  list_specs: {type: vector-assist-list-specs, source: *source}
+  get_spec: {type: vector-assist-get-spec, source: *source}
+  delete_spec: {type: vector-assist-delete-spec, source: *source}
+
 #include cloud-sql-admin-tools.yaml
   create_instance: {type: cloud-sql-postgres-create-instance, source: *admin}
   postgres_upgrade_precheck: {type: postgres-upgrade-precheck, source: *admin}
@@ -51,5 +60,7 @@ toolsets:
     list_autovacuum_configurations, list_tablespaces, database_overview, list_pg_settings]
   view-config: [list_available_extensions, list_installed_extensions, list_memory_configurations, list_pg_settings,
     database_overview, get_instance]
+  vectorassist: [execute_sql, define_spec, modify_spec, apply_spec, generate_query, improve_query_recall, list_specs,
+    get_spec, delete_spec]
   replication: [replication_stats, list_replication_slots, list_publication_tables, list_roles, list_pg_settings,
     database_overview]

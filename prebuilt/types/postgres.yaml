@@ -438,6 +438,7 @@ statement: |
 ---
 name: postgres-list-stored-procedure
 type: postgres-sql
+alsoOn: cockroachdb
 description: >-
   Lists the stored procedures, with their owner, language, comment and full definition.
 annotations: {readOnlyHint: true}

@@ -128,6 +128,20 @@ static const tb_node *defaults_of_steps(tb_arena *arena, const tb_node *document
     return defaults;
 }
 
+/* `alsoOn: TYPE` lets a fixed statement run on one more type of source. */
+static const tb_tool_type *with_source(tb_arena *arena, const tb_tool_type *type, tb_str source)
+{
+    if (!type || !source.len)
+        return type;
+    tb_names sources = tb_names_of(arena, type->source_types);
+    TB_PUSH(arena, &sources, tb_str_copy(arena, source).data);
+    TB_PUSH(arena, &sources, NULL);
+    tb_tool_type *wider = TB_NEW(arena, tb_tool_type);
+    *wider = *type;
+    wider->source_types = sources.items;
+    return wider;
+}
+
 /* False for a document that only holds anchors, and for one whose driver is switched off. */
 static bool form_of(tb_decoder *decoder, tb_arena *scratch, const tb_node *document, tb_tool_form *form)
 {
@@ -137,7 +151,9 @@ static bool form_of(tb_decoder *decoder, tb_arena *scratch, const tb_node *docum
         return false;
     if (!sources) {
         const tb_tool_type *type = coded_type(tb_node_text(tb_node_get(document, "type")));
-        *form = (tb_tool_form){name, type, tb_node_without(scratch, document, "name")};
+        type = with_source(decoder->arena, type, tb_node_text(tb_node_get(document, "alsoOn")));
+        *form =
+            (tb_tool_form){name, type, tb_node_without(scratch, tb_node_without(scratch, document, "name"), "alsoOn")};
         return type != NULL;
     }
     const tb_engine *engine = engine_of(scratch, tb_node_text(sources->items.items[0]));

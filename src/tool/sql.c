@@ -29,6 +29,11 @@ const tb_field tb_sql_tool_fields[] = {
              .doc = "The integer parameter that is the statement's LIMIT, so that a result can say when that cut it."),
     TB_FIELD(tb_sql_tool_config, result_shape, "resultShape", .one_of = result_shapes,
              .doc = "With value, the first cell is the whole result."),
+    TB_FIELD(tb_sql_tool_config, error_if_empty, "errorIfEmpty",
+             .doc = "The error that stands for a result without rows."),
+    TB_FIELD(tb_sql_tool_config, reaches_any_table, "reachesAnyTable",
+             .doc =
+                 "Its arguments can name any table, so a source with allowedTables or table rules does not serve it."),
     {0},
 };
 
@@ -158,11 +163,21 @@ static bool is_from_model(const tb_sql_tool_config *config)
     return config->template && config->template_params.count;
 }
 
+bool tb_sql_tool_fit_any_table(tb_tool *tool, tb_error *err)
+{
+    tool->absent = tool->policy.allowed_tables.given || tb_has_table_rules(&tool->policy.rules);
+    tool->obeys_table_rules = !tool->policy.states.table_rules;
+    tb_policy_fit_fixed_statement(&tool->policy);
+    return tb_tool_check_states_no_list(tool, err);
+}
+
 static bool fit_policy(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
     const tb_sql_tool_config *config = tool->config;
     bool reads_catalogue = config->policy_values.count || strcmp(tool->type_name, tool->type->name) != 0;
     tool->obeys_table_rules = !reads_catalogue || config->bind_table_rules;
+    if (config->reaches_any_table && !tb_sql_tool_fit_any_table(tool, err))
+        return false;
     if (is_from_model(config))
         return tb_policy_fit_model_statement(&tool->policy, err);
     if (tool->policy.states.table_rules && !reads_catalogue)
@@ -256,7 +271,7 @@ bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_er
         return false;
     if (!send_query(connection, call, query, err))
         return explain_failure(config, err);
-    return true;
+    return call->result.rows || !config->error_if_empty || tb_fail(err, TB_ERR_TOOL, "%s", config->error_if_empty);
 }
 
 bool tb_sql_tool_check(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)

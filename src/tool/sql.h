@@ -1,11 +1,13 @@
 /* The two tool types that every SQL engine shares. A driver declares them as rows:
  *     static const tb_tool_type sql_tool = TB_SQL_TOOL("sqlite-sql", source_types);
  *
- * Beside `statement`, `parameters` and `templateParameters`, a *-sql tool has four fields for catalogue queries:
+ * Beside `statement`, `parameters` and `templateParameters`, a *-sql tool has these fields for catalogue queries:
  *   limitedBy: NAME           that parameter is the statement's LIMIT, and a result that it cuts is marked as cut
  *   bindAllowedTables: true   binds one more placeholder, as "tool/catalogue_values.h" describes
  *   bindTableRules: true      and another after that. Without it such a query cannot be served under table rules
- *   resultShape: value        the first cell is the whole result; text that is JSON is embedded */
+ *   resultShape: value        the first cell is the whole result; text that is JSON is embedded
+ *   errorIfEmpty: TEXT        a result without rows is this error
+ *   reachesAnyTable: true     see tb_sql_tool_fit_any_table */
 #pragma once
 
 #include "sql/template.h"
@@ -14,8 +16,8 @@
 typedef struct {
     tb_str statement;
     tb_params params, template_params;
-    bool bind_allowed_tables, bind_table_rules;
-    const char *result_shape, *limited_by;
+    bool bind_allowed_tables, bind_table_rules, reaches_any_table;
+    const char *result_shape, *limited_by, *error_if_empty;
 
     const tb_template *template; /* NULL for plain text */
     const char *misplaced;       /* advice on a placeholder that stands for a name; usually NULL */
@@ -29,6 +31,10 @@ extern const tb_field tb_sql_tool_fields[];
 bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err);
 bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err);
 bool tb_sql_tool_check(const tb_tool *tool, void *connection, tb_call *call, tb_error *err);
+
+/* For a fixed statement whose arguments can make it reach any table. Where the source has a list of tables or table
+ * rules the tool is `absent`, and any of its own are an error. */
+bool tb_sql_tool_fit_any_table(tb_tool *tool, tb_error *err);
 
 bool tb_execute_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err);
 bool tb_execute_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err);

@@ -48,6 +48,12 @@ def test_cockroachdb_lists_schemas_and_tables(toolbox, cockroach):
     ]
 
 
+def test_cockroachdb_lists_procedures(toolbox, postgres, cockroach):
+    postgres.sql("CREATE PROCEDURE shop.idle() LANGUAGE sql AS 'SELECT 1'")
+    client = Console(toolbox, cockroach(), tool("list", "postgres-list-stored-procedure")).client
+    assert "idle" in str(client.rows("list"))
+
+
 def test_cockroachdb_tries_its_first_connection_again(toolbox, postgres, cockroach):
     def refusals():
         return postgres.server.log.count('database "not_yet" does not exist')

@@ -15,8 +15,8 @@ static const tb_engine *const engines[] = {
     &tb_serverless_spark_engine,  NULL,
 };
 
-extern const tb_tool_type tb_bigtable_sql_tool;
+extern const tb_tool_type tb_bigtable_sql_tool, tb_dataform_compile_tool;
 
-static const tb_tool_type *const tool_types[] = {&tb_bigtable_sql_tool, NULL};
+static const tb_tool_type *const tool_types[] = {&tb_bigtable_sql_tool, &tb_dataform_compile_tool, NULL};
 
 const tb_driver tb_hosted_driver = {engines, tool_types};

@@ -2,6 +2,7 @@
 #include "drivers/postgres/balance.h"
 #include "drivers/postgres/cloud.h"
 #include "drivers/postgres/connection.h"
+#include "drivers/postgres/natural_language.h"
 #include "drivers/postgres/schema.h"
 #include "drivers/postgres/url.h"
 #include "drivers/postgres/verbs.h"
@@ -51,5 +52,5 @@ static const tb_engine yugabytedb = ENGINE("yugabytedb", NULL, &tb_yugabytedb_ur
 const tb_driver tb_postgres_driver = {
     .engines = (const tb_engine *const[]){&postgres, &cloud_sql, &alloydb, &cockroachdb, &yugabytedb, NULL},
     .tool_types = (const tb_tool_type *const[]){TOOL_TYPES("postgres"), TOOL_TYPES("cockroachdb"),
-                                                TOOL_TYPES("yugabytedb"), NULL},
+                                                TOOL_TYPES("yugabytedb"), &tb_alloydb_question_tool, NULL},
 };
