@@ -95,6 +95,7 @@ def test_a_confirmation_is_tied_to_a_claim_at_a_path(toolbox, issuer, sqlite):
 @pytest.mark.parametrize(
     ("path", "place"), [("", RFC_8414), ("/a/b/", f"{RFC_8414}/a/b"), ("/a", f"/a{RFC_8414}"), ("/a", f"{DISCOVERY}/a")]
 )
+@pytest.mark.slow
 def test_metadata_is_found_where_rfc_8414_puts_it(toolbox, issuer, path, place):
     issuer.routes[place] = issuer.routes.pop(DISCOVERY)
     server = toolbox.serve(
@@ -200,6 +201,7 @@ def test_validate_finds_a_placeholder_in_the_place_of_a_name(toolbox):
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgres", "mariadb"])
+@pytest.mark.slow
 def test_the_error_of_such_a_statement_names_what_to_use(request, toolbox, engine):
     source = request.getfixturevalue(engine).source()
     statement = f"SELECT * FROM {'$1' if engine == 'postgres' else '?'}"

@@ -145,6 +145,7 @@ def test_one_that_is_down_approves_nothing(serve, notes):
     assert notes() == 0
 
 
+@pytest.mark.slow
 def test_over_tls_only_a_trusted_service_can_approve(serve, notes, tmp_path):
     make_certificate(tmp_path, "approver")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -160,6 +161,7 @@ def test_over_tls_only_a_trusted_service_can_approve(serve, notes, tmp_path):
     assert (notes(), len(service.questions)) == (1, 1)
 
 
+@pytest.mark.slow
 def test_it_decides_on_an_http_tool_s_write_too(toolbox, approver):
     approver.routes["/orders"] = {"made": True}
     source = {"kind": "source", "name": "db", "type": "http", "baseUrl": approver.url, "allowPrivateNetworks": True}
@@ -253,6 +255,7 @@ def test_fixed_writes_beside_row_filters(toolbox, sqlite, approver):
     assert (len(approver.questions), client.rows("sql", {"sql": COUNT})) == (1, [{"n": 1}])
 
 
+@pytest.mark.slow
 def test_a_faulty_set_up_does_not_load(toolbox, sqlite):
     url, good = "https://approvals.example/in-the-url", {"TOOLBOX_WEBHOOK_SECRET": SECRET, "EMPTY": ""}
     hook = {"confirmWebhook": url}
