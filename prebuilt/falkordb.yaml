@@ -6,6 +6,11 @@ port: ${FALKORDB_PORT:6379}
 username: ${FALKORDB_USERNAME:}
 password: ${FALKORDB_PASSWORD:}
 graph: ${FALKORDB_GRAPH}
+readOnly: ${FALKORDB_READONLY:}
+queryTimeout: ${FALKORDB_QUERY_TIMEOUT:}
+maxQueryResultRows: ${FALKORDB_MAX_QUERY_RESULT_ROWS:}
+maxResultBytes: ${FALKORDB_MAX_RESULT_BYTES:}
+resultFormat: ${FALKORDB_RESULT_FORMAT:}
 ---
 kind: tool
 name: execute_cypher

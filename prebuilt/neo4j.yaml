@@ -5,6 +5,11 @@ uri: ${NEO4J_URI}
 database: ${NEO4J_DATABASE}
 user: ${NEO4J_USERNAME}
 password: ${NEO4J_PASSWORD}
+readOnly: ${NEO4J_READONLY:}
+queryTimeout: ${NEO4J_QUERY_TIMEOUT:}
+maxQueryResultRows: ${NEO4J_MAX_QUERY_RESULT_ROWS:}
+maxResultBytes: ${NEO4J_MAX_RESULT_BYTES:}
+resultFormat: ${NEO4J_RESULT_FORMAT:}
 ---
 kind: tool
 name: execute_cypher

@@ -172,6 +172,8 @@ static const char *judge_operator(plan_walk *walk, const tb_value *operator)
         objection = "LOAD CSV reaches outside the database";
     else if (tb_str_starts(type, "TerminateTransactions"))
         objection = "TERMINATE ends the work of others";
+    else if (tb_str_starts(type, "ShowTransactions"))
+        objection = "SHOW TRANSACTIONS tells the parameters of other calls";
     else if (tb_str_starts(type, "Exec") || tb_str_starts(type, "Apply@graph"))
         objection = "the plan does not show what runs on the parts of a composite database";
     else if (tb_str_starts(type, "ProcedureCall"))

@@ -38,6 +38,9 @@ def test_the_prebuilt_set_is_upstreams(toolbox, upstream, falkordb):
     wait_until(lambda: "OPERATIONAL" in str(falkordb.cypher("CALL db.constraints()", "new")), "the constraint")
     assert ours.rows("get_schema") == theirs.rows("get_schema")
 
+    guarded = toolbox.serve(None, "--prebuilt", "falkordb", env=env | {"FALKORDB_READONLY": "true"}).client()
+    assert "read-only" in guarded.tool_error("execute_cypher", {"cypher": SMALL_GRAPH})
+
 
 def test_dates_and_durations_which_upstream_drops(toolbox, falkordb):
     client = toolbox.serve([falkordb.source(), free_tool(falkordb)]).client()

@@ -26,6 +26,9 @@ def test_the_prebuilt_set_is_upstreams(toolbox, upstream, neo4j):
         assert ours.rows("get_schema") == theirs.rows("get_schema"), statement
     assert without_descriptions(ours.tools()) == without_descriptions(theirs.tools())
 
+    guarded = toolbox.serve(None, "--prebuilt", "neo4j", env=env | {"NEO4J_READONLY": "true"}).client()
+    assert "read-only" in guarded.tool_error("execute_cypher", {"cypher": SMALL_GRAPH})
+
 
 def test_the_schema_counts_each_element_once_and_takes_any_name(toolbox, neo4j):
     odd = ["two words", "a`b", "a\\u0060) DETACH DELETE x //"]
@@ -60,6 +63,7 @@ def test_read_only_refuses_what_a_read_transaction_would_allow(toolbox, neo4j):
         "RETURN COUNT { LOAD CSV FROM 'file:///rows.csv' AS line RETURN line } AS n",
         "TERMINATE TRANSACTIONS 'neo4j-transaction-999999'",
         "SHOW TRANSACTIONS YIELD transactionId AS id WHERE id = '' TERMINATE TRANSACTIONS id YIELD message RETURN id",
+        "SHOW TRANSACTIONS YIELD parameters",
         "CALL dbms.killConnection('none')",
         "CALL dbms.components() YIELD name CALL `dbms`.killConnection(name) YIELD message RETURN message",
         "CALL db.resampleOutdatedIndexes()",
