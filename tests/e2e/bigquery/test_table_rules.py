@@ -1,6 +1,6 @@
 """Table rules on BigQuery, against a stand-in: what is sent, refused and shown.
 
-test_bigquery_rewrite.py and test_bigquery_emulator.py run the rewritten SQL.
+test_rewrite.py and test_emulator.py run the rewritten SQL.
 """
 
 import json

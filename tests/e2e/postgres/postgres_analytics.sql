@@ -1,4 +1,4 @@
--- Honest queries, one a line, over the tables of test_postgres_properties.py. No guard may refuse any of them.
+-- Honest queries, one a line, over the tables of test_properties.py. No guard may refuse any of them.
 SELECT date_trunc('month', at) m, sum(total), lag(sum(total)) OVER (ORDER BY date_trunc('month', at)) FROM orders GROUP BY 1
 SELECT c.name, c.system, c.nextval, c.version, o.id FROM customers c JOIN orders o ON o.customer = c.id
 SELECT customers.nextval, public.customers.current_setting FROM customers
