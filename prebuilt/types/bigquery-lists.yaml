@@ -7,6 +7,7 @@ shared:
 ---
 name: bigquery-list-dataset-ids
 sources: [bigquery]
+description: Lists the datasets of a project.
 listsCatalogue: true
 arguments:
   project:
@@ -36,6 +37,7 @@ steps:
 ---
 name: bigquery-list-table-ids
 sources: [bigquery]
+description: Lists the tables and views of a dataset.
 listsCatalogue: true
 arguments:
   $let:

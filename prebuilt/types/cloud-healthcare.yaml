@@ -58,12 +58,14 @@ shared:
 ---
 name: cloud-healthcare-get-dataset
 sources: [cloud-healthcare]
+description: Gives the dataset's name and time zone.
 steps:
   - *dataset
   - get: /v1/{+dataset}
 ---
 name: cloud-healthcare-list-fhir-stores
 sources: [cloud-healthcare]
+description: Lists the dataset's FHIR stores, which hold clinical records.
 steps:
   - *dataset
   - set: {allowed: =source.allowedFhirStores}
@@ -74,6 +76,7 @@ steps:
 ---
 name: cloud-healthcare-list-dicom-stores
 sources: [cloud-healthcare]
+description: Lists the dataset's DICOM stores, which hold medical images.
 steps:
   - *dataset
   - set: {allowed: =source.allowedDicomStores}
@@ -84,6 +87,7 @@ steps:
 ---
 name: cloud-healthcare-get-fhir-store
 sources: [cloud-healthcare]
+description: Gives a FHIR store's version and settings.
 arguments: *fhir_store_argument
 steps:
   - *fhir_store
@@ -91,6 +95,7 @@ steps:
 ---
 name: cloud-healthcare-get-fhir-store-metrics
 sources: [cloud-healthcare]
+description: Gives the number and the size of a FHIR store's resources, by type.
 arguments: *fhir_store_argument
 steps:
   - *fhir_store
@@ -98,6 +103,7 @@ steps:
 ---
 name: cloud-healthcare-get-fhir-resource
 sources: [cloud-healthcare]
+description: Reads one FHIR resource by its type and id.
 arguments:
   resourceType: The resource's type, such as Patient or Observation.
   resourceID: The resource's id.
@@ -108,6 +114,9 @@ steps:
 ---
 name: cloud-healthcare-fhir-patient-everything
 sources: [cloud-healthcare]
+description: >-
+  Reads a patient's whole record. It can be large, so filter by type or time. The result is one page, which links to
+  the next.
 arguments:
   patientID: The id of the Patient resource.
   resourceTypesFilter: {type: array, default: [], description: Only resources of these types., items: A type.}
@@ -122,6 +131,7 @@ steps:
 ---
 name: cloud-healthcare-fhir-patient-search
 sources: [cloud-healthcare]
+description: Finds the patients who meet all the conditions given. The result is one page, which links to the next.
 arguments:
   name: {<<: *optional, description: "Words that are each in the patient's name, separated by spaces."}
   givenName: {<<: *optional, description: The start of the given name.}
@@ -177,6 +187,7 @@ steps:
 # The URL is taken apart and put together again, so that it cannot lead to another host, dataset or operation.
 name: cloud-healthcare-fhir-fetch-page
 sources: [cloud-healthcare]
+description: Follows a link in the result of a patient search or of a patient's record, to another page.
 arguments:
   pageURL: The URL of a link in an earlier result, such as the one to its next page.
 steps:
@@ -219,6 +230,7 @@ steps:
 ---
 name: cloud-healthcare-get-dicom-store
 sources: [cloud-healthcare]
+description: Gives a DICOM store's settings.
 arguments: *dicom_store_argument
 steps:
   - *dicom_store
@@ -226,6 +238,7 @@ steps:
 ---
 name: cloud-healthcare-get-dicom-store-metrics
 sources: [cloud-healthcare]
+description: Counts a DICOM store's studies, series and instances, and gives its size.
 arguments: *dicom_store_argument
 steps:
   - *dicom_store
@@ -233,6 +246,7 @@ steps:
 ---
 name: cloud-healthcare-search-dicom-studies
 sources: [cloud-healthcare]
+description: Finds imaging studies. It gives every match, so set a patient or a date.
 arguments: {<<: [*study_filters, *dicom_store_argument]}
 steps:
   - *dicom_store
@@ -242,6 +256,7 @@ steps:
 ---
 name: cloud-healthcare-search-dicom-series
 sources: [cloud-healthcare]
+description: Finds series of images. It gives every match, so set a study or a patient.
 arguments: {<<: [*study_filters, *series_filters, *dicom_store_argument]}
 steps:
   - *dicom_store
@@ -256,6 +271,7 @@ steps:
 ---
 name: cloud-healthcare-search-dicom-instances
 sources: [cloud-healthcare]
+description: Finds single images. It gives every match, so set a study and a series.
 arguments:
   <<: [*study_filters, *series_filters, *dicom_store_argument]
   SOPInstanceUID: {<<: *optional, description: The instance's UID.}
@@ -278,6 +294,7 @@ steps:
 ---
 name: cloud-healthcare-retrieve-rendered-dicom-instance
 sources: [cloud-healthcare]
+description: Gives one frame of an image as a JPEG in base64.
 arguments:
   StudyInstanceUID: The study's UID.
   SeriesInstanceUID: The series' UID.

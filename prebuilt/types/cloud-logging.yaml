@@ -47,6 +47,7 @@ shared:
 ---
 name: cloud-logging-admin-list-log-names
 sources: [cloud-logging-admin]
+description: Lists the names of the project's logs.
 arguments:
   limit: {type: integer, required: false, description: The most names to give. 200 without it.}
 steps:
@@ -58,6 +59,7 @@ steps:
 ---
 name: cloud-logging-admin-list-resource-types
 sources: [cloud-logging-admin]
+description: Lists the types of resource that log entries can come from.
 steps:
   - get: /v2/monitoredResourceDescriptors
     pages: {items: "[descriptor.type for descriptor in reply.resourceDescriptors]"}
@@ -66,6 +68,7 @@ steps:
 ---
 name: cloud-logging-admin-query-logs
 sources: [cloud-logging-admin]
+description: Gives the log entries that match a filter, within a span of time.
 arguments:
   filter:
     required: false

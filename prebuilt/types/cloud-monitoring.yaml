@@ -1,5 +1,6 @@
 name: cloud-monitoring-query-prometheus
 sources: [cloud-monitoring]
+description: Runs a PromQL query on a project's metrics.
 arguments:
   projectId: The project whose metrics are read.
   query: The query, in PromQL.

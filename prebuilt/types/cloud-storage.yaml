@@ -222,6 +222,7 @@ shared:
 ---
 name: cloud-storage-list-buckets
 sources: [cloud-storage]
+description: Lists a project's buckets, a page at a time.
 fields: {<<: [*project_field, *prefix_field]}
 fault: *project_fault
 arguments: {<<: [*project_argument, *paging_arguments]}
@@ -239,6 +240,7 @@ steps:
 ---
 name: cloud-storage-get-bucket-metadata
 sources: [cloud-storage]
+description: Gives a bucket's location, storage class and settings.
 fields: *bucket_field
 fault: *bucket_fault
 arguments: *bucket_argument
@@ -250,6 +252,7 @@ steps:
 ---
 name: cloud-storage-get-bucket-iam-policy
 sources: [cloud-storage]
+description: Shows who has which role on a bucket.
 fields: *bucket_field
 fault: *bucket_fault
 arguments: *bucket_argument
@@ -267,6 +270,7 @@ steps:
 ---
 name: cloud-storage-create-bucket
 sources: [cloud-storage]
+description: Creates a bucket.
 fields:
   <<: *project_field
   location: {description: "The location, which the model then cannot choose."}
@@ -299,6 +303,7 @@ steps:
 ---
 name: cloud-storage-delete-bucket
 sources: [cloud-storage]
+description: Deletes a bucket, which has to be empty.
 arguments:
   bucket: The bucket's name.
 steps:
@@ -308,6 +313,7 @@ steps:
 ---
 name: cloud-storage-list-objects
 sources: [cloud-storage]
+description: Lists a bucket's objects, a page at a time. With the delimiter / it lists one folder.
 fields:
   <<: [*bucket_field, *prefix_field]
   delimiter: {description: "What separates folders, which the model then cannot choose."}
@@ -331,6 +337,7 @@ steps:
 ---
 name: cloud-storage-get-object-metadata
 sources: [cloud-storage]
+description: Gives an object's size, type, checksums and times, without its content.
 fields: *bucket_field
 fault: *bucket_fault
 arguments: {<<: *bucket_argument, object: *object}
@@ -344,6 +351,7 @@ steps:
 ---
 name: cloud-storage-read-object
 sources: [cloud-storage]
+description: Reads an object that is UTF-8 text, or a range of it, up to 8 MiB.
 fields: *bucket_field
 fault: *bucket_fault
 arguments:
@@ -373,6 +381,7 @@ steps:
 ---
 name: cloud-storage-download-object
 sources: [cloud-storage]
+description: Saves an object of any size and type as a file on the server's machine.
 writes: true
 fields:
   <<: *bucket_field
@@ -401,6 +410,7 @@ steps:
 ---
 name: cloud-storage-upload-object
 sources: [cloud-storage]
+description: Stores a file of the server's machine as an object, replacing any of that name.
 writes: true
 fields: *bucket_field
 fault: *bucket_fault
@@ -425,6 +435,7 @@ steps:
 ---
 name: cloud-storage-write-object
 sources: [cloud-storage]
+description: Stores a text as an object, replacing any of that name.
 writes: true
 fields: *bucket_field
 fault: *bucket_fault
@@ -445,6 +456,7 @@ steps:
 ---
 name: cloud-storage-copy-object
 sources: [cloud-storage]
+description: Copies an object within a bucket or to another, replacing any at the destination.
 writes: true
 fields:
   source_bucket: {description: "The bucket to copy from, which the model then cannot choose."}
@@ -475,6 +487,7 @@ steps:
 ---
 name: cloud-storage-move-object
 sources: [cloud-storage]
+description: Renames an object within its bucket, replacing any at the destination.
 fields: *bucket_field
 fault: *bucket_fault
 arguments:
@@ -493,6 +506,7 @@ steps:
 ---
 name: cloud-storage-delete-object
 sources: [cloud-storage]
+description: Deletes an object.
 fields: *bucket_field
 fault: *bucket_fault
 arguments: {<<: *bucket_argument, object: *object}

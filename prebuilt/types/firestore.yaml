@@ -87,6 +87,7 @@ shared:
 ---
 name: firestore-get-documents
 sources: [firestore]
+description: Reads documents by their paths.
 arguments:
   documentPaths: *document_paths
 steps:
@@ -115,6 +116,9 @@ steps:
 ---
 name: firestore-add-documents
 sources: [firestore]
+description: >-
+  Adds one document to a collection, under a new id. Read some of the collection's documents first, to keep to their
+  fields and types.
 arguments:
   collectionPath: *collection_path
   documentData: *document_data
@@ -137,6 +141,7 @@ steps:
 ---
 name: firestore-update-document
 sources: [firestore]
+description: Changes or deletes fields of one document. Its other fields stay.
 arguments:
   documentPath: The document's path from the database's root, such as users/ana.
   documentData: *document_data
@@ -170,6 +175,7 @@ steps:
 ---
 name: firestore-delete-documents
 sources: [firestore]
+description: Deletes documents by their paths. Their subcollections stay.
 arguments:
   documentPaths: *document_paths
 steps:
@@ -192,6 +198,7 @@ steps:
 ---
 name: firestore-list-collections
 sources: [firestore]
+description: Lists the collections at the root, or under a document.
 arguments:
   parentPath: {default: "", description: "A document's path, for its subcollections. Empty means those at the root."}
 steps:
@@ -208,6 +215,7 @@ steps:
 ---
 name: firestore-query-collection
 sources: [firestore]
+description: Finds the documents of a collection that meet some conditions, in an order and up to a limit.
 arguments:
   collectionPath: *collection_path
   filters:
@@ -270,6 +278,7 @@ steps:
 ---
 name: firestore-get-rules
 sources: [firestore]
+description: Gives the database's active security rules.
 service: firebaserules
 steps:
   - get: /v1/projects/{source.project}/releases/cloud.firestore/{source.database}
@@ -281,6 +290,7 @@ steps:
 ---
 name: firestore-validate-rules
 sources: [firestore]
+description: Checks the text of security rules for errors, without deploying them.
 service: firebaserules
 arguments:
   source: The text of the security rules.
