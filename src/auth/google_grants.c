@@ -1,5 +1,7 @@
 #include "auth/google_grants.h"
 
+#include "auth/jwt_signing.h"
+
 #include "auth/aws_identity.h"
 #include "auth/google_metadata.h"
 #include "base/encoding.h"
@@ -122,21 +124,6 @@ static const char *token_uri(const tb_value *file)
     return text_at(file, "token_uri", "https://oauth2.googleapis.com/token");
 }
 
-static bool add_signature(tb_buf *jwt, EVP_PKEY *key, tb_error *err)
-{
-    size_t size = (size_t)EVP_PKEY_get_size(key);
-    char *signature = tb_alloc(jwt->arena, size);
-    EVP_MD_CTX *context = tb_must(EVP_MD_CTX_new());
-    bool ok = EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
-              EVP_DigestSign(context, (unsigned char *)signature, &size, (unsigned char *)jwt->data, jwt->len) == 1;
-    EVP_MD_CTX_free(context);
-    if (!ok)
-        return tb_fail(err, TB_ERR_INTERNAL, "the service account's key cannot sign");
-    tb_buf_add_char(jwt, '.');
-    tb_buf_add_base64(jwt, (tb_str){signature, size}, TB_BASE64_URL);
-    return true;
-}
-
 /* Only Google's own universe exchanges the signed claims for a token. In any other they are the token. */
 static bool fetch_for_service_account(const tb_google_grant *grant, const exchange *x)
 {
@@ -154,8 +141,8 @@ static bool fetch_for_service_account(const tb_google_grant *grant, const exchan
     tb_buf_add_base64(&jwt, tb_buf_str(&header), TB_BASE64_URL);
     tb_buf_add_char(&jwt, '.');
     tb_buf_add_base64(&jwt, tb_buf_str(&claims), TB_BASE64_URL);
-    if (!add_signature(&jwt, grant->key, x->err))
-        return false;
+    if (!tb_jwt_add_signature(&jwt, grant->key))
+        return tb_fail(x->err, TB_ERR_INTERNAL, "the service account's key cannot sign");
     tb_value signed_claims = tb_string(tb_buf_str(&jwt));
     if (!is_exchanged)
         return accept_token(x, &signed_claims, HOUR_SECONDS);

@@ -5,7 +5,7 @@
 #include "config/decode.h"
 #include "net/hooks.h"
 
-typedef enum { TB_CLOUD_SQL_POSTGRES, TB_CLOUD_SQL_MYSQL, TB_ALLOYDB } tb_cloud_product;
+typedef enum { TB_CLOUD_SQL_POSTGRES, TB_CLOUD_SQL_MYSQL, TB_CLOUD_SQL_SQL_SERVER, TB_ALLOYDB } tb_cloud_product;
 
 typedef struct {
     const char *project, *region, *cluster, *instance; /* only AlloyDB has a cluster */

@@ -117,3 +117,15 @@ bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_er
            tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters", most,
                    query->params.count);
 }
+
+tb_str tb_without_semicolons(const tb_sql_dialect *dialect, tb_str sql)
+{
+    tb_lexer lexer = {.dialect = dialect, .sql = sql};
+    size_t end = 0;
+    bool has_semicolon = false;
+    for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END;) {
+        has_semicolon = tb_token_is_symbol(&token, ';');
+        end = has_semicolon ? end : lexer.position;
+    }
+    return has_semicolon ? tb_str_slice(sql, 0, end) : sql;
+}

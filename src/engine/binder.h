@@ -24,3 +24,6 @@ bool tb_bind(tb_arena *arena, const tb_binder *binder, void *context, const tb_q
 
 /* For a query that is `check_only`: whether it takes as many values as it has parameters. */
 bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_error *err);
+
+/* Without those at its end. */
+tb_str tb_without_semicolons(const tb_sql_dialect *dialect, tb_str sql);

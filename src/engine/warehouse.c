@@ -25,6 +25,37 @@ bool tb_warehouse_ask(const tb_warehouse *warehouse, void *connection, const tb_
     return ok;
 }
 
+static bool skip_number(tb_str *text)
+{
+    size_t length = text->len;
+    while (text->len && tb_is_digit(text->data[0]))
+        *text = tb_str_from(*text, 1);
+    return text->len < length;
+}
+
+/* "line 1:45" and "line 1 at position 45" count our subqueries too. A name is enough to find the place. */
+static tb_str without_positions(tb_arena *arena, tb_str message)
+{
+    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
+    while (message.len) {
+        tb_str rest = message;
+        bool is_position = tb_str_skip(&rest, " line ") && skip_number(&rest) &&
+                           (tb_str_skip(&rest, ":") || tb_str_skip(&rest, " at position ")) && skip_number(&rest);
+        if (is_position)
+            tb_str_skip(&rest, ":");
+        else
+            tb_buf_add_char(&text, message.data[0]);
+        message = is_position ? rest : tb_str_from(message, 1);
+    }
+    return tb_buf_str(&text);
+}
+
+static tb_str before_word(tb_str message, const char *word)
+{
+    const char *found = memmem(message.data, message.len, word, strlen(word));
+    return found ? tb_str_slice(message, 0, (size_t)(found - message.data)) : message;
+}
+
 static void speak_of_model_text(const tb_warehouse *warehouse, tb_sql_failure failure, tb_error *err)
 {
     if (warehouse->planner_is_unknown && failure == TB_FAILED_ON_VALUE) {
@@ -33,13 +64,10 @@ static void speak_of_model_text(const tb_warehouse *warehouse, tb_sql_failure fa
                      "withheld, since they could quote a row that this tool does not show");
         return;
     }
-    tb_str message = err->message;
-    for (const char *const *mark = warehouse->quoting_marks; mark && *mark; mark++) {
-        const char *found = memmem(message.data, message.len, *mark, strlen(*mark));
-        message.len = found ? (size_t)(found - message.data) : message.len;
-    }
-    if (message.len < err->message.len)
-        tb_error_set(err, err->kind, "%.*s", TB_STR_ARG(tb_str_trim(message)));
+    tb_str message = before_word(err->message, "toolbox_"); /* our own names start so */
+    for (const char *const *mark = warehouse->quoting_marks; mark && *mark; mark++)
+        message = before_word(message, *mark);
+    tb_error_set(err, err->kind, "%s", without_positions(err->arena, tb_str_trim(message)).data);
 }
 
 static bool note_failure(tb_sql_call *sql, const tb_run *run, tb_error *err)
@@ -52,6 +80,7 @@ static bool note_failure(tb_sql_call *sql, const tb_run *run, tb_error *err)
 
 static bool run_as(tb_sql_call *sql, tb_run run, tb_error *err)
 {
+    run.is_judged = sql->is_judged;
     return warehouse_of(sql)->run(sql->connection, sql->call, &run, err) || note_failure(sql, &run, err);
 }
 
@@ -109,7 +138,7 @@ bool tb_warehouse_explain(tb_sql_call *sql, const tb_query *query, tb_str planna
 
 bool tb_warehouse_describe(tb_sql_call *sql, const tb_query *query, tb_names *columns, tb_error *err)
 {
-    tb_run run = {.query = query, .mode = TB_RUN_DESCRIBE};
+    tb_run run = {.query = query, .mode = TB_RUN_DESCRIBE, .is_judged = sql->is_judged};
     tb_kept_rows rows;
     if (!tb_warehouse_ask(warehouse_of(sql), sql->connection, sql->call, &run, &rows, err))
         return note_failure(sql, &run, err);

@@ -24,6 +24,7 @@ typedef enum {
 typedef struct {
     const tb_query *query;
     tb_run_mode mode;
+    bool is_judged;         /* the engine has to find its names where the guards have */
     bool may_write;         /* so the driver keeps the result's `commit` true */
     tb_sql_failure failure; /* the driver's to set */
 } tb_run;

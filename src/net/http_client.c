@@ -214,6 +214,9 @@ static void set_transport(exchange *x)
     roots = roots ? roots : getenv("SSL_CERT_FILE");
     if (roots && *roots)
         curl_easy_setopt(easy, CURLOPT_CAINFO, roots);
+    const char *pem = x->request->trusted_pem;
+    if (pem && *pem)
+        curl_easy_setopt(easy, CURLOPT_CAINFO_BLOB, (&(struct curl_blob){(void *)pem, strlen(pem), CURL_BLOB_COPY}));
     if (folder && *folder)
         curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
 }

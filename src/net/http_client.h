@@ -53,6 +53,7 @@ typedef struct {
     bool repeatable; /* a POST that changes nothing: it is sent again if a kept connection closes without an answer */
     bool sent_once;  /* even a GET is not sent again then, since the caller counts its own tries */
     const char *trusted_certificates; /* optional: a PEM file, in place of SSL_CERT_FILE */
+    const char *trusted_pem;          /* or such a file's text */
 
     /* Optional. Takes a 2xx body piece by piece; other bodies are kept as usual. False ends the exchange as
      * TB_FETCH_REFUSED, with the error as the callback left it. */

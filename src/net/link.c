@@ -87,6 +87,12 @@ bool tb_link_start_tls(tb_link *link, const char *host, const tb_link_tls *tls, 
     }
 }
 
+void tb_link_adopt_tls(tb_link *link, struct ssl_st *session)
+{
+    link->stream.tls = session;
+    SSL_set_fd(session, link->stream.fd);
+}
+
 tb_link *tb_link_open_address(const tb_address *address, const tb_link_tls *tls, tb_deadline deadline, tb_error *err)
 {
     tb_link *link = tb_link_connect(address, NULL, deadline, err);

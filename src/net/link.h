@@ -30,6 +30,9 @@ extern const tb_keepalive tb_default_keepalive;
 tb_link *tb_link_adopt(int fd);    /* takes over a connected socket that does not block */
 void tb_link_close(tb_link *link); /* takes NULL */
 
+/* Takes over a session whose handshake the caller has carried inside its own protocol. */
+void tb_link_adopt_tls(tb_link *link, struct ssl_st *session);
+
 /* Any thread, while the link is open. It does not block, and ends every wait on the link with a failure. */
 void tb_link_sever(const tb_link *link);
 

@@ -103,6 +103,7 @@ static void *carry(void *argument)
     return NULL;
 }
 
+/* With NULL it takes anyone. */
 static int accept_only(int listener, const struct sockaddr_in *wanted, tb_deadline deadline, tb_error *err)
 {
     while (tb_poll_until(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, deadline, err)) {
@@ -112,11 +113,23 @@ static int accept_only(int listener, const struct sockaddr_in *wanted, tb_deadli
             tb_error_set(err, TB_ERR_TOOL, "%s", tb_errno_text(errno));
             break;
         }
-        if (fd >= 0 && peer.sin_port == wanted->sin_port && peer.sin_addr.s_addr == wanted->sin_addr.s_addr)
+        if (fd >= 0 &&
+            (!wanted || (peer.sin_port == wanted->sin_port && peer.sin_addr.s_addr == wanted->sin_addr.s_addr)))
             return fd;
         tb_socket_close(fd);
     }
     return -1;
+}
+
+static bool start_carrying(tb_relay *relay, tb_error *err)
+{
+    tb_socket_close(relay->listener);
+    relay->listener = -1;
+    if (relay->local < 0)
+        return tb_wrap(err, "unable to relay the connection");
+    tb_socket_set_option(relay->local, IPPROTO_TCP, TCP_NODELAY, 1);
+    relay->is_running = tb_thread_start(carry, relay);
+    return relay->is_running || tb_fail(err, TB_ERR_TOOL, "unable to start a thread");
 }
 
 bool tb_relay_admit(tb_relay *relay, int client, tb_deadline deadline, tb_error *err)
@@ -127,13 +140,19 @@ bool tb_relay_admit(tb_relay *relay, int client, tb_deadline deadline, tb_error 
     if (!own_address(client, &wanted))
         return tb_fail(err, TB_ERR_TOOL, "unable to relay the connection: %s", tb_errno_text(errno));
     relay->local = accept_only(relay->listener, &wanted, deadline, err);
-    tb_socket_close(relay->listener);
-    relay->listener = -1;
-    if (relay->local < 0)
-        return tb_wrap(err, "unable to relay the connection");
-    tb_socket_set_option(relay->local, IPPROTO_TCP, TCP_NODELAY, 1);
-    relay->is_running = tb_thread_start(carry, relay);
-    return relay->is_running || tb_fail(err, TB_ERR_TOOL, "unable to start a thread");
+    return start_carrying(relay, err);
+}
+
+bool tb_relay_admit_by_greeting(tb_relay *relay, tb_relay_greeter *greet, void *context, tb_deadline deadline,
+                                tb_error *err)
+{
+    for (int fd; relay->local < 0 && (fd = accept_only(relay->listener, NULL, deadline, err)) >= 0;) {
+        tb_link *local = tb_link_adopt(fd);
+        if (greet(context, local, deadline, err))
+            relay->local = tb_socket_duplicate(fd);
+        tb_link_close(local);
+    }
+    return start_carrying(relay, err);
 }
 
 void tb_relay_close(tb_relay *relay)

@@ -18,5 +18,11 @@ int tb_relay_port(const tb_relay *relay);
 /* Starts carrying bytes, once `client` has connected to the port. Later calls do nothing. */
 bool tb_relay_admit(tb_relay *relay, int client, tb_deadline deadline, tb_error *err);
 
+/* The same for a library that talks before it tells its socket, and so from another thread than the library's. `greet`
+ * gets each connection in turn, until it is true of one because that knows a secret. */
+typedef bool tb_relay_greeter(void *context, tb_link *local, tb_deadline deadline, tb_error *err);
+bool tb_relay_admit_by_greeting(tb_relay *relay, tb_relay_greeter *greet, void *context, tb_deadline deadline,
+                                tb_error *err);
+
 /* After the library has closed its socket. Takes NULL. */
 void tb_relay_close(tb_relay *relay);
