@@ -122,8 +122,7 @@ def write_source(into: Path) -> Path:
     return _write_tar(into / f"{PYTHON_NAME}.tar.gz", members)
 
 
-def write_connector_source(build: Build, into: Path) -> Path:
-    """MariaDB Connector/C is under the LGPL, so its source has to be offered wherever the binaries are."""
-    version, folder = (build.folder / "connector-source.txt").read_text().splitlines()
-    top = f"mariadb-connector-c-{version}"
-    return _write_tar(into / f"{top}.tar.gz", _copy_folder(Path(folder), top))
+def write_library_sources(build: Build, into: Path) -> list[Path]:
+    """MariaDB Connector/C and FreeTDS are under the LGPL, so their source has to be offered wherever the binaries are."""
+    offered = (line.split(" ", 1) for line in (build.folder / "offered-sources.txt").read_text().splitlines())
+    return [_write_tar(into / f"{top}.tar.gz", _copy_folder(Path(folder), top)) for top, folder in offered]

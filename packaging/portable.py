@@ -35,7 +35,8 @@ def main(names: list[str]) -> None:
             for write in formats.write_archive, formats.write_wheel, formats.write_npm_package:
                 deliver(write(built, work))
         deliver(formats.write_source(work))
-        deliver(formats.write_connector_source(built, work))
+        for source in formats.write_library_sources(built, work):
+            deliver(source)
     write_checksums()
 
 

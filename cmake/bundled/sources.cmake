@@ -14,6 +14,9 @@ toolbox_source(curl VERSION 8.14.1 NEEDS openssl zlib LICENSE COPYING
     PATCHES c/curl/curl_8.14.1-2+deb13u7.debian.tar.xz
             e0f627ee2b9ae61078b2835edc25c8b94a0b57e180a1bc72dd8636ef260c370b
     FIXES "^(CVE|cookie|curl_path|openssl)")
+toolbox_source(freetds VERSION 1.3.17 LICENSE COPYING_LIB.txt
+    ARCHIVE f/freetds/freetds_1.3.17+ds.orig.tar.xz
+            7995b99e6e0b121002e59de2b7b4acf170af29b7098e01f884e695816027ed01)
 toolbox_source(libevent VERSION 2.1.13 LICENSE LICENSE
     ARCHIVE libe/libevent/libevent_2.1.13-stable.orig.tar.gz
             f7e9383b8c0baa81b687e5b5eecc01beefaf1b19b64151d95ed61647fe7a315c)

@@ -46,7 +46,7 @@ def test_each_package_is_small_and_has_its_checksum_and_notices(target):
         files = contents_of(path)
         assert {"toolbox", "toolbox.exe"} & set(files) and b"Apache License" in files["LICENSE"]
         assert [name for name in BUNDLED.split() if f"==== {name} " not in files["THIRD-PARTY-NOTICES"].decode()] == []
-    assert any(name.startswith("mariadb-connector-c-") for name in sums)
+    assert all(any(name.startswith(library) for name in sums) for library in ("mariadb-connector-c-", "freetds-"))
 
 
 @pytest.mark.parametrize("target", ["linux-x64", "linux-arm64"])

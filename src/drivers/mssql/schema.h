@@ -1,0 +1,6 @@
+/* SQL Server's catalogue, for describe_schema and search_schema. */
+#pragma once
+
+#include "schema/reader.h"
+
+extern const tb_schema_reader tb_mssql_schema_reader;
