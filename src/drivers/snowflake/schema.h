@@ -1,0 +1,6 @@
+/* Snowflake's catalogue, for describe_schema and search_schema. */
+#pragma once
+
+#include "schema/reader.h"
+
+extern const tb_schema_reader tb_snowflake_schema_reader;
