@@ -7,6 +7,14 @@ user: ${CLICKHOUSE_USER}
 password: ${CLICKHOUSE_PASSWORD}
 database: ${CLICKHOUSE_DATABASE}
 protocol: ${CLICKHOUSE_PROTOCOL}
+readOnly: ${CLICKHOUSE_READONLY:}
+writeMode: ${CLICKHOUSE_WRITE_MODE:}
+allowedTables: ${CLICKHOUSE_ALLOWED_TABLES:}
+allowedFunctions: ${CLICKHOUSE_ALLOWED_FUNCTIONS:}
+queryTimeout: ${CLICKHOUSE_QUERY_TIMEOUT:30s}
+maxQueryResultRows: ${CLICKHOUSE_MAX_QUERY_RESULT_ROWS:}
+maxResultBytes: ${CLICKHOUSE_MAX_RESULT_BYTES:}
+resultFormat: ${CLICKHOUSE_RESULT_FORMAT:}
 ---
 kind: tool
 name: execute_sql

@@ -104,7 +104,7 @@ def test_a_format_clause_and_a_late_exception(toolbox, clickhouse):
     client = toolbox.serve([clickhouse.source(), EXECUTE]).client()
     assert client.rows("run", {"sql": "SELECT 1 AS format FORMAT CSV;"}) == [{"format": 1}]
     assert client.rows("run", {"sql": "SELECT 1 AS a GROUP BY a WITH TOTALS"}) == [{"a": 1}]
-    assert "Syntax error" in client.tool_error("run", {"sql": "SELEKT"})
+    assert "Syntax error" in client.tool_error("run", {"sql": "SELECT )"})
     late = "SELECT throwIf(number = 3000), range(200) FROM system.numbers SETTINGS max_block_size = 100"
     assert "throwIf" in client.tool_error("run", {"sql": late})
 
@@ -123,7 +123,7 @@ def test_the_prebuilt_set_lists_databases_and_tables(toolbox, clickhouse):
     assert client.rows("execute_sql", {"sql": "CREATE TABLE t (a Int8) ENGINE = Memory"}) == []
     assert {"name": clickhouse.name} in client.rows("list_databases")
     assert client.rows("list_tables", {"database": clickhouse.name}) == [[{"name": "t", "database": clickhouse.name}]]
-    assert "doesn't exist" in client.tool_error("list_tables", {"database": "system` --"})
+    assert "Code: 81" in client.tool_error("list_tables", {"database": "system` --"})  # there is no such database
 
 
 def test_a_read_is_sent_again_when_a_kept_connection_closes_but_a_write_is_not(toolbox, clickhouse):
@@ -141,6 +141,15 @@ def test_a_read_is_sent_again_when_a_kept_connection_closes_but_a_write_is_not(t
         assert client.rows("run", {"sql": "SELECT (1)"}) == []
         assert client.tool_error("run", {"sql": "INSERT INTO t VALUES (1)"})
         assert (seen.count(b"SELECT (1)"), seen.count(b"INSERT INTO t VALUES (1)")) == (2, 1)
+
+
+def test_a_read_only_source_keeps_to_its_tables(toolbox, clickhouse):
+    for name in "orders", "staff":
+        clickhouse.sql(f"CREATE TABLE {name} ENGINE = Memory AS SELECT 1 AS a")
+    client = toolbox.serve([clickhouse.source(readOnly=True, allowedTables=["orders"]), EXECUTE]).client()
+    assert client.rows("run", {"sql": "SELECT a FROM orders"}) == [{"a": 1}]
+    assert "not in the allowed list" in client.tool_error("run", {"sql": "SELECT a FROM staff"})
+    assert "blocked" in client.tool_error("run", {"sql": "DROP TABLE orders"})
 
 
 def test_a_wrong_password_stops_the_start_and_is_not_shown(toolbox, clickhouse):

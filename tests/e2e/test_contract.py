@@ -95,7 +95,8 @@ def clickhouse_engine(type, clickhouse):
     count = f"SELECT count() FROM system.processes WHERE query LIKE 'SELECT sum(%{clickhouse.name} %'"
     endless = HTTP_OK + b'{"meta":[{"name":"v","type":"String"}],"data":[', b'["a row"],'
     port = clickhouse.server.port
-    return Engine(clickhouse.source(), tools, lambda: int(clickhouse.sql(count)), port, {"resultFormat"}, endless)
+    enforces = set(GUARDS) - {"maxRowsAffected"}
+    return Engine(clickhouse.source(), tools, lambda: int(clickhouse.sql(count)), port, enforces, endless)
 
 
 def redis_engine(type, redis):

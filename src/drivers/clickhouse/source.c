@@ -6,9 +6,13 @@
 #include "drivers/clickhouse/outcome.h"
 #include "drivers/clickhouse/schema.h"
 #include "drivers/clickhouse/statement.h"
+#include "engine/binder.h"
 #include "engine/source.h"
 #include "engine/url_form.h"
+#include "engine/warehouse.h"
 #include "net/http_client.h"
+#include "net/origin.h"
+#include "policy/pipeline.h"
 
 #define HTTP_PORT "8123"
 
@@ -24,10 +28,11 @@ typedef struct {
 } source_config;
 
 typedef struct {
-    tb_arena arena;
+    tb_warehouse_connection base;
     const source_config *config;
     tb_http_client *client;
     const char *settings;
+    bool is_read_only; /* by the user's profile */
 } connection;
 
 static const tb_field fields[] = {
@@ -68,14 +73,12 @@ static const tb_url_form url_form = {.schemes = TB_WORDS("clickhouse"),
 static bool prepare(tb_source *source, tb_error *err)
 {
     source_config *config = source->config;
-    if (config->port < 1 || config->port > UINT16_MAX)
-        return tb_fail(err, TB_ERR_CONFIG, "\"port\" must be from 1 to %d", UINT16_MAX);
-    if (strpbrk(config->host, "/?#@ "))
-        return tb_fail(err, TB_ERR_CONFIG, "\"host\" must be a name or an address, not a URL");
-    bool needs_brackets = strchr(config->host, ':') && config->host[0] != '[';
+    const char *origin =
+        tb_origin_of(&source->arena, config->secure ? "https" : config->protocol, config->host, config->port, err);
+    if (!origin)
+        return false;
     tb_buf url = tb_buf_new(&source->arena, TB_NO_LIMIT);
-    tb_buf_printf(&url, needs_brackets ? "%s://[%s]:%d/?database=" : "%s://%s:%d/?database=",
-                  config->secure ? "https" : config->protocol, config->host, (int)config->port);
+    tb_buf_printf(&url, "%s/?database=", origin);
     tb_buf_add_url(&url, tb_str_of(config->database), TB_URL_QUERY);
     config->url = tb_buf_str(&url).data;
     return true;
@@ -99,13 +102,19 @@ static bool post(connection *self, tb_arena *arena, tb_fetch request, tb_fetched
 /* Old servers lack some of the settings that we want, and a user with readonly=1 may change none. */
 static bool choose_settings(connection *self, const tb_stop *stop, tb_error *err)
 {
-    static const char sql[] = "SELECT name FROM system.settings WHERE name = 'date_time_output_format' OR "
-                              "(name = 'readonly' AND value = '1') FORMAT TabSeparated";
+    static const char sql[] =
+        "SELECT name FROM system.settings WHERE name = 'date_time_output_format' OR "
+        "(name = 'readonly' AND value = '1') UNION ALL "
+        "SELECT 'no_writes' FROM system.settings WHERE name = 'readonly' AND value != '0' UNION ALL "
+        "SELECT 'own_functions' WHERE toUInt32(splitByChar('.', version())[1]) > 20 FORMAT TabSeparated";
     tb_fetch request = {
         .url = self->config->url, .body = tb_str_of(sql), .timeout = CONNECT_SECONDS * TB_SECOND, .stop = stop};
     tb_fetched answer;
-    if (!post(self, &self->arena, request, &answer, err))
+    if (!post(self, &self->base.arena, request, &answer, err))
         return false;
+    self->is_read_only = tb_str_contains(answer.body, "no_writes");
+    if (tb_str_contains(answer.body, "own_functions"))
+        self->base.functions_query = "SELECT name FROM system.functions WHERE origin != 'System'";
     self->settings = tb_str_contains(answer.body, "readonly") ? ""
                      : tb_str_contains(answer.body, "date_time_output_format")
                          ? "&output_format_json_quote_denormals=1&date_time_output_format=iso"
@@ -117,13 +126,15 @@ static void close_connection(void *own_connection)
 {
     connection *self = own_connection;
     tb_http_client_free(self->client);
-    tb_arena_release(&self->arena);
+    tb_arena_release(&self->base.arena);
 }
 
 static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *err)
 {
     connection *self = tb_alloc_owner(sizeof *self);
     self->config = source->config;
+    self->base.grammar = tb_warehouse_grammar(TB_FAMILY_CLICKHOUSE, (tb_str){0});
+    self->base.schema = tb_str_of(self->config->database);
     self->client = tb_http_client_new(NULL, err);
     if (self->client && choose_settings(self, stop, err))
         return self;
@@ -153,14 +164,14 @@ static bool take(void *answer, const tb_fetched *head, tb_str piece, tb_error *e
     return tb_clickhouse_answer_feed(answer, piece) || tb_fail(err, TB_ERR_TOOL, "the answer was left unread");
 }
 
-static bool execute(connection *self, tb_call *call, tb_str statement, tb_error *err)
+static bool execute(connection *self, tb_call *call, tb_run *run, tb_str statement, tb_error *err)
 {
     const char *id = tb_random_uuid(call->arena);
     tb_clickhouse_answer *answer = tb_clickhouse_answer_new(call->arena, &call->result, call->source->max_result_bytes);
     tb_fetch request = {
-        .url =
-            tb_format(call->arena, "%s&default_format=JSONCompact&query_id=%s%s", self->config->url, id, self->settings)
-                .data,
+        .url = tb_format(call->arena, "%s&default_format=JSONCompact&query_id=%s%s%s", self->config->url, id,
+                         self->settings, run->mode == TB_RUN || self->is_read_only ? "" : "&readonly=2")
+                   .data,
         .body = statement,
         .stop = call->stop,
         .take = take,
@@ -172,7 +183,9 @@ static bool execute(connection *self, tb_call *call, tb_str statement, tb_error 
         kill_query(self, call->arena, id);
     tb_flow flow = tb_clickhouse_answer_finish(answer, err);
     bool ok = flow == TB_ENOUGH || (flow == TB_MORE && answered);
-    if (head.outcome == TB_FETCH_UNREACHABLE || tb_clickhouse_only_reads(statement))
+    if (!ok && head.outcome == TB_FETCH_ANSWERED)
+        run->failure = tb_str_contains(err->message, "] Code: 164") ? TB_FAILED_AS_WRITE : TB_FAILED_ON_TEXT;
+    if (head.outcome == TB_FETCH_UNREACHABLE || run->mode != TB_RUN || tb_clickhouse_only_reads(statement))
         return ok;
     if (ok)
         call->result.commit = TB_COMMITTED;
@@ -182,8 +195,21 @@ static bool execute(connection *self, tb_call *call, tb_str statement, tb_error 
     return ok;
 }
 
-static bool run_query(void *self, tb_call *call, const tb_query *query, tb_error *err)
+/* Only a query has a plan. */
+static tb_str for_mode(tb_arena *arena, tb_run_mode mode, tb_str statement)
 {
+    if (mode == TB_RUN_DESCRIBE)
+        return tb_format(arena, "DESCRIBE (%.*s\n)",
+                         TB_STR_ARG(tb_without_semicolons(&tb_clickhouse_dialect, statement)));
+    if (mode == TB_RUN_EXPLAIN)
+        return tb_format(arena, "EXPLAIN %s%.*s", tb_clickhouse_only_reads(statement) ? "" : "AST ",
+                         TB_STR_ARG(statement));
+    return statement;
+}
+
+static bool run_statement(void *self, tb_call *call, tb_run *run, tb_error *err)
+{
+    const tb_query *query = run->query;
     if (query->check_only) {
         size_t wanted = query->params.count ? tb_clickhouse_placeholders(query->sql) : 0;
         return wanted == query->params.count ||
@@ -192,11 +218,53 @@ static bool run_query(void *self, tb_call *call, const tb_query *query, tb_error
     }
     tb_buf statement = tb_buf_new(call->arena, MAX_STATEMENT);
     tb_buf_add(&statement, query->comment);
-    if (tb_clickhouse_bind(&statement, query->sql, query->values, query->params.count, err) &&
-        execute(self, call, tb_buf_str(&statement), err))
-        return true;
-    return tb_fail(err, err->kind, TB_QUERY_FAILED "%.*s", TB_STR_ARG(err->message));
+    return tb_clickhouse_bind(&statement, query->sql, query->values, query->params.count, err) &&
+           execute(self, call, run, for_mode(call->arena, run->mode, tb_buf_str(&statement)), err);
 }
+
+static bool read_name(tb_arena *arena, const void *config, tb_str text, tb_sql_name *name)
+{
+    (void)config;
+    tb_sql_grammar grammar = tb_warehouse_grammar(TB_FAMILY_CLICKHOUSE, (tb_str){0});
+    return tb_warehouse_read_entry(arena, &grammar, text, name);
+}
+
+/* A lambda with the alias `equals` would change what = means in a plain subquery, and a mask's alias would stand for
+ * its column in the filter. */
+static const tb_sql_syntax syntax = {
+    .dialect = &tb_clickhouse_dialect,
+    .read_name = read_name,
+    .name_quote = '`',
+    .after_table =
+        " all anti any array asof cross except fetch final format full global group having inner intersect "
+        "into join left limit natural offset on order paste prewhere qualify right sample semi settings union "
+        "using where window with ",
+    .barrier = "LIMIT 18446744073709551615",
+    .subquery_function = "view",
+    .subquery_ending = " SETTINGS prefer_column_name_to_alias = 1",
+    .table_modifiers = " final ",
+    .has_star_except = true,
+    .is_only_scanned = true,
+    .lacks_index_hints = true,
+};
+
+/* Any other engine shows what is stored elsewhere, as does the hidden table of a materialized view. */
+#define IS_PLAIN "database != 'system' AND NOT match(name, '^[.]inner') AND match(engine, '(MergeTree|^Memory|Log)$')"
+
+static const tb_warehouse warehouse = {
+    .verbs = TB_WAREHOUSE_VERBS(&syntax),
+    .run = run_statement,
+    .columns_query = "SELECT database, table, table IN (SELECT name FROM system.tables WHERE database = $1 AND name = "
+                     "$2 AND " IS_PLAIN "), name, type, default_kind IN ('ALIAS', 'MATERIALIZED') FROM system.columns "
+                     "WHERE database = $1 AND table = $2 AND default_kind != 'EPHEMERAL'",
+    .tables_query =
+        "SELECT database, name, " IS_PLAIN " FROM system.tables WHERE database = coalesce($1, database) AND "
+        "name = coalesce($2, name) UNION ALL SELECT name, '', 0 FROM system.databases WHERE name = coalesce($1, '')",
+    .aliases_hide_columns = true,
+    .late_filter_words = " anti any asof full left paste right semi ", /* an outer join fills in zeros, not NULLs */
+    .quoting_marks = TB_WORDS("In scope", "in scope", "hile processing", "hile executing", "n query",
+                              "failed at position", "Maybe you meant"),
+};
 
 static tb_quoting quoting(void *self)
 {
@@ -210,11 +278,11 @@ const tb_engine tb_clickhouse_engine = {
     .url = &url_form,
     .schema = &tb_clickhouse_schema_reader,
     .config_size = sizeof(source_config),
-    .enforces = TB_ENFORCES_TABLE_FORMAT,
+    .enforces = TB_WAREHOUSE_GUARDS,
     .prepare = prepare,
     .connect = open_connection,
     .ping = ping,
-    .query = run_query,
+    TB_SQL_ENGINE(&warehouse.verbs),
     .quoting = quoting,
     .close = close_connection,
 };

@@ -61,15 +61,23 @@ static void add_list(tb_buf *out, const tb_value *value)
     }
 }
 
-/* The position, from 1, of the value that a token stands for; 0 if it is no placeholder. */
-static size_t position_of(const tb_token *token, size_t *question_marks)
+/* The position, from 1, of the value that the lexer's last token stands for; 0 if it is no placeholder. It moves past
+ * the number of a rewrite's ?N. */
+static size_t take_position(tb_lexer *lexer, size_t *question_marks)
 {
+    const tb_token *token = &lexer->previous;
     tb_str text = token->text;
     int64_t number;
     if (token->kind == TB_TOKEN_STRING || token->kind == TB_TOKEN_QUOTED_NAME)
         return 0;
-    if (tb_str_is(text, "?"))
-        return ++*question_marks;
+    if (tb_str_is(text, "?")) {
+        tb_lexer ahead = *lexer;
+        tb_token next = tb_lexer_next(&ahead);
+        if (next.spaced || !tb_parse_int(next.text, &number) || number < 1)
+            return ++*question_marks;
+        *lexer = ahead;
+        return (size_t)number;
+    }
     return tb_str_skip(&text, "$") && tb_parse_int(text, &number) && number > 0 ? (size_t)number : 0;
 }
 
@@ -78,8 +86,8 @@ size_t tb_clickhouse_placeholders(tb_str sql)
     tb_lexer lexer = {.dialect = &tb_clickhouse_dialect, .sql = sql};
     size_t question_marks = 0;
     size_t most = 0;
-    for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END;) {
-        size_t position = position_of(&token, &question_marks);
+    while (tb_lexer_next(&lexer).kind != TB_TOKEN_END) {
+        size_t position = take_position(&lexer, &question_marks);
         most = TB_MAX(most, position);
     }
     return most;
@@ -113,11 +121,11 @@ bool tb_clickhouse_bind(tb_buf *out, tb_str sql, const tb_value *values, size_t 
     bool inserts = tb_token_is_word(&token, "INSERT");
     bool follows_in = false, opens_list = false;
     for (; token.kind != TB_TOKEN_END; token = tb_lexer_next(&lexer)) {
+        size_t position = count ? take_position(&lexer, &question_marks) : 0;
         tb_lexer ahead = lexer;
         bool is_whole_list = opens_list && tb_str_is(tb_lexer_next(&ahead).text, ")");
         opens_list = follows_in && tb_token_is_symbol(&token, '(');
         follows_in = tb_token_is_word(&token, "IN");
-        size_t position = count ? position_of(&token, &question_marks) : 0;
         if (position > count)
             return tb_fail(err, TB_ERR_TOOL, "the statement has more placeholders than its %zu parameters", count);
         if (!position && (inserts || !tb_token_is_word(&token, "FORMAT") || !skip_format(&lexer)))

@@ -69,9 +69,20 @@ static bool run_as_array(void *connection, tb_call *call, const tb_query *query,
 /* The first statement makes an unknown database an error, rather than an empty list. */
 static bool list_tables(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
-    tb_query list = {.sql = TB_STR("SELECT name, database FROM system.tables WHERE database = ? ORDER BY name"),
-                     .params = tool->params,
-                     .values = tb_call_values(call, tool->params)};
+    tb_param params[] = {{.name = "database"}, {.name = "allowedTables"}};
+    tb_value values[] = {*tb_call_argument(call, "database"), tb_array()};
+    tb_array_add(call->arena, &values[1], tb_string(TB_STR(""))); /* older servers take no empty array */
+    TB_EACH (entry, tool->policy.allowed_tables.names)
+        tb_array_add(call->arena, &values[1], tb_string(tb_sql_name_text(call->arena, *entry)));
+    const char *condition = tool->policy.allowed_tables.given
+                                ? "AND (has($2, concat(database, '.', name)) OR has($2, concat(database, '.*')) OR "
+                                  "(database = currentDatabase() AND has($2, name)))"
+                                : "";
+    tb_query list = {.sql = tb_format(call->arena,
+                                      "SELECT name, database FROM system.tables WHERE database = $1 %s ORDER BY name",
+                                      condition),
+                     .params = {params, TB_COUNT(params), 0},
+                     .values = values};
     tb_buf probe = tb_buf_new(call->arena, TB_NO_LIMIT);
     tb_buf_add_text(&probe, "SHOW TABLES FROM ");
     tb_clickhouse_add_quoted(&probe, tb_as_str(list.values), '`');
