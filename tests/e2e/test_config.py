@@ -66,7 +66,7 @@ def test_all_faults_come_together_with_their_places(toolbox):
         ([{"kind": "group", "name": "g", "ttlMs": -1}], "0 or more"),
         ([MEMORY, ONE, {"kind": "group", "tools": ["one"]}], "holds everything"),
         ([MEMORY | {"type": "spanner"}], "is in MCP Toolbox for Databases but not in this build, which has"),
-        ([MEMORY, ONE | {"type": "looker-query"}], "is in MCP Toolbox for Databases but not in this build"),
+        ([MEMORY, ONE | {"type": "oracle-sql"}], "is in MCP Toolbox for Databases but not in this build"),
         ([MEMORY, ONE | {"type": "sqlite-sq"}], 'did you mean "sqlite-sql"?'),
         ([MEMORY, ONE | {"name": "t" * 129}], "1 to 128"),
         ([MEMORY, ONE | {"annotations": {"title": "T"}}], 'unknown field "title"'),
@@ -146,10 +146,10 @@ def test_a_file_loads_however_it_was_saved(toolbox, save):
 
 
 def test_unknown_tools_can_be_skipped(toolbox):
-    config = [MEMORY, ONE, tool("other", "looker-query"), {"kind": "toolset", "name": "g", "tools": ["other", "one"]}]
+    config = [MEMORY, ONE, tool("other", "oracle-sql"), {"kind": "toolset", "name": "g", "tools": ["other", "one"]}]
     server = toolbox.serve(config, "--ignore-unknown-tools")
     assert names(server.client(path="/mcp/g").request("tools/list")["tools"]) == ["one"]
-    assert "looker-query" in server.log
+    assert "oracle-sql" in server.log
 
 
 def test_a_canned_type_takes_the_users_fields_over_its_own(toolbox, postgres):

@@ -84,8 +84,8 @@ def compare_call(table, hosted, clients, name, case, arguments):
         yield from differences([request.key for request in asked], stated["requests"], "requests")
     else:
         yield from differences(ours, theirs, "requests")
-        hosts = [(a.host, b.host) for a, b in zip(asked, their_asked, strict=False) if b.host and a.host != b.host]
-        yield from (f"host: ours {a}, expected {b}" for a, b in hosts)
+        hosts = [(a.host, stated.get("host", b.host)) for a, b in zip(asked, their_asked, strict=False)]
+        yield from (f"host: ours {a}, expected {b}" for a, b in hosts if b and a != b)
     if "result" not in stated and (their_error is not None) != ("fails" in case):
         yield f"upstream gave {their_error or their_result}"
     elif wanted := stated.get("fails", None if "result" in stated else case.get("fails")):

@@ -4,7 +4,7 @@
     discovery: {HOST: API}      # the documents that requests to these hosts are checked against, such as storage.v1
     replies: {KEY: REPLY}       # for every case, and for the start
     ignore: [KEY]               # requests that are not compared, such as a login, and get no fault
-    uncompared: [NAME]          # query parameters and gRPC fields that change no result, such as a page's size
+    uncompared: [NAME]          # query parameters, members of a body and gRPC fields that change no result
     masks: [PATTERN]            # text that differs from run to run, such as a random id
     cases:
       - type: TOOL_TYPE
@@ -16,7 +16,7 @@
         writes: [KEY]           # the requests that may never be sent twice
         fails: TEXT             # both fail, and our message has this
         tolerates: [KEY]        # a failure of these does not fail the call
-        ours: {why: TEXT, result: ..., requests: [KEY], fails: TEXT, annotations: {...}, more: [ARGUMENT]}
+        ours: {why: TEXT, result: ..., requests: [KEY], host: HOST, fails: TEXT, annotations: {...}, more: [ARGUMENT]}
 
 `ours` states a deliberate difference in place of the comparison. A KEY is that of an Asked, and may end in "*". A REPLY
 is a body, or {$status, $body, $headers, $text}, or {$sequence: [REPLY...]} whose last one repeats. Within a body,
@@ -126,6 +126,8 @@ class Table:
         if asked.rest:
             query = {k: v for k, v in content.pop("query", {}).items() if k not in self.data.get("uncompared", [])}
             content |= {"query": query} if query else {}
+            if isinstance(body := content.get("body"), dict):
+                content["body"] = {k: v for k, v in body.items() if k not in self.data.get("uncompared", [])}
         else:
             content = _without(content, self.data.get("uncompared", []))
         return {self.masked(asked.key): content}

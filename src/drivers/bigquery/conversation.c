@@ -4,9 +4,9 @@
 #include "drivers/bigquery/rest.h"
 #include "drivers/bigquery/tools.h"
 #include "policy/catalogue.h"
+#include "rest/transcript.h"
 
 #define ANSWER_TIMEOUT (330 * TB_SECOND)
-#define DATA_KEY "Data Retrieved"
 #define PREAMBLE \
     "Answer in plain text, with no charts or images. Give the supporting data first, then your conclusion.\n\n" \
     "The question and its context:\n"
@@ -78,61 +78,6 @@ static const tb_value *ask(const bq_client *client, tb_error *err)
     return tb_bq_send(client, client->arena, &request, &reply, err) ? reply.json : NULL;
 }
 
-static const tb_value *table_of(const tb_value *message)
-{
-    const tb_value *result = tb_get_path(message, "systemMessage.data.result");
-    return tb_is(tb_get(result, "data"), TB_ARRAY) ? result : NULL;
-}
-
-static void write_table(tb_buf *out, const tb_value *table, int64_t max_rows)
-{
-    tb_value headers = tb_array();
-    const tb_value *fields = tb_get_path(table, "schema.fields");
-    if (tb_is(fields, TB_ARRAY))
-        TB_EACH (field, fields->array)
-            tb_array_add(out->arena, &headers, tb_string(tb_as_str(tb_get(field, "name"))));
-    const tb_value *rows = tb_get(table, "data");
-    size_t total = rows->array.count;
-    size_t shown = max_rows > 0 ? TB_MIN(total, (size_t)max_rows) : total;
-    tb_json_writef(out, "{\"" DATA_KEY "\":{\"headers\":%p,\"rows\":[", (void *)&headers);
-    for (size_t i = 0; i < shown; i++) {
-        tb_json_separate(out);
-        tb_buf_add_char(out, '[');
-        TB_EACH (header, headers.array) {
-            const tb_value *cell = tb_get_key(&rows->array.items[i], header->text);
-            tb_json_separate(out);
-            tb_json_write(out, cell ? cell : &(tb_value){.type = TB_NULL});
-        }
-        tb_buf_add_char(out, ']');
-    }
-    if (shown < total)
-        tb_buf_printf(out, "],\"summary\":\"Showing the first %zu of %zu total rows.\"}}", shown, total);
-    else
-        tb_buf_printf(out, "],\"summary\":\"Showing all %zu rows.\"}}", total);
-}
-
-/* The agent's earlier tables are steps on the way to its last, and would only cost tokens. */
-static tb_str transcript(const tb_call *call, const tb_value *messages)
-{
-    const tb_value *last_table = NULL;
-    TB_EACH (message, messages->array)
-        if (table_of(message))
-            last_table = table_of(message);
-    tb_buf out = tb_buf_new(call->arena, TB_NO_LIMIT);
-    TB_EACH (message, messages->array) {
-        const tb_value *table = table_of(message);
-        const tb_value *inner = tb_get(message, "systemMessage");
-        tb_buf_add_text(&out, out.len ? "\n" : "");
-        if (!table)
-            tb_json_write(&out, tb_is(inner, TB_OBJECT) ? inner : message);
-        else if (table == last_table)
-            write_table(&out, table, call->result.options.max_rows);
-        else
-            tb_buf_add_text(&out, "{\"" DATA_KEY "\":\"Intermediate result omitted\"}");
-    }
-    return tb_buf_str(&out);
-}
-
 static bool run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     (void)tool;
@@ -140,7 +85,7 @@ static bool run(const tb_tool *tool, void *connection, tb_call *call, tb_error *
     const tb_value *messages = ask(&client, err);
     if (!messages)
         return false;
-    tb_value answer = tb_string(transcript(call, messages));
+    tb_value answer = tb_string(tb_rest_transcript(call->arena, messages, call->result.options.max_rows));
     return tb_result_single(&call->result, &answer, err);
 }
 
