@@ -129,6 +129,17 @@ TEST(a_bound_value_comes_back_from_a_page_and_no_part_of_that_passes)
     }
 }
 
+TEST(warnings_and_a_custom_payload_are_passed_over)
+{
+    tb_cql_frame frame;
+    input.unread = TB_STR("\x84\x0c\0\0\x08\0\0\0\x10"
+                          "\0\1\0\1w"
+                          "\0\1\0\1k\0\0\0\1v"
+                          "!");
+    CHECK(tb_cql_frame_open(&input, &frame, ERR) && frame.left == 1 && tb_str_is(input.unread, "!"),
+          "only the body is left");
+}
+
 TEST(a_varint_has_the_fewest_bytes_of_twos_complement)
 {
     for (int round = 0; round < 3000; round++) {
@@ -160,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(a_bound_value_comes_back_from_a_page_and_no_part_of_that_passes),
+        RUN(warnings_and_a_custom_payload_are_passed_over),
         RUN(a_varint_has_the_fewest_bytes_of_twos_complement),
         RUN(the_longest_number_is_converted_and_a_longer_one_refused),
     };

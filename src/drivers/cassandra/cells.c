@@ -213,7 +213,7 @@ static bool decode(tb_arena *arena, const tb_cql_type *type, tb_str bytes, tb_va
         *value = tb_text_value(is_text ? TB_STRING : TB_BYTES, bytes);
         return true;
     }
-    if (!bytes.len) /* old clients can write an empty value of any type */
+    if (!bytes.data || !bytes.len) /* old clients can write an empty value of any type */
         return true;
     switch (type->kind) {
     case TB_CQL_VARINT:

@@ -6,6 +6,7 @@ enum {
     IS_REPLY = 0x80, /* in the version's byte */
     OLDEST_VERSION = 3,
     NEWEST_VERSION = 5, /* whose head is the same, and in which a server may refuse ours */
+    HAS_PAYLOAD = 0x04,
     HAS_WARNINGS = 0x08,
     MAX_KEPT_BYTES = 4 << 20,
 };
@@ -30,13 +31,20 @@ bool tb_cql_fail_malformed(tb_error *err)
     return tb_fail(err, TB_ERR_TOOL, "the server's reply is malformed");
 }
 
-static bool skip_warnings(tb_cql_frame *frame, tb_error *err)
+bool tb_cql_skip_sized(tb_cql_frame *frame, tb_cql_width width, tb_error *err)
 {
-    int64_t count, size;
+    int64_t size;
+    return tb_cql_read_number(frame, width, &size, err) && tb_cql_read_bytes(frame, (size_t)TB_MAX(size, 0), NULL, err);
+}
+
+/* Warnings are a list of strings, and in a payload each string has bytes after it. */
+static bool skip_extras(tb_cql_frame *frame, bool has_values, tb_error *err)
+{
+    int64_t count;
     if (!tb_cql_read_number(frame, TB_CQL_SHORT, &count, err))
         return false;
     for (; count; count--)
-        if (!tb_cql_read_number(frame, TB_CQL_SHORT, &size, err) || !tb_cql_read_bytes(frame, (size_t)size, NULL, err))
+        if (!tb_cql_skip_sized(frame, TB_CQL_SHORT, err) || (has_values && !tb_cql_skip_sized(frame, TB_CQL_INT, err)))
             return false;
     return true;
 }
@@ -52,10 +60,12 @@ bool tb_cql_frame_open(tb_input *input, tb_cql_frame *frame, tb_error *err)
         !tb_input_read_number(input, 1, &opcode, err) || !tb_input_read_number(input, TB_CQL_INT, &size, err))
         return false;
     /* We ask for no compression, tracing or events. Only an error may be meant for no request in particular. */
-    if (flags & ~(uint64_t)HAS_WARNINGS || (stream && opcode != TB_CQL_ERROR) || size > INT32_MAX)
+    if (flags & ~(uint64_t)(HAS_WARNINGS | HAS_PAYLOAD) || (stream && opcode != TB_CQL_ERROR) || size > INT32_MAX)
         return tb_cql_fail_malformed(err);
     *frame = (tb_cql_frame){.input = input, .opcode = (tb_cql_opcode)opcode, .left = size, .allowance = MAX_KEPT_BYTES};
-    return !flags || skip_warnings(frame, err);
+    if (flags & HAS_WARNINGS && !skip_extras(frame, false, err))
+        return false;
+    return !(flags & HAS_PAYLOAD) || skip_extras(frame, true, err);
 }
 
 bool tb_cql_read_bytes(tb_cql_frame *frame, size_t size, tb_buf *out, tb_error *err)

@@ -30,7 +30,7 @@ typedef struct {
     size_t allowance; /* of the bytes that may still be kept, by all but the rows */
 } tb_cql_frame;
 
-/* Reads the head, and passes over any warnings. */
+/* Reads the head, and passes over any warnings and custom payload. */
 bool tb_cql_frame_open(tb_input *input, tb_cql_frame *frame, tb_error *err);
 
 /* A short has no sign, and an int has one. */
@@ -44,6 +44,7 @@ bool tb_cql_read_sized(tb_cql_frame *frame, tb_cql_width width, tb_arena *arena,
 
 /* Adds `size` bytes to `out`, or with NULL passes over them. */
 bool tb_cql_read_bytes(tb_cql_frame *frame, size_t size, tb_buf *out, tb_error *err);
+bool tb_cql_skip_sized(tb_cql_frame *frame, tb_cql_width width, tb_error *err);
 bool tb_cql_skip_rest(tb_cql_frame *frame, tb_error *err);
 
 bool tb_cql_fail_malformed(tb_error *err); /* returns false */

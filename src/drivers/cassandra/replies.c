@@ -13,11 +13,9 @@ enum {
 
 static bool skip_table_name(tb_cql_frame *frame, tb_error *err)
 {
-    for (int part = 0; part < 2; part++) {
-        int64_t size;
-        if (!tb_cql_read_number(frame, TB_CQL_SHORT, &size, err) || !tb_cql_read_bytes(frame, (size_t)size, NULL, err))
+    for (int part = 0; part < 2; part++) /* the keyspace and the table */
+        if (!tb_cql_skip_sized(frame, TB_CQL_SHORT, err))
             return false;
-    }
     return true;
 }
 

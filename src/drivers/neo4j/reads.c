@@ -1,6 +1,6 @@
 #include "drivers/neo4j/reads.h"
 
-#include "base/buf.h"
+#include "base/encoding.h"
 
 /* Cypher has a scanner of its own because "--" is a relationship there, and a comment in every SQL dialect. */
 typedef struct {
@@ -59,7 +59,7 @@ static token next_token(tb_str *rest)
     } else if (tb_is_digit(first)) {
         len = run_length(*rest, 0, tb_is_digit);
         len += len < rest->len && rest->data[len] == '.';
-    } else if (first == '$') {
+    } else if (first == '$' && rest->len > 1 && !tb_is_digit(rest->data[1])) {
         len = run_length(*rest, 1, tb_is_word);
     } else if (first == '`') {
         found.kind = QUOTED_NAME;
@@ -248,6 +248,19 @@ static const char *judge_word(tb_arena *arena, token before, token word, tb_str 
     return is_any(word, TB_WORDS("CALL")) ? judge_call(arena, rest) : NULL;
 }
 
+/* In 1e3SET and 0x1DELETE only the server knows where the number ends. What a number alone can go on with is no word.
+ */
+static bool runs_on_from_number(token before, token word)
+{
+    if (before.kind != LITERAL || !tb_is_digit(before.text.data[0]) ||
+        before.text.data + before.text.len != word.text.data)
+        return false;
+    for (size_t i = 0; i < word.text.len; i++)
+        if (tb_hex_digit(word.text.data[i]) < 0 && !memchr("xXoO_", word.text.data[i], 5))
+            return true;
+    return false;
+}
+
 /* CREATE opens a query if a pattern follows, with or without a name for its path. */
 static bool is_query(tb_str statement)
 {
@@ -276,6 +289,8 @@ tb_cypher_verdict tb_cypher_judge_words(tb_arena *arena, tb_str statement)
     for (token before = {0}, found; (found = next_token(&rest)).kind != END; before = found) {
         if (found.kind == UNCLOSED)
             verdict.objection = "a string, a quoted name or a comment is not closed";
+        if (found.kind == WORD && runs_on_from_number(before, found))
+            verdict.objection = "a number has to be followed by a space before a word";
         if (found.kind == WORD && !verdict.objection)
             verdict.objection = judge_word(arena, before, found, rest);
         verdict.has_inner_commits |=

@@ -34,6 +34,12 @@ def test_tls_checks_what_the_fields_ask_for(toolbox, cassandra):
         assert "certificate is refused" in serve(toolbox, cassandra.source(**fields)).tool_error("local"), fields
 
 
+def test_upstream_takes_any_certificate_without_host_verification(upstream, cassandra):
+    make_certificate(upstream.dir, "other")
+    local = tool("local", "cassandra-cql", statement="SELECT key FROM system.local")
+    assert answers(upstream.serve([cassandra.source(caPath="other.pem"), local]).client())
+
+
 def test_a_clients_certificate_is_presented(toolbox, cassandra):
     for name in "proxy", "client":
         make_certificate(toolbox.dir, name)
