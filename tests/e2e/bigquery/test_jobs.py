@@ -54,7 +54,7 @@ def test_a_kept_connection_that_drops_adds_no_try(toolbox, google):
     client = google.serve(toolbox).client()
     client.rows("sql", READ)
     google.next["dry"] = [HANG_UP] * (TRIES + 1)
-    client.tool_error("sql", READ)
+    assert "Server returned nothing" in client.tool_error("sql", READ)
     assert len(google.next["dry"]) == 1
 
 
@@ -273,8 +273,8 @@ def test_callers_share_one_session_and_take_turns_in_it(toolbox, google):
 def test_a_session_outlasts_a_fault_of_the_service(toolbox, google):
     client = google.serve(toolbox, writeMode="protected").client()
     client.rows("sql", READ)
-    google.next["dry"] = [failure(400, "invalidQuery"), failure(501, "unknown")]
-    client.tool_error("sql", READ)
+    google.next["dry"] = [failure(400, "invalidQuery", "No such name."), failure(501, "unknown")]
+    assert "No such name." in client.tool_error("sql", READ)
     client.rows("sql", READ)
     assert google.sessions == 1
 
@@ -296,6 +296,7 @@ def test_no_dry_run_lets_a_write_through(toolbox, google, guard):
     for reply in [*NOT_A_REPLY, redirect, {"statistics": {}}, *(dry_run(statementType=name) for name in types)]:
         google.next["dry"] = [reply]
         client.tool_error("sql", WRITE)
+        assert not google.next["dry"], "the call failed before its dry run"
     assert not google.jobs
 
 
@@ -307,6 +308,7 @@ def test_no_dry_run_that_hides_its_tables_passes_the_list(toolbox, google):
     for reply in [*NOT_A_REPLY, failed, {"statistics": {}}, *(dry_run(referencedTables=found) for found in odd)]:
         google.next["dry"] = [reply]
         client.tool_error("sql", READ)
+        assert not google.next["dry"], "the call failed before its dry run"
     assert not google.jobs
 
 
