@@ -8,13 +8,14 @@ jwt           pg-point behind authRequired, with an RS256 token from one of 100 
 jwt-crowd     the same from 40,000 callers, ten times as many as our server remembers
 mysql-point   one row by key with a secure parameter, on MariaDB
 pg-guarded    free-form SQL for one row: ours guarded and bound to a tenant, the peer's unguarded
+pg-filtered   the same, with rowFilters in place of the database's row security
 bigquery      free-form SQL under writeMode blocked and allowedDatasets, on a stand-in; 4 connections
 dbhub         pg-point, where the peer is a program that starts @bytebase/dbhub
 """
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -32,6 +33,7 @@ POINT = Call(rows=1)
 
 MYSQL_SCHEMA = """CREATE TABLE orders (id bigint PRIMARY KEY, customer_id varchar(20), name varchar(40),
     qty integer, price double, score double, active boolean, created varchar(20))"""
+CUSTOMER = {"name": "customer_id", "type": "string", "description": "Who asks.", "secure": True}
 ROW_SECURITY = """CREATE ROLE agent LOGIN;
     GRANT SELECT ON orders TO agent;
     ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
@@ -86,14 +88,19 @@ def free_sql_tool(engine: str) -> Json:
 def guarded_config(database: Database) -> Path:
     run(database.client, input=ROW_SECURITY)
     source = database.source | {"user": "agent", "readOnly": True, "allowedTables": ["orders"], "queryTimeout": "10s"}
-    customer = {"name": "customer_id", "type": "string", "description": "Who asks.", "secure": True}
-    tool = free_sql_tool("postgres") | {"sessionParameters": [customer | {"setting": "app.customer"}]}
+    tool = free_sql_tool("postgres") | {"sessionParameters": [CUSTOMER | {"setting": "app.customer"}]}
     return write_config(database.folder / "guarded.yaml", source, [tool])
 
 
-def guarded(binaries: dict[str, str], database: Database) -> Samples:
+def filtered_config(database: Database) -> Path:
+    rules = {"sessionParameters": [CUSTOMER], "rowFilters": {"orders": "customer_id = :customer_id"}}
+    source = database.source | {"readOnly": True, "queryTimeout": "10s"}
+    return write_config(database.folder / "filtered.yaml", source, [free_sql_tool("postgres") | rules])
+
+
+def guarded(config_of: Callable[[Database], Path], binaries: dict[str, str], database: Database) -> Samples:
     unguarded = write_config(database.folder / "unguarded.yaml", database.source, [free_sql_tool("postgres")])
-    ours = Entrant(toolbox_command(binaries["ours"], guarded_config(database)), FreeSql(1, has_tenant=True))
+    ours = Entrant(toolbox_command(binaries["ours"], config_of(database)), FreeSql(1, has_tenant=True))
     peer = Entrant(toolbox_command(binaries["peer"], unguarded), FreeSql(1))
     return under_load({"ours": ours, "peer": peer}, database)
 
@@ -170,7 +177,8 @@ WORKLOADS = {
     "jwt": Workload(postgres_database, partial(with_tokens, 100), CPU),
     "jwt-crowd": Workload(postgres_database, partial(with_tokens, 40_000), CPU),
     "mysql-point": Workload(mysql_database, partial(same_call, POINT, 32), CPU),
-    "pg-guarded": Workload(postgres_database, guarded, CPU),
+    "pg-guarded": Workload(postgres_database, partial(guarded, guarded_config), CPU),
+    "pg-filtered": Workload(postgres_database, partial(guarded, filtered_config), CPU),
     "bigquery": Workload(lambda folder: nullcontext(Database(folder, {})), bigquery, CPU),
     "dbhub": Workload(postgres_database, dbhub, CPU),
 }

@@ -4,22 +4,31 @@
     soak.py BIN [CALLS]
 
 The mix has lists, point and range queries, guarded SQL, database errors, refusals, malformed messages and hang-ups, on
-PostgreSQL and SQLite, and a reload at each tenth. Every answer is checked. It also serves to load a sanitizer build.
+SQLite and on PostgreSQL behind PgBouncer in transaction mode, and a reload at each tenth. Every answer is checked. It
+also serves to load a sanitizer build.
 """
 
 import json
+import os
 import random
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 from calls import Call
 from deployed import FreeSql, guarded_config
-from orders import FIRST_KEY, Json, postgres_database, sqlite_database, tools
+from orders import FIRST_KEY, Database, Json, postgres_database, sqlite_database, tools
+from processes import run
 from support import Launcher, Server, tool
+from support.databases import USER
+from support.pgbouncer import PgBouncer
 from support.wire import Wire, descriptors_of, memory_of, post_bytes, rpc
 
 CLIENTS = 8
@@ -67,8 +76,18 @@ def make_calls(server: Server, count: int, seed: int) -> None:
                 Wire(server, request).close()
 
 
+@contextmanager
+def pooled_postgres(folder: Path) -> Iterator[Database]:
+    """PgBouncer looks the roles up as USER. The server trusts them all, so it may too."""
+    with postgres_database(folder) as direct:
+        run(direct.client, input=f"CREATE ROLE {USER} LOGIN SUPERUSER")
+        server: Any = SimpleNamespace(port=direct.source["port"], owner={"user": None} if os.geteuid() == 0 else {})
+        with PgBouncer(server, auth_type="trust") as pooler:
+            yield replace(direct, source=direct.source | {"port": str(pooler.port)})
+
+
 def soak(launcher: Launcher, calls: int) -> None:
-    with postgres_database(launcher.dir) as postgres, sqlite_database(launcher.dir) as sqlite:
+    with pooled_postgres(launcher.dir) as postgres, sqlite_database(launcher.dir) as sqlite:
         guarded = guarded_config(postgres).read_text().replace('"db"', '"tenants"').replace('"point"', '"guarded"')
         config: list[str | Json] = [
             {"kind": "source", "name": "db", **postgres.source},
