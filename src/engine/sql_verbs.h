@@ -81,7 +81,7 @@ typedef struct {
 
 typedef TB_VEC(tb_open_table) tb_open_tables;
 
-/* What the execute-sql tool says of its parameters. */
+/* What the execute-sql tool says of its parameters. One that is NULL is the usual. */
 typedef struct {
     const char *sql, *confirm, *dry_run;
 } tb_sql_wording;

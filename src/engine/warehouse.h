@@ -60,9 +60,10 @@ bool tb_warehouse_begin(tb_sql_call *sql, tb_transaction transaction, tb_error *
 bool tb_warehouse_execute(tb_sql_call *sql, const tb_query *query, tb_error *err);
 bool tb_warehouse_end(tb_sql_call *sql, bool commit, tb_error *err);
 
-#define TB_WAREHOUSE_VERBS(its_syntax) \
+/* Takes the syntax, and then any further members by name. */
+#define TB_WAREHOUSE_VERBS(...) \
     { \
-        .syntax = (its_syntax), .analyze = tb_warehouse_analyze, .resolve = tb_warehouse_resolve, \
+        .syntax = __VA_ARGS__, .analyze = tb_warehouse_analyze, .resolve = tb_warehouse_resolve, \
         .find = tb_warehouse_find, .estimate = tb_warehouse_estimate, .explain = tb_warehouse_explain, \
         .describe = tb_warehouse_describe, .begin = tb_warehouse_begin, .execute = tb_warehouse_execute, \
         .end = tb_warehouse_end \

@@ -6,15 +6,16 @@
 /* Every request to the model carries the description. */
 enum { MAX_NAMED_TABLES = 100 };
 
-static const tb_sql_wording *wording_of(const tb_tool *tool)
+static tb_sql_wording wording_of(const tb_tool *tool)
 {
-    static const tb_sql_wording usual = {
-        .sql = "The sql to execute.",
-        .confirm = " In 'confirm' mode, a write runs only after a person has agreed to it.",
-        .dry_run = "If true, the statement is checked and its plan returned, and nothing runs.",
-    };
     const tb_sql_verbs *verbs = tool->source->engine->sql;
-    return verbs && verbs->wording ? verbs->wording : &usual;
+    tb_sql_wording own = verbs && verbs->wording ? *verbs->wording : (tb_sql_wording){0};
+    return (tb_sql_wording){
+        .sql = own.sql ? own.sql : "The sql to execute.",
+        .confirm = own.confirm ? own.confirm : " In 'confirm' mode, a write runs only after a person has agreed to it.",
+        .dry_run =
+            own.dry_run ? own.dry_run : "If true, the statement is checked and its plan returned, and nothing runs.",
+    };
 }
 
 static const char *describe_write_mode(const tb_tool *tool)
@@ -26,7 +27,7 @@ static const char *describe_write_mode(const tb_tool *tool)
         return " Only SELECT statements and writes to the session's temporary dataset are allowed (e.g., `CREATE TEMP "
                "TABLE ...`).";
     case TB_WRITES_CONFIRM:
-        return wording_of(tool)->confirm;
+        return wording_of(tool).confirm;
     default:
         return "";
     }
@@ -94,7 +95,7 @@ const char *tb_describe_sql_argument(const tb_tool *tool, tb_arena *arena)
 {
     const tb_policy *policy = &tool->policy;
     tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_buf_printf(&text, "%s%s", wording_of(tool)->sql, describe_write_mode(tool));
+    tb_buf_printf(&text, "%s%s", wording_of(tool).sql, describe_write_mode(tool));
     describe_datasets(tool, &text);
     describe_tables(policy, &text);
     if (policy->limits_rows_affected)
@@ -110,7 +111,7 @@ const char *tb_describe_dry_run_argument(const tb_tool *tool)
 {
     if (tb_has_table_rules(&tool->policy.rules))
         return "If true, the statement is checked and its columns returned, and nothing runs.";
-    return wording_of(tool)->dry_run;
+    return wording_of(tool).dry_run;
 }
 
 static bool ask_version(void *connection, tb_call *call, const void *context, tb_error *err)

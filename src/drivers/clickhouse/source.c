@@ -251,8 +251,10 @@ static const tb_sql_syntax syntax = {
 /* Any other engine shows what is stored elsewhere, as does the hidden table of a materialized view. */
 #define IS_PLAIN "database != 'system' AND NOT match(name, '^[.]inner') AND match(engine, '(MergeTree|^Memory|Log)$')"
 
+static const tb_sql_wording wording = {.sql = "The SQL statement to execute."}; /* upstream's for this type */
+
 static const tb_warehouse warehouse = {
-    .verbs = TB_WAREHOUSE_VERBS(&syntax),
+    .verbs = TB_WAREHOUSE_VERBS(&syntax, .wording = &wording),
     .run = run_statement,
     .columns_query = "SELECT database, table, table IN (SELECT name FROM system.tables WHERE database = $1 AND name = "
                      "$2 AND " IS_PLAIN "), name, type, default_kind IN ('ALIAS', 'MATERIALIZED') FROM system.columns "

@@ -9,14 +9,6 @@ typedef struct {
     tb_params params;
 } list_config;
 
-static bool prepare_execute_sql(tb_tool *tool, tb_arena *arena, tb_error *err)
-{
-    if (!tb_execute_sql_tool_prepare(tool, arena, err))
-        return false;
-    tool->params.items[0].description = "The SQL statement to execute."; /* upstream's wording for this type */
-    return true;
-}
-
 static const tb_field list_fields[] = {
     TB_FIELD_AS(list_config, params, "parameters", &tb_params_field, .doc = "Accepted as upstream does, and unused."),
     {0},
@@ -97,7 +89,7 @@ static const tb_tool_type sql_tool = TB_SQL_TOOL("clickhouse-sql", source_types)
 static const tb_tool_type execute_sql_tool = {
     .name = "clickhouse-execute-sql",
     .source_types = source_types,
-    .prepare = prepare_execute_sql,
+    .prepare = tb_execute_sql_tool_prepare,
     .run = tb_execute_sql_tool_run,
 };
 

@@ -1,10 +1,11 @@
 """The tests of the clickhouse source again, but for those that need rows before a query has ended."""
 
 import pytest
-from support.ledger import hold_trial
 
 from e2e import test_clickhouse, test_contract, test_outcomes
 from e2e.test_contract import relay  # noqa: F401
+from support.ledger import hold_trial
+from support.rentals import described, lines_of, url_of
 from support.reuse import adopt
 from support.warehouse_contract import ONLY_FOR_OTHERS
 
@@ -22,3 +23,13 @@ adopt(test_clickhouse, globals(), without=["upstream_gives", "endless_query"])
 
 def test_the_table_the_answers_and_the_audit_log_agree(toolbox, clickhouse):
     hold_trial(toolbox, test_outcomes.clickhouse_engine(clickhouse), 1, 100)
+
+
+def test_a_url_gives_a_guarded_tool_that_says_its_limits(toolbox, clickhouse):
+    clickhouse.sql("CREATE TABLE rides (id UInt32, note String) ENGINE = MergeTree ORDER BY id")
+    client = toolbox.serve(None, "--database", url_of(clickhouse)).client()
+    assert "note String" in lines_of(described(client))["rides"]
+    said = client.tools()["execute_sql"]["inputSchema"]["properties"]["sql"]["description"]
+    assert said.startswith("The SQL statement to execute. In 'blocked' mode")
+    assert "The dialect is ClickHouse" in said and "200 rows" in said
+    assert "only SELECT" in client.tool_error("execute_sql", {"sql": "DROP TABLE rides"})
