@@ -11,7 +11,7 @@ from support.system import HOST
 ENV = {"DATABASE_PASSWORD": PASSWORD}
 
 
-@pytest.fixture(params=["sqlite", "postgres", "mariadb"])
+@pytest.fixture(params=["sqlite", "postgres", pytest.param("mariadb", marks=pytest.mark.slow)])
 def url(request):
     database = request.getfixturevalue(request.param)
     database.sql(TABLES)

@@ -11,7 +11,7 @@ from support.bigquery import page
 from support.rentals import TABLES
 
 
-@pytest.fixture(params=["sqlite", "postgres", "mariadb"])
+@pytest.fixture(params=["sqlite", "postgres", pytest.param("mariadb", marks=pytest.mark.slow)])
 def database(request):
     return request.getfixturevalue(request.param)
 
