@@ -61,6 +61,11 @@ def _check_value(document: Json, schema: Json, value: Any, place: str) -> None:
             _check_value(document, inner, item, f"{place}.{key}")
 
 
+def check_value(api: str, schema: str, value: Any) -> None:
+    """`schema` names one of the API's types, such as "Service"."""
+    _check_value(_document(api), {"$ref": schema}, value, schema)
+
+
 def _json_of(request: Request) -> Any:
     """An upload has it in its first part."""
     if request.headers.get_content_type() != "multipart/related":
