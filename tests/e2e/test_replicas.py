@@ -43,7 +43,7 @@ class Cluster:
     def __init__(self, toolbox, folder):
         self.toolbox, self.ports, front = toolbox, [free_port(), free_port()], free_port()
         self.url, self.replicas = f"http://{HOST}:{front}", {}
-        manual = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/clients.md").read_text(), re.DOTALL)[1]
+        manual = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/server.md").read_text(), re.DOTALL)[1]
         manual = re.sub(r":500(\d)", lambda match: f":{[front, *self.ports][int(match[1])]}", manual)
         (folder / "nginx.conf").write_text(NGINX.replace("MANUAL", manual))
         command = [find_program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
