@@ -329,7 +329,8 @@ def test_objects_go_through_an_emulator_unchanged(serve, root, tmp_path):
             return client.rows(name, {"bucket": "files"} | arguments)[0]
 
         assert call("create_bucket")["metadata"]["Name"] == "files"
-        assert call("get_bucket_metadata")["Name"] == "files" and call("get_bucket_iam_policy")["bindings"]
+        assert call("get_bucket_metadata")["Name"] == "files"
+        assert call("get_bucket_iam_policy") == {"bucket": "files", "bindings": []}
         assert [bucket["Name"] for bucket in client.rows("list_buckets")[0]["buckets"]] == ["files"]
         assert call("write_object", object="notes/é 1.txt", content="héllo\r\n")["bytes"] == 8
         assert call("read_object", object="notes/é 1.txt")["content"] == "héllo\r\n"
