@@ -188,7 +188,7 @@ steps:
 name: cloud-sql-restore-backup
 sources: [cloud-sql-admin]
 description: >-
-  Starts restoring a backup onto a Cloud SQL instance, which replaces all the data there. Gives an operation to wait for.
+  Starts restoring a backup onto a Cloud SQL instance, which replaces all its data. Gives an operation to wait for.
 arguments:
   target_project: {<<: *project, description: The project of the instance to overwrite.}
   target_instance: The instance to overwrite.

@@ -425,10 +425,10 @@ steps:
       types:
         {avif: image/avif, css: text/css; charset=utf-8, csv: text/csv; charset=utf-8, gif: image/gif,
         gz: application/gzip, htm: text/html; charset=utf-8, html: text/html; charset=utf-8, jpeg: image/jpeg,
-        jpg: image/jpeg, js: text/javascript; charset=utf-8, json: application/json, mjs: text/javascript; charset=utf-8,
-        mp3: audio/mpeg, mp4: video/mp4, pdf: application/pdf, png: image/png, svg: image/svg+xml,
-        txt: text/plain; charset=utf-8, wasm: application/wasm, webp: image/webp, xml: text/xml; charset=utf-8,
-        zip: application/zip}
+        jpg: image/jpeg, js: text/javascript; charset=utf-8, json: application/json,
+        mjs: text/javascript; charset=utf-8, mp3: audio/mpeg, mp4: video/mp4, pdf: application/pdf, png: image/png,
+        svg: image/svg+xml, txt: text/plain; charset=utf-8, wasm: application/wasm, webp: image/webp,
+        xml: text/xml; charset=utf-8, zip: application/zip}
       content_type: =args.content_type or types[lower(split(args.source, '.')[-1])]
       stored: =upload_object(bucket, args.object, args.source, content_type)
   - result: {bucket: =bucket, object: =args.object, $merge: =stored}

@@ -183,6 +183,12 @@ def test_searches_use_every_word_and_give_every_match(toolbox, api):
     studies = [{"n": n} for n in range(200)]
     api.fallback = lambda request: studies[int(request.query.get("offset", 0)) :][:100] or Reply(status=204)
     assert client.rows("search_dicom_studies", {"storeID": "s"}) == studies
+    source = {"type": "cloud-healthcare", "project": "p", "region": "r", "dataset": "d", "maxQueryResultRows": 5}
+    capped = serve_type(toolbox, api.env, source, "cloud-healthcare-search-dicom-studies")
+    api.requests.clear()
+    *rows, notice = capped.rows("it", {"storeID": "s"})
+    assert rows == studies[:5] and "maxQueryResultRows" in str(notice)
+    assert not [request for request in api.requests if "offset" in request.query]
 
 
 @pytest.mark.parametrize("page", ["administration", "monitoring", "cloud-healthcare", "cloud-storage"])
