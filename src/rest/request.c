@@ -5,7 +5,7 @@
 #include "net/backoff.h"
 #include "rest/url.h"
 
-enum { SHOWN_BYTES = 4000 };
+enum { SHOWN_BYTES = 4000, CANCELLED_MIDWAY = 499 };
 
 #define USUAL_TIMEOUT (120 * TB_SECOND)
 
@@ -138,11 +138,11 @@ static bool try_once(const tb_rest_client *client, tb_arena *arena, const tb_res
     return true;
 }
 
-/* A streaming method wraps its error in an array. */
+/* A streaming method's error is the last of its messages. */
 static const tb_value *error_of(const attempt *last)
 {
     bool is_wrapped = tb_is(last->json, TB_ARRAY) && last->json->array.count;
-    return tb_get(is_wrapped ? last->json->array.items : last->json, "error");
+    return tb_get(is_wrapped ? &last->json->array.items[last->json->array.count - 1] : last->json, "error");
 }
 
 static tb_str reason_of(const attempt *last)
@@ -200,7 +200,7 @@ static bool may_pass(const tb_rest_client *client, const tb_rest_request *reques
 static bool may_have_acted(const attempt *last)
 {
     if (last->answer.status) /* a server often redirects after it has done the work */
-        return last->answer.status / 100 != 4;
+        return last->answer.status / 100 != 4 || last->answer.status == CANCELLED_MIDWAY;
     return last->answer.outcome != TB_FETCH_REFUSED && last->answer.outcome != TB_FETCH_UNREACHABLE;
 }
 

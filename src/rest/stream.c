@@ -17,7 +17,7 @@ static bool read_message(tb_rest_stream *stream, tb_str *piece, tb_error *err)
         return tb_fail(err, TB_ERR_TOOL, "a part of the reply exceeds the limit of %zu bytes", stream->message.limit);
     if (stream->depth)
         return true;
-    stream->at = TB_STREAM_AFTER;
+    stream->at = stream->lacks_array ? TB_STREAM_NEXT : TB_STREAM_AFTER;
     tb_str message = tb_buf_str(&stream->message);
     stream->message.len = 0;
     return stream->take(stream->context, message, err);
@@ -39,6 +39,10 @@ static bool read_separator(tb_rest_stream *stream, char c)
 bool tb_rest_stream_add(tb_rest_stream *stream, tb_str piece, tb_error *err)
 {
     while (piece.len) {
+        if (piece.data[0] == '{' && stream->at == TB_STREAM_UNOPENED && stream->may_lack_array) {
+            stream->lacks_array = true;
+            stream->at = TB_STREAM_NEXT;
+        }
         if (piece.data[0] == '{' && (stream->at == TB_STREAM_FIRST || stream->at == TB_STREAM_NEXT))
             stream->at = TB_STREAM_INSIDE;
         if (stream->at == TB_STREAM_INSIDE) {

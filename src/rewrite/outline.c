@@ -151,6 +151,22 @@ size_t tb_skip_aggregate(const tb_outline *outline, size_t index)
 
 /* Reading */
 
+/* If `token` opens GoogleSQL's @{...}, takes the rest of that and gives its text. The scanner has refused one that
+ * holds more than plain values. */
+static tb_str take_braced_hint(tb_lexer *lexer, const tb_token *token)
+{
+    if (lexer->dialect != &tb_googlesql_dialect || !tb_str_is(token->text, "@"))
+        return (tb_str){0};
+    tb_lexer ahead = *lexer;
+    tb_token next = tb_lexer_next(&ahead);
+    if (!tb_token_is_symbol(&next, '{'))
+        return (tb_str){0};
+    while (next.kind != TB_TOKEN_END && !tb_token_is_symbol(&next, '}'))
+        next = tb_lexer_next(&ahead);
+    *lexer = ahead;
+    return (tb_str){token->text.data, (size_t)(next.text.data - token->text.data) + next.text.len};
+}
+
 static bool take_tokens(tb_outline *outline, const tb_sql_dialect *dialect, tb_error *err)
 {
     tb_lexer lexer = {.dialect = dialect, .sql = outline->text};
@@ -164,8 +180,9 @@ static bool take_tokens(tb_outline *outline, const tb_sql_dialect *dialect, tb_e
         if (outline->tokens.count + outline->hints.count == TB_MAX_OUTLINE_TOKENS)
             return tb_fail(err, TB_ERR_REFUSED, "a statement of more than %d tokens is not allowed",
                            TB_MAX_OUTLINE_TOKENS);
-        if (token.kind == TB_TOKEN_EXECUTABLE_COMMENT)
-            TB_PUSH(outline->arena, &outline->hints, token.text);
+        tb_str hint = token.kind == TB_TOKEN_EXECUTABLE_COMMENT ? token.text : take_braced_hint(&lexer, &token);
+        if (hint.data)
+            TB_PUSH(outline->arena, &outline->hints, hint);
         else if (!is_semicolon)
             TB_PUSH(outline->arena, &outline->tokens, token);
     }

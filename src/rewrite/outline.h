@@ -51,7 +51,7 @@ typedef struct {
     tb_tokens tokens; /* of the first statement; the last is TB_TOKEN_END */
     tb_place *places;
     TB_VEC(tb_block *) blocks;
-    TB_VEC(tb_str) hints; /* MySQL's optimizer comments, which are not among the tokens */
+    TB_VEC(tb_str) hints; /* MySQL's optimizer comments and GoogleSQL's @{...}, which are not among the tokens */
 } tb_outline;
 
 /* The error is a TB_ERR_REFUSED. */

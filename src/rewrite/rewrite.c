@@ -198,6 +198,23 @@ static bool replace_tables(tb_rewriter *self, bool *nests)
     return true;
 }
 
+/* One could choose an index, or name our subqueries. One between a table and its alias has gone with the table. */
+static void drop_hints(tb_rewriter *self)
+{
+    const tb_tokens *tokens = &self->outline.tokens;
+    bool *is_replaced_alias = TB_NEW_ARRAY(self->arena, bool, tokens->count);
+    TB_EACH (use, self->uses)
+        if (use->replacement && !tb_span_is_empty(use->alias))
+            is_replaced_alias[use->alias.first] = true;
+    size_t next = 0;
+    TB_EACH (hint, self->outline.hints) {
+        while (next + 1 < tokens->count && tokens->items[next].text.data < hint->data)
+            next++;
+        if (!is_replaced_alias[next])
+            tb_buf_add_char(&tb_edits_replace(&self->edits, *hint)->text, ' ');
+    }
+}
+
 static bool is_in_replacement(const tb_rewriter *self, size_t offset)
 {
     TB_EACH (use, self->uses)
@@ -280,8 +297,7 @@ bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement
         tb_complete_grouping(&self);
     if (!check_row_ids(&self) || !tb_keep_implicit_columns_out_of_stars(&self) || !replace_tables(&self, nests))
         return false;
-    TB_EACH (hint, self.outline.hints) /* one could choose an index, or name our subqueries */
-        tb_buf_add_char(&tb_edits_replace(&self.edits, *hint)->text, ' ');
+    drop_hints(&self);
     if (self.syntax->names_columns_by_text && !tb_keep_result_names(&self))
         return false;
     if (!tb_edits_apply(&self.edits, style, setting->call, query, err))

@@ -134,8 +134,10 @@ static void take_aliased_target(statement *s, gs_scope *scope)
 
 static void scan_insert(statement *s)
 {
-    if (s->scanner->names_cte && TAKE(s, "OR") && !TAKE(s, "UPDATE"))
-        TAKE(s, "IGNORE");
+    if (s->scanner->names_cte) { /* Spanner's INSERT [OR] IGNORE and INSERT [OR] UPDATE */
+        TAKE(s, "OR");
+        s->next += tb_gs_is_any(s->next, TB_WORDS("IGNORE", "UPDATE"));
+    }
     TAKE(s, "INTO");
     take_target(s);
     scan_rest(s);
@@ -455,6 +457,13 @@ static void scan_piece(gs_scanner *scanner, const gs_token *start, const gs_toke
         tb_gs_scan_statement(scanner, start, end);
 }
 
+/* As in EXISTS { GRAPH g MATCH (n) }. */
+static bool starts_graph_subquery(const gs_token *token)
+{
+    bool follows_bracket = gs_is_symbol(token - 1, '{') || gs_is_symbol(token - 1, '(');
+    return follows_bracket && tb_gs_is(token, "GRAPH") && gs_is_name(token + 1);
+}
+
 static bool scan(tb_arena *arena, tb_str sql, bool is_for_spanner, tb_googlesql_findings *findings, tb_error *err)
 {
     *findings = (tb_googlesql_findings){0};
@@ -470,8 +479,11 @@ static bool scan(tb_arena *arena, tb_str sql, bool is_for_spanner, tb_googlesql_
             end = gs_after(end);
         scan_piece(&scanner, start, end);
     }
-    for (const gs_token *name = scanner.first; name < scanner.end; name++)
+    for (const gs_token *name = scanner.first; name < scanner.end; name++) {
         findings->has_dotted_alias |= gs_is_dotted(name) && !scanner.is_referenced[name - scanner.first];
+        if (is_for_spanner && starts_graph_subquery(name))
+            findings->unconfined = "a graph query, which does not name its tables";
+    }
     const gs_token *token = scanner.unreadable;
     if (!token)
         return true;

@@ -31,6 +31,7 @@ typedef struct {
     tb_lexer lexer;
     TB_VEC(gs_token) tokens;
     size_t open[TB_MAX_DEPTH], depth;
+    bool follows_hint; /* which parts two tokens as a space does: t@{a=b}u is the table t with the alias u */
 } tokenizer;
 
 static int compare_word(tb_str text, const char *upper)
@@ -194,7 +195,8 @@ static bool skip_hint(tokenizer *state)
 {
     for (;;) {
         tb_token token = tb_lexer_next(&state->lexer);
-        if (tb_token_is_symbol(&token, '}'))
+        state->follows_hint = tb_token_is_symbol(&token, '}');
+        if (state->follows_hint)
             return true;
         if (token.kind == TB_TOKEN_END || (token.kind == TB_TOKEN_SYMBOL && !strchr("=,.-", token.text.data[0])))
             return refuse(state, "a hint with more than plain values");
@@ -327,6 +329,8 @@ bool tb_gs_tokenize(gs_scanner *scanner, tb_str sql, tb_error *err)
     bool has_ended = false;
     pad(&state);
     for (tb_token token; (token = tb_lexer_next(&state.lexer)).kind != TB_TOKEN_END;) {
+        token.spaced |= state.follows_hint;
+        state.follows_hint = false;
         if (!add_token(&state, token))
             return false;
         if (tb_token_is_symbol(&token, ';')) {

@@ -6,8 +6,8 @@ import pytest
 
 from support import tool, wait_until
 from support.hosted import LOST, failure
-from support.spanner import Rows, Spanner, metadata, source
-from support.standin import Reply
+from support.spanner import DATABASE, Rows, Spanner, metadata, source
+from support.standin import Reply, StandIn
 
 pytestmark = pytest.mark.slow
 
@@ -100,6 +100,56 @@ def test_an_expired_session_is_replaced(serve, hosted, spanner, arguments):
 
 
 @pytest.mark.parametrize("method", ["ExecuteStreamingSql", "Commit"])
+def test_a_missing_row_is_no_expired_session(serve, hosted, spanner, method):
+    client = serve()
+    spanner.faults[method] = [failure(404, "Parent row for row [1,2] in table t is missing. Row cannot be written.")]
+    assert "Parent row" in client.tool_error("sql", WRITE) and not spanner.committed
+    client.rows("sql", READ)
+    assert "CreateSession" not in methods(hosted)
+
+
+def test_an_error_may_follow_other_messages_under_its_own_status(serve, spanner):
+    client = serve()
+    spanner.faults["ExecuteStreamingSql"] = [Reply([{"metadata": metadata(["a"])}, ABORTED.body], 409)]
+    assert len(client.rows("sql", READ)) == 3
+
+
+def test_the_emulator_s_gateway_has_forms_of_its_own(toolbox):
+    """It wraps each message, puts one on each line, and gives gRPC's numbers in place of a status."""
+
+    def lines(*messages):
+        return "".join(json.dumps({"result": message}) + "\n" for message in messages).encode()
+
+    read = lines({"metadata": metadata(["a"]), "values": ["x"], "chunkedValue": True}, {"values": ["y", "z"]})
+    write = lines({"metadata": metadata([], transaction={"id": "dHg="}), "stats": {"rowCountExact": "1"}})
+    expired, aborted = {"code": 5, "message": "Session not found: s"}, {"code": 10, "message": "Aborted."}
+    replies = [Reply({"error": expired}, 404), read, read[:-5], write, write]
+    commits = [Reply(aborted, 409), {"commitTimestamp": "2026-01-01T00:00:00Z"}]
+    with StandIn() as emulator:
+        sessions = f"/v1/{DATABASE}/sessions"
+        emulator.routes[sessions] = {"name": f"{DATABASE}/sessions/s"}
+        emulator.routes[f"{sessions}/s:commit"] = lambda _: commits.pop(0)
+        emulator.routes[f"{sessions}/s:executeStreamingSql"] = lambda request: (
+            replies.pop(0) if " t" in request.json["sql"] else read
+        )
+        config = [source(), tool("sql", "spanner-execute-sql")]
+        client = toolbox.serve(config, env={"SPANNER_EMULATOR_HOST": emulator.host}).client()
+        assert client.rows("sql", READ) == [{"a": "xy"}, {"a": "z"}]
+        assert "ends too early" in client.tool_error("sql", READ)
+        assert not client.call("sql", WRITE).get("isError") and not commits
+
+
+def test_values_go_in_the_form_of_their_type(serve, hosted):
+    def typed(name, kind, item=None):
+        return {"name": name, "type": kind, "description": "d"} | ({"items": typed("i", item)} if item else {})
+
+    parameters = [typed("n", "integer"), typed("x", "float"), typed("xs", "array", "float"), typed("m", "map")]
+    client = serve(tool("fixed", "spanner-sql", statement="SELECT @n, @x, @xs, @m", parameters=parameters))
+    client.rows("fixed", {"n": 2**63 - 1, "x": 3, "xs": [1, 2.5], "m": {"k": 1}})
+    assert hosted.log[-1].content["params"] == {"n": str(2**63 - 1), "x": 3, "xs": [1, 2.5], "m": '{"k":1}'}
+
+
+@pytest.mark.parametrize("method", ["ExecuteStreamingSql", "Commit"])
 def test_an_aborted_transaction_runs_again_and_commits_once(serve, spanner, method):
     client = serve()
     spanner.faults[method] = [ABORTED, ABORTED]
@@ -113,7 +163,7 @@ def test_endless_aborts_end_in_an_error(serve, spanner):
     assert "aborted" in client.tool_error("sql", WRITE) and not spanner.committed
 
 
-@pytest.mark.parametrize("fault", [LOST, failure(503, "Restarting."), Reply(b"{}")])
+@pytest.mark.parametrize("fault", [LOST, failure(503, "Restarting."), failure(499, "Cut.", "CANCELLED"), Reply(b"{}")])
 def test_a_commit_without_an_answer_is_not_sent_again(serve, hosted, spanner, fault):
     client = serve()
     spanner.faults["Commit"] = [fault]

@@ -15,14 +15,19 @@ pytestmark = pytest.mark.slow
 
 ADMITTED = [
     "SELECT * FROM orders",
-    "@{USE_ADDITIONAL_PARALLELISM=TRUE} SELECT * FROM Orders@{FORCE_INDEX=by_total} o JOIN@{JOIN_METHOD=HASH_JOIN} `items` i"
-    " ON i.order_id = o.id",
+    "@{USE_ADDITIONAL_PARALLELISM=TRUE} SELECT * FROM Orders@{FORCE_INDEX=by_total} o JOIN@{JOIN_METHOD=HASH_JOIN}"
+    " `items` i ON i.order_id = o.id",
     "WITH secrets AS (SELECT * FROM orders) SELECT * FROM secrets",
     "SELECT tag FROM orders o, o.tags tag, UNNEST(o.more)",
     "SELECT NET.HOST(url), SAFE.SUBSTR(url, 1), EXTRACT(DAY FROM placed) FROM archive.orders",
     "INSERT OR UPDATE INTO orders (id) SELECT id FROM items THEN RETURN id",
     "INSERT OR IGNORE orders (id) VALUES (1)",
+    "INSERT IGNORE INTO orders (id) VALUES (1)",
+    "INSERT UPDATE orders (id) VALUES (1)",
+    "INSERT INTO read_marks (read_at) (SELECT placed FROM orders)",
     "DELETE orders WHERE id IN (SELECT order_id FROM items)",
+    "SELECT * FROM orders@{FORCE_INDEX=by_total}o",
+    "SELECT COUNT(graph) graph, CAST(NULL AS STRUCT<graph STRING>) FROM orders WHERE (graph IS NULL)",
 ]
 REFUSED = [
     "SELECT * FROM secrets",
@@ -37,7 +42,16 @@ REFUSED = [
     "SELECT * FROM information_schema.columns",
     "SELECT text FROM spanner_sys.query_stats_top_minute",
     "SELECT * FROM READ_everything(NULL, NULL, NULL, 1000)",
+    "SELECT * FROM read@{FORCE_INDEX=_BASE_TABLE}_marks",
+    "SELECT * FROM items, ord@{FORCE_INDEX=_BASE_TABLE}ers",
     "SELECT peek(1)",
+    "SELECT SAFE.peek(1)",
+    "SELECT (id).peek() FROM orders",
+    "SELECT tags[0].name.peek() FROM orders",
+    "SELECT (id).(peek)() FROM orders",
+    "SELECT VALUE { GRAPH people MATCH (n) RETURN n.id LIMIT 1 }",
+    "SELECT * FROM orders WHERE EXISTS { GRAPH people MATCH (n) }",
+    "INSERT UPDATE secrets (id) VALUES (1)",
     "SELECT * FROM ML.PREDICT(MODEL m, TABLE orders)",
     "GRAPH people MATCH (n) RETURN n",
     "SELECT * FROM GRAPH_TABLE(people MATCH (n) RETURN n.id)",
@@ -53,7 +67,7 @@ def catalogue(request):
     if "schemata" in request["sql"]:
         return Rows(["schema_name"], [[name] for name in ("archive", "vault") if name in request["params"]["names"]])
     if "information_schema.tables" in request["sql"]:
-        tables = [["", "orders"], ["", "items"], ["archive", "orders"]]
+        tables = [["", "orders"], ["", "items"], ["", "read_marks"], ["archive", "orders"]]
         return Rows(["table_schema", "table_name", "table_type"], [[*name, "BASE TABLE"] for name in tables])
     if "routines" in request["sql"]:
         return Rows(["routine_name"], [["Peek"]])
@@ -62,12 +76,81 @@ def catalogue(request):
 
 def test_lists_admit_and_refuse_googlesql(toolbox, hosted):
     hosted.answer = Spanner(catalogue)
-    config = [source(allowedTables=["orders", "items", "archive.*"]), tool("sql", "spanner-execute-sql")]
+    config = [source(allowedTables=["orders", "items", "read_marks", "archive.*"]), tool("sql", "spanner-execute-sql")]
     client = toolbox.serve(config, env=hosted.env).client()
     wrong = [(sql, result) for sql in ADMITTED if (result := client.call("sql", {"sql": sql})).get("isError")]
     wrong += [sql for sql in REFUSED if not client.call("sql", {"sql": sql}).get("isError")]
     assert not wrong
     assert not {asked.content.get("sql") for asked in hosted.log} & set(REFUSED)
+
+
+def test_a_graph_query_calls_only_listed_functions(toolbox, hosted):
+    hosted.answer = Spanner(catalogue)
+    config = [source(readOnly=True, allowedFunctions=["geo.near"]), tool("sql", "spanner-execute-sql")]
+    client = toolbox.serve(config, env=hosted.env).client()
+    query = "GRAPH people MATCH (a)-[e:Knows]->(b) RETURN {}(a.name)"
+    for function in "geo.near", "SAFE.geo.near", "SAFE.UPPER", "NET.HOST":
+        client.rows("sql", {"sql": query.format(function)})
+    for function in "peek", "vault.peek", "`vault.peek`", "SAFE.vault.peek", "ML.PREDICT":
+        assert "not allowed" in client.tool_error("sql", {"sql": query.format(function)})
+
+
+def test_lists_refuse_disguised_names_in_the_postgres_dialect(toolbox, hosted):
+    def engine(request):
+        if "information_schema.tables" in request["sql"]:
+            return Rows(["table_schema", "table_name", "table_type"], [["public", "orders", "BASE TABLE"]])
+        return catalogue(request)
+
+    hosted.answer = Spanner(engine)
+    config = [source(dialect="postgresql", allowedTables=["public.*"]), tool("sql", "spanner-execute-sql")]
+    client = toolbox.serve(config, env=hosted.env).client()
+    client.rows("sql", {"sql": "INSERT INTO read_marks (id) SELECT id FROM orders /*@ FORCE_INDEX = by_total */"})
+    for sql in "SELECT peek(1)", 'SELECT U&"p\\0065ek"(1)', 'SELECT * FROM "vault.secrets"':
+        assert "not allowed" in client.tool_error("sql", {"sql": sql})
+
+
+def orders_under_a_filter(toolbox, hosted, run):
+    def engine(request):
+        if "information_schema.columns" in request["sql"]:
+            names = ["table_schema", "table_name", "table_type", "column_name", "spanner_type"]
+            return Rows(names, [["", "orders", "BASE TABLE", name, "STRING(MAX)"] for name in ("id", "tenant")])
+        return catalogue(request) if "information_schema" in request["sql"] else run(request)
+
+    hosted.answer = Spanner(engine)
+    rules = {"sessionParameters": [shop.TENANT_PARAMETER], "rowFilters": {"orders": "tenant = :tenant_id"}}
+    return toolbox.serve([source(), tool("sql", "spanner-execute-sql", **rules)], env=hosted.env).client()
+
+
+def test_under_rules_a_query_runs_as_it_would_without_its_hints(toolbox, hosted):
+    client = orders_under_a_filter(toolbox, hosted, lambda request: Rows(["id"], [["1"]]))
+
+    def words_sent(sql):
+        assert client.rows("sql", {"sql": sql}, shop.SECURE) == [{"id": "1"}]
+        return hosted.log[-1].content["sql"].split()
+
+    for sql in [
+        "SELECT id FROM orders@{FORCE_INDEX=by_total}",
+        "SELECT o.id FROM orders @{FORCE_INDEX=by_total, INDEX_STRATEGY=FORCE_INDEX_UNION} AS o WHERE o.id = 'x'",
+        "@{OPTIMIZER_VERSION=7} SELECT id FROM orders@{FORCE_INDEX=i}a JOIN@{JOIN_METHOD=HASH_JOIN} orders USING (id)",
+        "SELECT id FROM orders GROUP@{GROUP_METHOD=HASH_GROUP} BY id",
+    ]:
+        assert words_sent(sql) == words_sent(re.sub(r"@\{.*?\}", " ", sql))
+        assert "@tenant_id" in words_sent(sql)
+
+
+@pytest.mark.parametrize("code", ["OUT_OF_RANGE", "INVALID_ARGUMENT", "FAILED_PRECONDITION"])
+def test_under_rules_only_an_error_that_needs_no_rows_is_quoted(toolbox, hosted, code):
+    def run(request):
+        if "nothing" in request["sql"]:
+            raise Refused("Unrecognized name: nothing")
+        if request.get("queryMode") != "PLAN":
+            raise Refused('invalid input: "ZZ7"', code)
+        return Rows(["id"])
+
+    client = orders_under_a_filter(toolbox, hosted, run)
+    error = client.tool_error("sql", {"sql": "SELECT id FROM orders"}, shop.SECURE)
+    assert "withheld" in error and "ZZ" not in error
+    assert "Unrecognized name: nothing" in client.tool_error("sql", {"sql": "SELECT nothing FROM orders"}, shop.SECURE)
 
 
 def differences(client, copy, queries):
@@ -133,6 +216,17 @@ def test_postgres_dialect_under_rules_answers_as_on_the_copy(toolbox, hosted, po
     for googlesql, postgres in {r"\bsales\.": "", "INT64": "bigint"}.items():
         generated = [re.sub(googlesql, postgres, sql) for sql in generated]
     assert not "\n".join(differences(client, PostgresEngine(copy), [*WRITTEN, CAPTURE, *generated])[:5])
+
+
+@pytest.mark.timeout(600)
+def test_the_googlesql_set_describes_its_tables(toolbox, hosted):
+    tables = {"Hires": Table({"id": "INT64", "tags": ["STRING"]}, []), "Members": Table({"name": "STRING"}, [])}
+    hosted.answer = Spanner(GoogleSqlEngine(tables))
+    env = {"SPANNER_PROJECT": "acme", "SPANNER_INSTANCE": "main", "SPANNER_DATABASE": "shop"}
+    env |= {"SPANNER_ALLOWED_TABLES": "[hires]"}
+    client = toolbox.serve(None, "--prebuilt=spanner", env=hosted.env | env).client()
+    for text in rentals.described(client), str(client.rows("list_tables")):
+        assert "Hires" in text and "ARRAY<STRING(MAX)>" in text and "Members" not in text
 
 
 def test_the_postgres_set_describes_reads_and_writes(toolbox, hosted, postgres_server):

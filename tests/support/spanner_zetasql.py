@@ -12,6 +12,17 @@ from support.googlesql import start_zetasql
 from support.spanner import Refused, Rows
 from support.zetasql_warehouse import Table, set_type, set_value
 
+# The views of keys and indexes, of which these tables have none.
+EMPTY_VIEWS = {
+    "table_constraints": "constraint_schema constraint_name table_schema table_name constraint_type",
+    "check_constraints": "constraint_schema constraint_name check_clause",
+    "referential_constraints": "constraint_schema constraint_name unique_constraint_schema unique_constraint_name",
+    "key_column_usage": "constraint_schema constraint_name table_schema table_name column_name ordinal_position"
+    " position_in_unique_constraint",
+    "indexes": "table_schema table_name index_name index_type parent_table_name is_unique is_null_filtered",
+    "index_columns": "table_schema table_name index_name index_type column_name ordinal_position column_ordering",
+}
+
 
 def _spanner_type(type: Any) -> str:
     return f"ARRAY<{_spanner_type(type[0])}>" if isinstance(type, list) else type.replace("STRING", "STRING(MAX)")
@@ -20,11 +31,17 @@ def _spanner_type(type: Any) -> str:
 def _catalogue(tables: dict[str, Table]) -> dict[str, Table]:
     listed = [{"table_schema": "", "table_name": name, "table_type": "BASE TABLE"} for name in tables]
     columns = [
-        row | {"column_name": name, "spanner_type": _spanner_type(type), "ordinal_position": position}
+        row
+        | {"column_name": name, "spanner_type": _spanner_type(type), "ordinal_position": position}
+        | {"is_nullable": "YES", "column_default": None}
         for row in listed
         for position, (name, type) in enumerate(tables[row["table_name"]].columns.items(), 1)
     ]
     return {
+        **{
+            f"information_schema.{name}": Table(dict.fromkeys(its.split(), "STRING"), [])
+            for name, its in EMPTY_VIEWS.items()
+        },
         "information_schema.tables": Table(dict.fromkeys(listed[0], "STRING"), listed),
         "information_schema.columns": Table(
             dict.fromkeys(columns[0], "STRING") | {"ordinal_position": "INT64"}, columns
@@ -36,7 +53,7 @@ def _catalogue(tables: dict[str, Table]) -> dict[str, Table]:
 
 def _cell(value: Any) -> Any:
     kind = value.WhichOneof("value")
-    return kind and str(getattr(value, kind))
+    return value.bool_value if kind == "bool_value" else kind and str(getattr(value, kind))
 
 
 class GoogleSqlEngine:

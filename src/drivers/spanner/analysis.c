@@ -93,6 +93,17 @@ static tb_token take_verb(tb_lexer *lexer)
     return token;
 }
 
+/* As in `a\x62`, or in U&"a\0062" of the other dialect, where any character can be made the escape. */
+static bool may_have_escapes(const spanner_source *source, tb_str text, const tb_token *token)
+{
+    if (token->kind != TB_TOKEN_QUOTED_NAME)
+        return false;
+    if (!source->is_postgres)
+        return memchr(token->text.data, '\\', token->text.len) != NULL;
+    tb_str before = tb_str_slice(text, 0, (size_t)(token->text.data - text.data));
+    return tb_str_ends(before, "U&") || tb_str_ends(before, "u&");
+}
+
 static outline outline_of(const spanner_source *source, tb_str text)
 {
     tb_lexer lexer = {.dialect = tb_spanner_dialect(source), .sql = text};
@@ -111,7 +122,7 @@ static outline outline_of(const spanner_source *source, tb_str text)
             (tb_token_is_symbol(&last, '(') || tb_token_is_symbol(&last, ')')))
             found.writing_part = "a write after WITH";
         found.has_graph |= tb_str_is_nocase(called, "graph_table");
-        found.has_escaped_name |= token.kind == TB_TOKEN_QUOTED_NAME && memchr(token.text.data, '\\', token.text.len);
+        found.has_escaped_name |= may_have_escapes(source, text, &token);
         found.has_second_statement |= has_ended && !tb_token_is_symbol(&token, ';');
         has_ended |= tb_token_is_symbol(&token, ';');
     }
@@ -182,9 +193,8 @@ static void read_googlesql(tb_arena *arena, const spanner_source *source, const 
         return;
     }
     statement->reaches_others = findings.unconfined;
-    if (findings.has_dotted_alias ||
-        found->has_escaped_name) /* it could stand in for the table of a subquery of ours */
-        statement->obstacle = "a CTE or an alias with a dot in its name, or a name with a backslash";
+    if (findings.has_dotted_alias) /* it could stand in for the table of a subquery of ours */
+        statement->obstacle = "a CTE or an alias with a dot in its name";
     TB_EACH (reference, findings.references)
         add_reference(arena, source, reference, statement);
     if (statement->kind == TB_STATEMENT_WRITE && statement->tables.count)
@@ -206,8 +216,11 @@ static bool read_postgres(tb_arena *arena, const spanner_source *source, tb_stat
         return false;
     if (statement->kind == TB_STATEMENT_DEFINITION) /* which only the administration API takes */
         statement->kind = TB_STATEMENT_OTHER;
-    TB_EACH (reference, statement->tables)
+    TB_EACH (reference, statement->tables) {
         reference->table.identity = tb_spanner_identify(source, reference->name);
+        if (tb_str_contains(reference->name.name, ".")) /* no table has one, but Spanner might split the name there */
+            statement->obstacle = "a table with a dot in its name";
+    }
     tb_function_references called = statement->functions;
     statement->functions = (tb_function_references){0};
     TB_EACH (function, called) {
@@ -227,6 +240,8 @@ bool tb_spanner_analyze(tb_arena *arena, const spanner_source *source, tb_str te
         read_googlesql(arena, source, &found, statement);
     else if (!read_postgres(arena, source, statement, err))
         return false;
+    if (found.has_escaped_name) /* the search for calls and CTEs takes names as they are written */
+        statement->obstacle = "a name with an escape in it";
     if (statement->kind == TB_STATEMENT_READ && found.writing_part) {
         statement->kind = TB_STATEMENT_WRITE;
         statement->what = found.writing_part;

@@ -1,6 +1,7 @@
 #include "drivers/spanner/catalog.h"
 
 #include "drivers/spanner/analysis.h"
+#include "drivers/spanner/calls.h"
 #include "drivers/spanner/session.h"
 #include "sql/builtins.h"
 
@@ -31,7 +32,7 @@
                " FROM information_schema.index_columns WHERE index_type = 'INDEX' AND ordinal_position IS NOT NULL" \
                " AND " names_wanted("") " ORDER BY table_schema, index_name, ordinal_position"
 
-#define GOOGLESQL_NAMES(alias) alias "table_schema IN (?) AND " alias "table_name IN (?)"
+#define GOOGLESQL_NAMES(alias) alias "table_schema IN UNNEST(@schemas) AND " alias "table_name IN UNNEST(@names)"
 #define POSTGRES_NAMES(alias) alias "table_schema IN ($1) AND " alias "table_name IN ($2)"
 
 const tb_schema_reader tb_spanner_googlesql_schema = {
@@ -216,29 +217,34 @@ static bool refresh_routines(tb_sql_call *sql, tb_error *err)
     return true;
 }
 
+static void add_function(tb_sql_call *sql, tb_statement *statement, tb_sql_name name)
+{
+    const spanner_source *source = source_of(sql);
+    TB_PUSH(sql->call->arena, &statement->functions,
+            (tb_function_reference){
+                .name = name, .identity = tb_spanner_identify(source, name), .name_folds_case = !source->is_postgres});
+}
+
 /* A name without a schema is a built-in function unless the database has one of that name. READ_x is taken for that of
  * a change stream, which shows a table's rows, even if it is newer than the list. */
 static bool add_own_functions(tb_sql_call *sql, tb_statement *statement, tb_error *err)
 {
     tb_arena *arena = sql->call->arena;
     const spanner_connection *connection = sql->connection;
-    tb_lexer lexer = {.dialect = statement->dialect, .sql = statement->text};
-    tb_token before = {0}, name = {0};
-    for (tb_token next = {.kind = TB_TOKEN_SYMBOL}; next.kind != TB_TOKEN_END; before = name, name = next) {
-        next = tb_lexer_next(&lexer);
-        bool follows_dot = tb_token_is_symbol(&before, '.'), precedes_list = tb_token_is_symbol(&next, '(');
-        bool may_be_field_call = connection->source->is_postgres && follows_dot && !precedes_list; /* row.f is f(row) */
-        if (!tb_token_is_name(&name) || !((precedes_list && !follows_dot) || may_be_field_call))
+    tb_spanner_calls calls;
+    if (!tb_spanner_find_calls(arena, connection->source, statement->text, &calls, err))
+        return false;
+    TB_EACH (call, calls) {
+        if (call->name.schema.data) {
+            if (statement->reaches_others) /* otherwise the analysis has found it */
+                add_function(sql, statement, call->name);
             continue;
+        }
         if (!refresh_routines(sql, err))
             return false;
-        tb_sql_name called = {.name = tb_sql_name_of(arena, sql->call->source->engine->sql->syntax, &name)};
-        tb_str key = tb_str_lower(arena, called.name);
-        if (tb_map_get(&connection->routines, key) || (precedes_list && tb_str_starts(key, "read_")))
-            TB_PUSH(arena, &statement->functions,
-                    (tb_function_reference){.name = called,
-                                            .identity = tb_spanner_identify(connection->source, called),
-                                            .name_folds_case = !connection->source->is_postgres});
+        tb_str key = tb_str_lower(arena, call->name.name);
+        if (tb_map_get(&connection->routines, key) || (!call->may_be_column && tb_str_starts(key, "read_")))
+            add_function(sql, statement, call->name);
     }
     return true;
 }

@@ -92,6 +92,8 @@ bool tb_spanner_rows_add(void *context, tb_str text, tb_error *err)
     const tb_value *message = tb_json_parse_reply(&rows->scratch, text, &(tb_error){.arena = &rows->scratch});
     if (!message)
         return tb_rest_fail_malformed("a part of it is not JSON", err);
+    if (tb_get(message, "result")) /* the emulator's gateway wraps each */
+        message = tb_get(message, "result");
     if (tb_get(message, "error")) {
         rows->failure = tb_value_copy(rows->arena, tb_get(message, "error"));
         return tb_fail(err, TB_ERR_TOOL, "%.*s", TB_STR_ARG(tb_as_str(tb_get(&rows->failure, "message"))));

@@ -76,20 +76,51 @@ static int64_t retry_delay_of(const tb_value *error)
     return TB_MIN(delay.nanoseconds, LONGEST_PAUSE);
 }
 
-/* Under a session's name, only the session can be missing: a table that is not there is an invalid argument. If the
- * database has gone, the next session fails to open. */
+/* The emulator's gateway gives no status, and gRPC's number for it as the code. */
+static tb_str status_of(const tb_value *error)
+{
+    static const char *const names[] = {
+        [3] = "INVALID_ARGUMENT", [5] = "NOT_FOUND",      [9] = "FAILED_PRECONDITION", [10] = "ABORTED",
+        [11] = "OUT_OF_RANGE",    [12] = "UNIMPLEMENTED", [14] = "UNAVAILABLE"};
+    int64_t code;
+    if (tb_as_int(tb_get(error, "code"), &code) && code >= 0 && (size_t)code < TB_COUNT(names))
+        return tb_str_of(names[code]);
+    return tb_as_str(tb_get(error, "status"));
+}
+
+/* A parent row can be missing too, or in PostgreSQL's dialect a table. */
+static bool tells_of_lost_session(const tb_value *error)
+{
+    const tb_value *details = tb_get(error, "details");
+    bool is_session = tb_str_starts(tb_as_str(tb_get(error, "message")), "Session not found");
+    if (tb_is(details, TB_ARRAY))
+        TB_EACH (detail, details->array)
+            is_session |= tb_str_ends(tb_as_str(tb_get(detail, "resourceType")), "/google.spanner.v1.Session");
+    return is_session && tb_str_is(status_of(error), "NOT_FOUND");
+}
+
 static void classify(spanner_client *client, const tb_value *error)
 {
-    tb_str status = tb_as_str(tb_get(error, "status"));
+    const char *const *rejections = TB_WORDS("INVALID_ARGUMENT", "NOT_FOUND", "FAILED_PRECONDITION", "UNIMPLEMENTED");
+    tb_str status = status_of(error);
+    bool lost_session = tells_of_lost_session(error);
     client->wanted_pause = retry_delay_of(error);
-    if (tb_str_is(status, "NOT_FOUND"))
+    if (lost_session)
         client->connection->session[0] = '\0';
-    if (tb_str_is(status, "NOT_FOUND") || tb_str_is(status, "ABORTED"))
+    if (lost_session || tb_str_is(status, "ABORTED"))
         client->failure = SPANNER_MAY_START_AGAIN;
-    else if (tb_str_is(status, "INVALID_ARGUMENT") || tb_str_is(status, "UNIMPLEMENTED"))
+    else if (tb_words_index(rejections, status) >= 0)
         client->failure = SPANNER_REJECTED_TEXT;
     else if (tb_str_is(status, "OUT_OF_RANGE"))
         client->failure = SPANNER_FAILED_ON_ROWS;
+}
+
+/* For a method that does not stream, the emulator's gateway gives the error as the whole reply. */
+static const tb_value *error_of(tb_arena *arena, const tb_rest_reply *reply)
+{
+    if (tb_is(reply->json, TB_OBJECT) || !reply->text.len)
+        return reply->json;
+    return tb_json_parse_reply(arena, reply->text, &(tb_error){.arena = arena});
 }
 
 bool tb_spanner_pause_for_retry(const spanner_client *client, int tries)
@@ -149,6 +180,7 @@ bool tb_spanner_execute(spanner_client *client, const tb_query *query, spanner_m
     transfer progress = {.rows = rows, .result = &client->call->result, .stops_early = !mode.begins_transaction};
     progress.stream =
         (tb_rest_stream){.message = tb_buf_new(arena, MAX_MESSAGE_BYTES), .take = take_message, .context = &progress};
+    progress.stream.may_lack_array = !client->connection->source->identity;
     tb_rest_client rest = rest_client_of(client);
     tb_rest_request request = {.url = session_url(arena, client->connection, ":executeStreamingSql"),
                                .body = body,
@@ -168,7 +200,7 @@ bool tb_spanner_execute(spanner_client *client, const tb_query *query, spanner_m
         return tb_spanner_rows_finish(rows, err);
     classify(client, rows->failure.type ? &rows->failure : reply.json);
     bool broke_off = progress.stream.at != TB_STREAM_UNOPENED && reply.may_pass;
-    if (broke_off || tb_str_is(tb_as_str(tb_get(&rows->failure, "status")), "UNAVAILABLE"))
+    if (broke_off || tb_str_is(status_of(&rows->failure), "UNAVAILABLE"))
         client->failure = SPANNER_MAY_START_AGAIN;
     return false;
 }
@@ -228,7 +260,7 @@ bool tb_spanner_commit(spanner_client *client, tb_str transaction, tb_error *err
     else if (reply.may_have_acted)
         result->commit = TB_COMMIT_UNKNOWN;
     else
-        classify(client, reply.json);
+        classify(client, error_of(client->call->arena, &reply));
     return ok;
 }
 

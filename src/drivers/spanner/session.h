@@ -6,7 +6,7 @@
 
 typedef enum {
     SPANNER_FAILED,
-    SPANNER_REJECTED_TEXT,   /* its syntax, a name or a type */
+    SPANNER_REJECTED_TEXT,   /* its syntax, a name or a type; but some faults of a value have the same status */
     SPANNER_FAILED_ON_ROWS,  /* an expression, on some value */
     SPANNER_MAY_START_AGAIN, /* nothing lasts: it was aborted, the session is gone, or the reply broke off */
 } spanner_failure;

@@ -174,6 +174,12 @@ static bool execute(tb_sql_call *sql, const tb_query *query, tb_error *err)
     bool ok =
         tb_spanner_execute(&state->client, query, (spanner_mode){.begins_transaction = state->has_begun}, &rows, err);
     state->transaction = rows.transaction;
+    if (!ok && sql->is_rewritten && state->client.failure == SPANNER_REJECTED_TEXT) {
+        /* Only an error that a plan gives too is sure to quote no row. */
+        if (!plan(sql, query, &rows, err))
+            return false;
+        state->client.failure = SPANNER_FAILED_ON_ROWS;
+    }
     if (!ok)
         return fail(sql, err);
     start_result(&out, &rows);
