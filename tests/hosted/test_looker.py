@@ -102,8 +102,8 @@ def test_a_wrong_key_stops_the_start_without_being_shown(toolbox, hosted, instan
     done = toolbox.run("invoke", "dev-mode", config=config(hosted.url, client_secret="hunter2"))
     assert 'unable to log in: Not found; check "base_url", "client_id" and "client_secret"' in done.stderr
     assert "hunter2" not in done.stderr
-    done = toolbox.run("validate", config=config(hosted.url, client_secret=None))
-    assert 'needs "client_id" and "client_secret"' in done.stdout + done.stderr
+    done = toolbox.run("invoke", "dev-mode", config=config(hosted.url, client_secret=None))
+    assert 'needs "client_id" and "client_secret"' in done.stderr
 
 
 @pytest.mark.parametrize(("setting", "header"), [(True, "Authorization"), ("X-Looker-Token", "X-Looker-Token")])

@@ -39,8 +39,11 @@ static bool prepare(tb_source *source, tb_error *err)
     if (!config->addresses.count)
         return tb_fail(err, TB_ERR_CONFIG, "\"addresses\" needs at least one URL");
     for (size_t i = 0; i < config->addresses.count; i++) {
+        const char *address = config->addresses.items[i];
+        if (!strstr(address, "://")) /* a password goes in the clear only where the address says so */
+            address = tb_format(&source->arena, "https://%s", address).data;
         tb_rest_root root;
-        if (!tb_rest_root_parse(&source->arena, "addresses", config->addresses.items[i], &root, err))
+        if (!tb_rest_root_parse(&source->arena, "addresses", address, &root, err))
             return false;
         config->addresses.items[i] = root.whole;
     }

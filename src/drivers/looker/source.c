@@ -61,6 +61,9 @@ static bool sign_in(const tb_rest_client *client, void *context, tb_arena *arena
                     tb_error *err)
 {
     looker_source *looker = context;
+    /* Not a fault at load, so that a prebuilt set can list its tools before it has a key. */
+    if (!tb_str_of(looker->client_id).len || !tb_secret_is_given(&looker->client_secret))
+        return tb_fail(err, TB_ERR_TOOL, "it needs \"client_id\" and \"client_secret\", or \"use_client_oauth\"");
     const char *secret;
     if (!tb_secret_read(&looker->client_secret, arena, &secret, err))
         return false;
@@ -92,8 +95,6 @@ static bool choose_credentials(tb_source *source, tb_error *err)
         return tb_http_is_token(mode.data) ||
                tb_fail(err, TB_ERR_CONFIG, "\"use_client_oauth\" must be true, false or the name of a header");
     }
-    if (!tb_str_of(looker->client_id).len || !tb_secret_is_given(&looker->client_secret))
-        return tb_fail(err, TB_ERR_CONFIG, "it needs \"client_id\" and \"client_secret\", or \"use_client_oauth\"");
     looker->login = tb_rest_login_new(&source->arena, sign_in, looker);
     return true;
 }

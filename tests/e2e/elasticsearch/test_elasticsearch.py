@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from support import HOST, PATIENCE, free_port, tool
+from support.connector import Authority
 from support.standin import Reply, StandIn
 from support.wire import memory_of
 
@@ -51,11 +52,24 @@ def test_the_prebuilt_set_runs_with_a_key(toolbox, node):
     assert {request.headers["Authorization"] for request in node.requests} == {"ApiKey a2V5"}
 
 
+def test_an_address_without_a_scheme_is_reached_over_tls(toolbox, tmp_path):
+    (tmp_path / "authority").mkdir()
+    authority, node = Authority(tmp_path / "authority"), StandIn()
+    node.socket = authority.server_context("node", ["localhost"]).wrap_socket(node.socket, server_side=True)
+    node.routes = {"/": {}, "/_query": table(1)}
+    config = [source(f"localhost:{node.server_port}"), FREE]
+    with node:
+        assert "certificate" in toolbox.run("invoke", "ask", json.dumps(ANY), config=config).stderr.lower()
+        assert not node.requests
+        env = {"SSL_CERT_FILE": str(toolbox.write(authority.pem, "authority.pem"))}
+        assert toolbox.invoke("ask", ANY, env=env) == [{"n": 1}]
+
+
 def test_a_source_that_cannot_work_does_not_load(toolbox):
     for broken, message in [
         (source("http://es", apikey=None, username="ana"), 'either "username" and "password", or "apikey"'),
         (source(), "at least one URL"),
-        (source("ana:hunter2@es:9200"), "starts with http:// or https://"),
+        (source("tcp://ana:hunter2@es:9200"), "starts with http:// or https://"),
     ]:
         done = toolbox.run("validate", config=[broken, FREE])
         assert message in done.stdout + done.stderr
