@@ -2,6 +2,7 @@
 one script, and records each request in a form that does not depend on the protocol."""
 
 import contextlib
+import os
 import select
 import socket
 import ssl
@@ -18,6 +19,9 @@ from support import transcoder
 from support.connector import Authority
 from support.standin import Reply, Request, StandIn, act_as_metadata_server
 from support.system import HOST, PATIENCE
+
+# No child of a test uses gRPC, whose handlers would otherwise run in each between its fork and its exec.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 CODES = {
     400: "INVALID_ARGUMENT",

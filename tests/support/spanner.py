@@ -88,7 +88,7 @@ class Spanner:
 
 
 class PostgresEngine:
-    """Spanner's PostgreSQL dialect is a subset of PostgreSQL's. A write is tried and undone, and runs again to commit."""
+    """Spanner's PostgreSQL dialect is a subset of PostgreSQL's. A write is undone, and runs again to commit."""
 
     CATALOGUE = """
         CREATE VIEW information_schema.indexes AS
@@ -121,6 +121,7 @@ class PostgresEngine:
             [*command, *(f"-c{line}" for line in script)], capture_output=True, text=True, **server.owner
         )
         if done.returncode:
+            assert done.stderr.startswith("ERROR:"), f"psql itself failed with {done.returncode}: {done.stderr}"
             message = done.stderr.splitlines()[0].removeprefix("ERROR:  ")
             raise Refused(
                 message, "OUT_OF_RANGE" if re.search("division|invalid input", message) else "INVALID_ARGUMENT"
