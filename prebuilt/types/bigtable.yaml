@@ -34,15 +34,6 @@ shared:
     pages: {items: reply.tables}
     as: tables
 
-  # Needs `found`. The service answers for the locations that it can reach.
-  - &give_found
-    steps:
-      - if: not reply.failedLocations
-        result: =found or null
-      - items:
-          - =found
-          - "The list may be incomplete, since these locations did not answer: {join(reply.failedLocations, ', ')}."
-
   # Each of the following needs `item`.
   - &instance_info
     $keepNulls: true
@@ -240,11 +231,11 @@ description: Lists the project's Bigtable instances.
 steps:
   - get: /v2/projects/{source.project}/instances
     query: *enums_as_numbers
-    pages: {items: reply.instances}
+    pages: {items: reply.instances, unreachable: reply.failedLocations}
     as: instances
-  - set:
-      found: {$for: item in instances, $give: *instance_info}
-  - *give_found
+  - result:
+      $if: instances
+      $give: {$for: item in instances, $give: *instance_info}
 ---
 name: bigtable-get-instance
 sources: [bigtable]
@@ -295,11 +286,11 @@ description: Lists an instance's clusters.
 arguments: {instance_id: *instance}
 steps:
   - get: /v2/projects/{source.project}/instances/{args.instance_id}/clusters
-    pages: {items: reply.clusters}
+    pages: {items: reply.clusters, unreachable: reply.failedLocations}
     as: clusters
-  - set:
-      found: {$for: item in clusters, $give: *cluster_info}
-  - *give_found
+  - result:
+      $if: clusters
+      $give: {$for: item in clusters, $give: *cluster_info}
 ---
 name: bigtable-get-cluster
 sources: [bigtable]

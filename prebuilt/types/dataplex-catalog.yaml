@@ -23,7 +23,7 @@ shared:
           orderBy: =args.orderBy or null
           scope: =scope or null
           semanticSearch: true
-        pages: {items: reply.results, limit: =args.pageSize}
+        pages: {items: reply.results, limit: =args.pageSize, unreachable: reply.unreachable}
         as: found
 ---
 name: dataplex-search-entries

@@ -80,7 +80,7 @@ steps:
   - *positive_page_size
   - get: /v1/projects/{source.project}/locations/-/dataProducts
     query: *list_query
-    pages: {items: reply.dataProducts, limit: =args.pageSize}
+    pages: {items: reply.dataProducts, limit: =args.pageSize, unreachable: reply.unreachable}
     as: products
   - result:
       $if: products

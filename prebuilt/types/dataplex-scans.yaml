@@ -119,7 +119,7 @@ steps:
       pageSize: =args.pageSize
       orderBy: =args.orderBy or null
       $alt: json;enum-encoding=int
-    pages: {items: reply.dataScans, limit: =args.pageSize}
+    pages: {items: reply.dataScans, limit: =args.pageSize, unreachable: reply.unreachable}
     as: scans
   - result: =go_message(scans, shape) or null
 ---

@@ -175,7 +175,7 @@ steps:
     fail: jobStateMatcher must be ALL, ACTIVE or NON_ACTIVE
   - get: /v1/projects/{source.project}/regions/{source.region}/jobs
     query: {<<: *list_query, jobStateMatcher: =args.jobStateMatcher or null}
-    pages: {<<: *one_page, items: reply.jobs}
+    pages: {<<: *one_page, items: reply.jobs, unreachable: reply.unreachable}
     as: jobs
   - result:
       jobs:
@@ -216,7 +216,7 @@ steps:
   - *positive_page_size
   - get: /v1/projects/{source.project}/locations/{source.location}/batches
     query: {<<: *list_query, orderBy: create_time desc}
-    pages: {<<: *one_page, items: reply.batches}
+    pages: {<<: *one_page, items: reply.batches, unreachable: reply.unreachable}
     as: batches
   - result:
       batches:

@@ -185,10 +185,16 @@ static bool is_segment(tb_str text)
     return text.len && !tb_str_is(text, ".") && !tb_str_is(text, "..");
 }
 
+/* A server on the way might decode a slash, and some take a backslash for one. */
+static bool has_separator(tb_str text)
+{
+    return tb_str_contains(text, "/") || tb_str_contains(text, "\\");
+}
+
 static bool escape_whole(tb_evaluation *evaluation, const tb_value *args, bool admits_slash, tb_value *out)
 {
     tb_str text = tb_expr_text(evaluation->arena, &args[0]);
-    if (!is_segment(text) || (!admits_slash && memchr(text.data, '/', text.len)))
+    if (!is_segment(text) || (!admits_slash && has_separator(text)))
         return tb_fail(evaluation->err, TB_ERR_TOOL, "'%s' must be an id, not empty and not a path", args[1].text.data);
     tb_buf escaped = tb_buf_new(evaluation->arena, TB_NO_LIMIT);
     tb_buf_add_url(&escaped, text, TB_URL_PATH);
@@ -196,7 +202,6 @@ static bool escape_whole(tb_evaluation *evaluation, const tb_value *args, bool a
     return true;
 }
 
-/* A slash is refused, since a server on the way might decode it. */
 static bool one_segment(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     return escape_whole(evaluation, args, false, out);
@@ -212,7 +217,7 @@ static bool several_segments(tb_evaluation *evaluation, const tb_value *args, tb
     tb_buf escaped = tb_buf_new(evaluation->arena, TB_NO_LIMIT);
     tb_str rest = tb_expr_text(evaluation->arena, &args[0]), segment;
     while (tb_str_next(&rest, '/', &segment)) {
-        if (!is_segment(segment))
+        if (!is_segment(segment) || tb_str_contains(segment, "..\\") || tb_str_contains(segment, "\\.."))
             return tb_fail(evaluation->err, TB_ERR_TOOL, "'%s' must be a name with no empty, \".\" or \"..\" part",
                            args[1].text.data);
         tb_buf_add_url(&escaped, segment, TB_URL_PATH);

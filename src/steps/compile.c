@@ -26,7 +26,7 @@ static const tb_field_type node_field = {.read = keep_node, .json_schema = "{}"}
 #define NODE(owner, member, key, ...) TB_FIELD_AS(owner, member, key, &node_field, __VA_ARGS__)
 
 typedef struct {
-    const tb_node *items, *next, *limit, *give;
+    const tb_node *items, *next, *limit, *give, *unreachable;
     const char *parameter, *size;
     bool in_body;
 } written_paging;
@@ -36,6 +36,7 @@ static const tb_field paging_fields[] = {
     NODE(written_paging, next, "next", .required = false),
     NODE(written_paging, limit, "limit", .required = false),
     NODE(written_paging, give, "give", .required = false),
+    NODE(written_paging, unreachable, "unreachable", .required = false),
     TB_FIELD(written_paging, parameter, "parameter", .fallback = "pageToken"),
     TB_FIELD(written_paging, size, "size", .required = false),
     TB_FIELD(written_paging, in_body, "inBody", .required = false),
@@ -135,6 +136,7 @@ static const tb_paging *compile_paging(compiler *c, const written_paging *writte
 {
     tb_paging *paging = TB_NEW(c->expressions.decoder->arena, tb_paging);
     *paging = (tb_paging){.items = expression(c, written->items),
+                          .unreachable = expression(c, written->unreachable),
                           .limit = tree(c, written->limit),
                           .parameter = written->parameter,
                           .size = written->size,

@@ -151,6 +151,7 @@ typedef struct {
     int64_t left, seen; /* items */
     bool is_limited;
     tb_value collected;
+    tb_names *unreachable; /* the run's, in the call's arena */
 } listing;
 
 static void set_member(tb_arena *arena, tb_value *map, const char *key, tb_value value)
@@ -179,6 +180,21 @@ static tb_flow take_item(tb_runner *runner, listing *list, const tb_value *item)
     return tb_result_item(&runner->host.call->result, &given, runner->evaluation.err);
 }
 
+static bool note_unreachable(tb_runner *runner, const listing *list)
+{
+    tb_value locations;
+    if (!tb_runner_evaluate(runner, list->paging->unreachable, &locations) ||
+        !tb_expr_items(&runner->evaluation, &locations, &locations))
+        return false;
+    tb_arena *arena = runner->host.call->arena;
+    TB_EACH (location, locations.array) {
+        tb_str name = tb_expr_text(runner->evaluation.arena, location);
+        if (!tb_names_has(*list->unreachable, name))
+            TB_PUSH(arena, list->unreachable, tb_str_copy(arena, name).data);
+    }
+    return true;
+}
+
 static tb_flow read_page(tb_runner *runner, prepared request, listing *list)
 {
     const tb_paging *paging = list->paging;
@@ -195,7 +211,7 @@ static tb_flow read_page(tb_runner *runner, prepared request, listing *list)
         return list->pager.token.len ? TB_FAILED : TB_ENOUGH;
     if (request.status == NO_CONTENT)
         return TB_ENOUGH;
-    if (!tb_runner_evaluate(runner, paging->items, &items))
+    if (!tb_runner_evaluate(runner, paging->items, &items) || !note_unreachable(runner, list))
         return TB_FAILED;
     list->seen += items.type == TB_ARRAY ? (int64_t)items.array.count : 0;
     tb_runner_bind(runner, "seen", tb_int(list->seen));
@@ -231,7 +247,7 @@ static tb_flow give_page(const tb_runner *runner, const prepared *request, listi
 
 static bool read_pages(tb_runner *runner, const prepared *request)
 {
-    listing list = {.paging = request->written->paging, .collected = tb_array()};
+    listing list = {.paging = request->written->paging, .collected = tb_array(), .unreachable = &runner->unreachable};
     tb_value limit;
     if (!tb_runner_evaluate(runner, list.paging->limit, &limit))
         return false;
@@ -310,8 +326,8 @@ static bool poll_until_done(tb_runner *runner, prepared *request)
     }
 }
 
-/* Google's long-running operations: {name, done, error, response}. */
-static bool await_operation(tb_runner *runner, prepared *request)
+/* Google's long-running operations: {name, done, error, response}. If one fails, `earlier_writes` is what lasts. */
+static bool await_operation(tb_runner *runner, prepared *request, tb_commit earlier_writes)
 {
     tb_result *result = &runner->host.call->result;
     prepared question = {
@@ -325,7 +341,7 @@ static bool await_operation(tb_runner *runner, prepared *request)
             return false;
     const tb_value *failure = tb_get(&question.reply, "error"), *response = tb_get(&question.reply, "response");
     if (request->writes && request->written->is_last_write)
-        result->commit = tb_is_missing(failure) ? TB_COMMITTED : TB_UNCOMMITTED;
+        result->commit = tb_is_missing(failure) ? TB_COMMITTED : earlier_writes;
     if (!tb_is_missing(failure))
         return tb_fail(runner->evaluation.err, TB_ERR_TOOL, "the operation failed: %.*s",
                        TB_STR_ARG(tb_as_str(tb_get(failure, "message"))));
@@ -369,9 +385,10 @@ bool tb_runner_request(tb_runner *runner, const tb_step *step)
         return false;
     if (written->paging)
         return read_pages(runner, &request);
+    tb_commit earlier_writes = runner->host.call->result.commit;
     if (!(written->polling ? poll_until_done(runner, &request) : send_once(runner, &request)))
         return false;
-    if (written->operation && !request.has_failed && !await_operation(runner, &request))
+    if (written->operation && !request.has_failed && !await_operation(runner, &request, earlier_writes))
         return false;
     runner->latest = request.reply;
     return true;

@@ -64,6 +64,15 @@ static bool give_items(tb_runner *runner, const tb_value *items)
     return flow != TB_FAILED;
 }
 
+/* A value that a notice follows has to be an item. */
+static bool give_value(tb_runner *runner, const tb_value *value)
+{
+    tb_result *result = &runner->host.call->result;
+    if (runner->unreachable.count)
+        return tb_result_item(result, value, runner->evaluation.err) != TB_FAILED;
+    return tb_result_single(result, value, runner->evaluation.err);
+}
+
 static bool run_ending(tb_runner *runner, const tb_step *step)
 {
     tb_value value;
@@ -71,7 +80,7 @@ static bool run_ending(tb_runner *runner, const tb_step *step)
         return false;
     runner->has_result = true;
     if (step->action == TB_STEP_RESULT)
-        return tb_result_single(&runner->host.call->result, &value, runner->evaluation.err);
+        return give_value(runner, &value);
     if (step->action == TB_STEP_ITEMS)
         return give_items(runner, &value);
     return fail_with(runner, step->action == TB_STEP_REFUSE ? TB_ERR_REFUSED : TB_ERR_TOOL, &value);
@@ -105,6 +114,14 @@ static bool run_steps(tb_runner *runner, tb_steps steps)
     return true;
 }
 
+static void report_unreachable(tb_call *call, tb_names names)
+{
+    tb_str notice = tb_format(call->arena, "The list may be incomplete, since the service could not read %s.",
+                              tb_names_join(call->arena, names, " and "));
+    const char *cap = call->result.cut_by;
+    tb_result_cut(&call->result, cap ? cap : "unreachable", call->redact(call, notice));
+}
+
 bool tb_steps_run(const tb_program *program, const tb_scope *scope, void *connection, tb_call *call, tb_error *err)
 {
     tb_runner runner = {.host = {connection, call}, .scope = scope};
@@ -112,5 +129,9 @@ bool tb_steps_run(const tb_program *program, const tb_scope *scope, void *connec
     tb_runner_bind(&runner, "args", call->arguments);
     if (!run_steps(&runner, program->steps))
         return false;
-    return runner.has_result || tb_result_single(&call->result, &runner.latest, err);
+    if (!runner.has_result && !give_value(&runner, &runner.latest))
+        return false;
+    if (runner.unreachable.count)
+        report_unreachable(call, runner.unreachable);
+    return true;
 }

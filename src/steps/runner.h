@@ -9,6 +9,7 @@ typedef struct {
     const tb_scope *scope;    /* grows with each step */
     tb_value latest;          /* what the latest request gave: the result, unless a step says otherwise */
     bool has_result;          /* so no further step runs */
+    tb_names unreachable;     /* what the pages said they leave out; a notice after the result names it */
 } tb_runner;
 
 /* In the runner's scope. An expression that was not written is null. */

@@ -23,7 +23,8 @@ typedef enum { TB_READ_JSON, TB_READ_TEXT } tb_reply_form;
 /* Each expression is NULL where it was not written. */
 typedef struct {
     const tb_expr *items, *next, *limit;
-    const tb_expr *give; /* of each `item`, straight into the result */
+    const tb_expr *give;        /* of each `item`, straight into the result */
+    const tb_expr *unreachable; /* the locations or resources that a page says it leaves out */
     const char *parameter;
     const char *size; /* the parameter that asks a page for no more than `limit` still allows; may be NULL */
     bool in_body;

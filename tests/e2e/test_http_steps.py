@@ -61,7 +61,12 @@ def test_an_argument_stays_in_its_place(toolbox, api):
     tools.append(steps("body", {"post": "/b", "body": {"a": "=args.x", "b": "<{args.x}>"}}, x="string"))
     tools.append(steps("header", {"get": "/h", "headers": {"X-A": "=args.x"}}, x="string"))
     client = toolbox.serve([source(api), *tools]).client()
-    for name, bad in {"one": ["", ".", "..", "a/b", None], "escaped": ["", ".."], "several": ["a/../b", "/a"]}.items():
+    refused = {
+        "one": ["", ".", "..", "a/b", "..\\b", None],
+        "escaped": ["", ".."],
+        "several": ["a/../b", "/a", "a/..\\b", "a\\.."],
+    }
+    for name, bad in refused.items():
         for value in bad:
             assert "'x' must be" in client.tool_error(name, {"x": value})
     assert "control character" in client.tool_error("header", {"x": "a\r\nX-B: b"})
@@ -117,6 +122,27 @@ def test_polls_operations_and_loops(toolbox, api):
     api.routes["/operations/1"] = {"done": True, "error": {"message": "No room."}}
     assert client.tool_error("start").endswith("the operation failed: No room.")
     assert "has not finished" in client.tool_error("endless")
+
+
+def test_a_failed_operation_does_not_hide_an_earlier_write(toolbox, api):
+    api.fallback = {"done": True, "error": {"message": "No room."}}
+    start = {"post": "/start", "operation": "/{+reply.name}"}
+    client = toolbox.serve([source(api), steps("both", {"delete": "/old"}, start)]).client()
+    assert "No room.; the outcome is unknown" in client.tool_error("both")
+
+
+def test_a_list_names_what_any_of_its_pages_could_not_read(toolbox, api):
+    replies = {None: {"items": [1], "lost": ["eu", "us"], "nextPageToken": "n"}, "n": {"items": [2], "lost": ["eu"]}}
+    api.fallback = lambda request: replies[request.query.get("pageToken")]
+    pages = {"items": "reply.items", "unreachable": "reply.lost"}
+    tools = [
+        steps("whole", {"get": "/l", "pages": pages}),
+        steps("each", {"get": "/l", "pages": pages | {"give": "=item"}}),
+    ]
+    client = toolbox.serve([source(api), *tools]).client()
+    cut = {"limit": "unreachable", "notice": "The list may be incomplete, since the service could not read eu and us."}
+    assert client.rows("whole") == [[1, 2], {"_truncated": {"rows": 1} | cut}]
+    assert client.rows("each") == [1, 2, {"_truncated": {"rows": 2} | cut}]
 
 
 def test_a_list_is_whole_or_an_error(toolbox, api):

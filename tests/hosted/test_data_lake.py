@@ -85,6 +85,24 @@ def test_a_page_longer_than_was_asked_for_loses_no_item(toolbox, hosted):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("service", "kinds"),
+    [
+        ("dataplex", ["search-entries", "search-aspect-types", "search-dq-scans", "list-data-products"]),
+        ("dataproc", ["list-jobs"]),
+        ("serverless-spark", ["list-batches"]),
+    ],
+)
+def test_a_partial_list_says_what_it_lacks(toolbox, hosted, service, kinds):
+    table, client = serve(toolbox, hosted, service)
+    hosted.answer = lambda asked: {"unreachable": ["europe-west9"]}
+    for kind in kinds:
+        name, case = next(item for item in table.cases.items() if item[1]["type"] == f"{service}-{kind}")
+        _, notice = client.rows(name, case.get("required", {}))
+        assert "europe-west9" in notice["_truncated"]["notice"]
+
+
+@pytest.mark.slow
 def test_lineage_asks_for_details_and_reports_a_late_error(toolbox, hosted):
     table, client = serve(toolbox, hosted, "datalineage")
     name, case = next(iter(table.cases.items()))

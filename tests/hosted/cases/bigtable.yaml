@@ -134,7 +134,12 @@ cases:
     replies: {ListInstances: {failedLocations: [projects/acme/locations/us-east1-b]}}
     ours:
       why: upstream passes a part off as the whole
-      result: [[], "The list may be incomplete, since these locations did not answer: projects/acme/locations/us-east1-b."]
+      result:
+        - null
+        - _truncated:
+            rows: 1
+            limit: unreachable
+            notice: The list may be incomplete, since the service could not read projects/acme/locations/us-east1-b.
   - {type: bigtable-get-instance, required: {instance_id: other}, replies: {GetInstance: *instance}}
   - type: bigtable-create-instance
     required: {<<: *of_cluster, display_name: Other, zone: us-east1-b, num_nodes: 1}
