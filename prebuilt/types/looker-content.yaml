@@ -264,12 +264,14 @@ steps:
   - *find_web_url
   - set:
       login: =credentials()
+      secret: =login.secret or login.token # which Google's errors could quote
       location: =lower(source.location) or 'us'
   - post: /v1/projects/{source.project}/locations/{location}:chat
     service: geminidataanalytics
     region: =location
     writes: false
     timeout: 330s
+    tolerate: [400, 403, 404, 500]
     body:
       messages: [userMessage: {text: =args.user_query_with_context}]
       inlineContext:
@@ -287,7 +289,8 @@ steps:
           token: {$if: login.token, access_token: =login.token}
           secret: {$if: login.secret, clientId: =login.id, clientSecret: =login.secret}
   - if: type(reply) != 'list' or reply[-1].error # a stream can end in an error after its status has said 200
-    fail: =reply[-1].error.message or 'the reply is not a list of messages'
+    fail: >-
+      =replace(response.error or reply[-1].error.message or 'the reply is not a list of messages', secret, '[hidden]')
   - set:
       # Two kinds are JSON in base64, as upstream gives them.
       messages:
@@ -317,7 +320,7 @@ steps:
                   progressEvent: {$merge: =message.analysis.progressEvent}
               $if: message.analysis != null
               $give: =base64(json(analysis))
-            Error: {$if: message.error, Message: =message.error.text}
+            Error: {$if: message.error, Message: "=replace(message.error.text, secret, '[hidden]')"}
         $if: shown
         $give: =shown
   # A table that the agent goes on to comment on would only cost tokens.

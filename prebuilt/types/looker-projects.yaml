@@ -224,6 +224,9 @@ sources: [looker]
 annotations: *changes
 arguments: *branch
 steps:
+  # Git admits neither in a name, and a server that decodes the path would follow them to another resource.
+  - if: matches(args.branch, '(?s).*(\.\.|\\\\).*')
+    fail: a branch's name cannot have ".." or a backslash
   - delete: /projects/{args.project_id}/git_branch/{%args.branch}
     read: text
   - result: Deleted branch {args.branch}

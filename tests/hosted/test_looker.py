@@ -143,6 +143,24 @@ def test_read_only_takes_the_writing_tools_away(toolbox, hosted, instance):
     assert set(listed) == {"dev-mode", "get-project-file", "run-look", "run-dashboard", "ask"}
 
 
+def test_a_branchs_name_cannot_lead_to_another_resource(toolbox, hosted, instance):
+    client = toolbox.serve([*config(hosted.url), tool("delete", "looker-delete-git-branch")]).client()
+    for branch in "../../../users/5", "a\\b":
+        assert "cannot have" in client.tool_error("delete", {"project_id": "store", "branch": branch})
+    client.rows("delete", {"project_id": "store", "branch": "ana/v1.2"})
+    deleted = [asked.rest.target for asked in hosted.log if asked.key.startswith("DELETE")]
+    assert deleted == ["/api/4.0/projects/store/git_branch/ana%2Fv1.2"]
+
+
+def test_googles_errors_do_not_show_the_api_key(toolbox, hosted, instance):
+    client = toolbox.serve(config(hosted.url, project="acme"), env=hosted.env).client()
+    quoting = f"Cannot sign in with {KEY['client_secret']}."
+    late, told = [{"error": {"message": quoting}}], [{"systemMessage": {"error": {"text": quoting}}}]
+    for reply in failure(400, quoting), Reply(json.dumps(late).encode()), Reply(json.dumps(told).encode()):
+        hosted.answer = lambda asked, reply=reply: reply if asked.key.endswith(":chat") else instance(asked)
+        assert "Cannot sign in with [hidden]." in client.call("ask", QUESTION)["content"][0]["text"]
+
+
 def test_a_saved_query_keeps_its_custom_filter_and_a_failed_tile_says_so(toolbox, hosted, instance):
     saved = {"model": "shop", "view": "orders", "filter_expression": "${orders.total} > 5", "dynamic_fields": "[{}]"}
     tiles = [{"query": saved | {"view": "gone"}}, {"body_text": "Hello"}, {"look": {"query": saved}}]
