@@ -4,6 +4,7 @@ sources:
     project: ${BIGTABLE_PROJECT}
     instance: ${BIGTABLE_INSTANCE}
     readOnly: ${BIGTABLE_READONLY:}
+    writeMode: ${BIGTABLE_WRITE_MODE:}
 
 tools:
   execute_sql:

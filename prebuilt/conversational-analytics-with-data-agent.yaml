@@ -4,6 +4,7 @@ sources:
     projectId: ${CLOUD_GDA_PROJECT}
     useClientOAuth: ${CLOUD_GDA_USE_CLIENT_OAUTH:false}
     readOnly: ${CLOUD_GDA_READONLY:true}
+    writeMode: ${CLOUD_GDA_WRITE_MODE:}
 
 tools:
   list_accessible_data_agents:

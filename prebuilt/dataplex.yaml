@@ -3,6 +3,7 @@ sources:
     type: dataplex
     project: ${DATAPLEX_PROJECT}
     readOnly: ${DATAPLEX_READONLY:}
+    writeMode: ${DATAPLEX_WRITE_MODE:}
 
 tools:
   search_entries: {type: dataplex-search-entries, source: *source}

@@ -4,6 +4,7 @@ sources:
     project: ${FIRESTORE_PROJECT}
     database: ${FIRESTORE_DATABASE:}
     readOnly: ${FIRESTORE_READONLY:}
+    writeMode: ${FIRESTORE_WRITE_MODE:}
 
 tools:
   get_documents: {type: firestore-get-documents, source: *source}

@@ -9,6 +9,8 @@ sources:
     show_hidden_models: ${LOOKER_SHOW_HIDDEN_MODELS:true}
     show_hidden_explores: ${LOOKER_SHOW_HIDDEN_EXPLORES:true}
     show_hidden_fields: ${LOOKER_SHOW_HIDDEN_FIELDS:true}
+    readOnly: ${LOOKER_READONLY:}
+    writeMode: ${LOOKER_WRITE_MODE:}
 
 tools:
   get_models:

@@ -4,6 +4,7 @@ sources:
     project: ${SERVERLESS_SPARK_PROJECT}
     location: ${SERVERLESS_SPARK_LOCATION}
     readOnly: ${SERVERLESS_SPARK_READONLY:}
+    writeMode: ${SERVERLESS_SPARK_WRITE_MODE:}
 
 tools:
   list_batches: {type: serverless-spark-list-batches, source: *source}
