@@ -90,7 +90,9 @@ static bool accept_token(const exchange *x, const tb_value *token, int64_t secon
     bool ok = x->out->token.len > 0;
     for (size_t i = 0; i < x->out->token.len; i++) /* it goes into a header */
         ok &= x->out->token.data[i] > ' ' && x->out->token.data[i] < 0x7f;
-    return ok || tb_fail(x->err, TB_ERR_INTERNAL, "the reply holds no token");
+    if (!ok)
+        return tb_fail(x->err, TB_ERR_INTERNAL, "the reply holds no token");
+    return true;
 }
 
 static bool request_token(const exchange *x, tb_fetch request)
@@ -179,9 +181,10 @@ static bool fetch_from_metadata(const tb_google_grant *grant, const exchange *x)
     tb_buf_add_text(&path, "instance/service-accounts/default/token?scopes=");
     tb_buf_add_url(&path, joined_scopes(x->arena, grant->scopes, ","), TB_URL_QUERY);
     tb_fetch request = tb_google_metadata_request(x->arena, tb_buf_str(&path).data);
-    return request_token(x, request) ||
-           tb_wrap(x->err, "there is no credentials file (set GOOGLE_APPLICATION_CREDENTIALS, or run \"gcloud auth "
-                           "application-default login\"), and the metadata server failed");
+    if (!request_token(x, request))
+        return tb_wrap(x->err, "there is no credentials file (set GOOGLE_APPLICATION_CREDENTIALS, or run \"gcloud auth "
+                               "application-default login\"), and the metadata server failed");
+    return true;
 }
 
 static bool read_subject_token(const tb_value *source, const exchange *x, tb_str *token)
@@ -198,7 +201,9 @@ static bool read_subject_token(const tb_value *source, const exchange *x, tb_str
         *token = tb_as_str(
             tb_get(tb_json_parse(x->arena, *token, x->err), text_at(source, "format.subject_token_field_name", "")));
     *token = tb_str_copy(x->arena, tb_str_trim(*token));
-    return token->len || tb_fail(x->err, TB_ERR_INTERNAL, "it holds no token");
+    if (!token->len)
+        return tb_fail(x->err, TB_ERR_INTERNAL, "it holds no token");
+    return true;
 }
 
 /* AWS's metadata service, at the addresses that the credential source gives. */
@@ -230,7 +235,9 @@ static bool ask_aws(aws_metadata *self, const char *url_key, tb_str path, tb_str
     if (!send_request(self->x, request, answer))
         return false;
     *answer = tb_str_trim(*answer);
-    return answer->len || tb_fail(self->x->err, TB_ERR_INTERNAL, "AWS's metadata service gave an empty answer");
+    if (!answer->len)
+        return tb_fail(self->x->err, TB_ERR_INTERNAL, "AWS's metadata service gave an empty answer");
+    return true;
 }
 
 static bool find_aws_identity(aws_metadata *metadata, tb_aws_identity *identity)
@@ -253,8 +260,9 @@ static bool find_aws_identity(aws_metadata *metadata, tb_aws_identity *identity)
     identity->key_id = tb_as_str(tb_get(keys, "AccessKeyId"));
     identity->secret = tb_as_str(tb_get(keys, "SecretAccessKey"));
     identity->session_token = tb_as_str(tb_get(keys, "Token"));
-    return (identity->key_id.len && identity->secret.len) ||
-           tb_fail(metadata->x->err, TB_ERR_INTERNAL, "AWS's metadata service gave no keys");
+    if (identity->key_id.len && identity->secret.len)
+        return true;
+    return tb_fail(metadata->x->err, TB_ERR_INTERNAL, "AWS's metadata service gave no keys");
 }
 
 static bool make_aws_subject_token(const tb_value *file, const exchange *x, tb_str *token)
@@ -339,8 +347,9 @@ static bool load_key(tb_google_grant *grant, tb_arena *arena, tb_error *err)
     grant->key = PEM_read_bio_PrivateKey(pem, NULL, NULL, no_password);
     BIO_free(pem);
     tb_arena_defer(arena, free_key, grant->key);
-    return (grant->key && EVP_PKEY_is_a(grant->key, "RSA")) ||
-           tb_fail(err, TB_ERR_CONFIG, "\"private_key\" is not an RSA key in PEM form");
+    if (grant->key && EVP_PKEY_is_a(grant->key, "RSA"))
+        return true;
+    return tb_fail(err, TB_ERR_CONFIG, "\"private_key\" is not an RSA key in PEM form");
 }
 
 static bool check_credential_source(const tb_value *source, tb_error *err)
@@ -354,8 +363,9 @@ static bool check_credential_source(const tb_value *source, tb_error *err)
         return tb_fail(err, TB_ERR_CONFIG, "the \"environment_id\" \"%s\" is not supported, only aws1", environment);
     if (environment)
         return require(source, TB_WORDS("regional_cred_verification_url"), err);
-    return text_at(source, "file", NULL) || text_at(source, "url", NULL) ||
-           tb_fail(err, TB_ERR_CONFIG, "\"credential_source\" needs a \"file\" or a \"url\"");
+    if (!text_at(source, "file", NULL) && !text_at(source, "url", NULL))
+        return tb_fail(err, TB_ERR_CONFIG, "\"credential_source\" needs a \"file\" or a \"url\"");
+    return true;
 }
 
 static tb_google_grant *direct_grant(tb_arena *arena, const tb_value *file, tb_names scopes, tb_error *err)

@@ -64,8 +64,9 @@ const tb_value *tb_ask_issuer(tb_http_pool *http, tb_arena *arena, tb_fetch requ
 static bool stays_encrypted(void *context, const char *url, tb_error *err)
 {
     const tb_key_source *source = context;
-    return tb_str_starts(tb_str_of(url), "https:") || tb_str_starts(tb_str_of(source->url), "http:") ||
-           tb_fail(err, TB_ERR_AUTH, "a redirect leaves https");
+    if (!tb_str_starts(tb_str_of(url), "https:") && !tb_str_starts(tb_str_of(source->url), "http:"))
+        return tb_fail(err, TB_ERR_AUTH, "a redirect leaves https");
+    return true;
 }
 
 static int64_t lifetime_of(const tb_fetched *answer)

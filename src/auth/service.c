@@ -89,7 +89,9 @@ static bool discover(tb_arena *arena, const tb_auth_service *service, tb_issuer 
     const tb_value *document = fetch_metadata(&scratch, service, issuer, err);
     bool ok = document && adopt_discovery(arena, service, document, issuer, err);
     tb_arena_release(&scratch);
-    return ok || tb_fail(err, TB_ERR_CONFIG, "failed to discover OIDC config: %s", err->message.data);
+    if (!ok)
+        return tb_fail(err, TB_ERR_CONFIG, "failed to discover OIDC config: %s", err->message.data);
+    return true;
 }
 
 static void release_issuer(void *resource)

@@ -5,8 +5,9 @@
 static bool needs_mcp(tb_decoder *decoder, const tb_node *map, const tb_auth_service *service, const char *key,
                       bool is_set)
 {
-    return !is_set || service->mcp_enabled ||
-           tb_reject(decoder, tb_node_near(map, key), "\"%s\" is not allowed when \"mcpEnabled\" is false", key);
+    if (is_set && !service->mcp_enabled)
+        return tb_reject(decoder, tb_node_near(map, key), "\"%s\" is not allowed when \"mcpEnabled\" is false", key);
+    return true;
 }
 
 /* Scopes go into WWW-Authenticate between quotation marks, so they keep to the characters of RFC 6749. */

@@ -44,7 +44,9 @@ static bool check_name(tb_decoder *decoder, const tb_node *name, bool is_key)
 {
     if (name->kind != TB_NODE_SCALAR || !(is_key || name->substituted || tb_node_scalar(name).type == TB_STRING))
         return tb_reject(decoder, name, "a name must be text, not %s; put it in quotes", tb_node_noun(name));
-    return !tb_str_has_nul(name->text) || tb_reject(decoder, name, "a name may not contain a NUL character");
+    if (tb_str_has_nul(name->text))
+        return tb_reject(decoder, name, "a name may not contain a NUL character");
+    return true;
 }
 
 static void add_malformed(tb_arena *arena, const tb_node *name, tb_definitions *definitions)

@@ -22,13 +22,17 @@ static bool list_folder(tb_arena *arena, const char *folder, tb_names *files, tb
     }
     closedir(dir);
     tb_names_sort(files);
-    return files->count || tb_fail(err, TB_ERR_CONFIG, "no YAML files found in the folder \"%s\"", folder);
+    if (!files->count)
+        return tb_fail(err, TB_ERR_CONFIG, "no YAML files found in the folder \"%s\"", folder);
+    return true;
 }
 
 bool tb_config_files(tb_arena *arena, const tb_load_options *options, tb_names *files, tb_error *err)
 {
     *files = options->folder ? (tb_names){0} : options->files;
-    return !options->folder || list_folder(arena, options->folder, files, err);
+    if (!options->folder)
+        return true;
+    return list_folder(arena, options->folder, files, err);
 }
 
 tb_names tb_prebuilt_sets(tb_arena *arena)

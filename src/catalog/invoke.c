@@ -43,7 +43,9 @@ static bool authorize(const tb_invocation *invocation, tb_error *err)
 static bool take_caller_token(tb_call *call, tb_error *err)
 {
     const char *header = call->source ? call->source->caller_token_header : NULL;
-    return !header || tb_call_take_token(call, header, err);
+    if (!header)
+        return true;
+    return tb_call_take_token(call, header, err);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -140,8 +142,10 @@ static bool prepare_arguments(tb_invocation *invocation, void *connection, tb_er
         tb_object_add(call->arena, &call->arguments, param->name, value);
         embeds |= param->embedded_by != NULL;
     }
-    return !embeds || tb_embed_arguments(&invocation->catalog->embedding_models, params,
-                                         engine && engine->takes_vectors_as_text, call, err);
+    if (!embeds)
+        return true;
+    return tb_embed_arguments(&invocation->catalog->embedding_models, params, engine && engine->takes_vectors_as_text,
+                              call, err);
 }
 
 static bool run(tb_job *job, void *connection, tb_error *err)

@@ -91,10 +91,11 @@ static bool wait_for_decision(tb_job *job, void *connection, tb_error *err)
     self->message.body = describe_write(self->invocation);
     if (!tb_webhook_ask(&self->invocation->call, &self->message, err))
         return false;
-    return is_still_served(self->invocation->tool) ||
-           tb_fail(
-               err, TB_ERR_REFUSED,
-               "the tool or its source has changed since approval was asked, so nothing was run; call the tool anew");
+    if (!is_still_served(self->invocation->tool))
+        return tb_fail(
+            err, TB_ERR_REFUSED,
+            "the tool or its source has changed since approval was asked, so nothing was run; call the tool anew");
+    return true;
 }
 
 static void on_decided(tb_job *job)

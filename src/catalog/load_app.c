@@ -27,8 +27,9 @@ const tb_field tb_app_fields[] = {
 static bool check_origin(tb_decoder *decoder, const tb_node *place, const char *key, const char *origin)
 {
     const char *host = strstr(origin, "://");
-    return (host && host != origin && host[3] && host[3] != '/') ||
-           tb_reject(decoder, place, "\"%s\" takes origins such as https://example.com", key);
+    if (host && host != origin && host[3] && host[3] != '/')
+        return true;
+    return tb_reject(decoder, place, "\"%s\" takes origins such as https://example.com", key);
 }
 
 static bool add_csp(tb_decoder *decoder, const tb_node *place, const origins *csp, tb_value *meta)

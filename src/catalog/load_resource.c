@@ -21,9 +21,10 @@ static const tb_field annotation_fields[] = {
 static bool check_annotations(tb_decoder *decoder, const tb_node *map, void *decoded)
 {
     const char *moment = ((const tb_resource *)decoded)->last_modified;
-    return !moment || !*moment || tb_parse_time(moment, &(int64_t){0}) ||
-           tb_reject(decoder, tb_node_near(map, "lastModified"),
-                     "\"lastModified\" must look like 2026-01-02T03:04:05Z");
+    if (moment && *moment && !tb_parse_time(moment, &(int64_t){0}))
+        return tb_reject(decoder, tb_node_near(map, "lastModified"),
+                         "\"lastModified\" must look like 2026-01-02T03:04:05Z");
+    return true;
 }
 
 /* Its fields are members of the resource itself. */
@@ -118,8 +119,9 @@ static bool settle_uri(tb_decoder *decoder, const tb_node *fields, tb_resource *
         return tb_reject(decoder, place, "\"%s\" must start with \"%s\"", key, scheme);
     if (!resource->is_ui && tb_str_starts(uri, "ui:"))
         return tb_reject(decoder, place, "the scheme \"ui\" needs \"ui: true\"");
-    return !resource->is_template || has_only_path_variables(resource->uri) ||
-           tb_reject(decoder, place, "the only variable that \"uriTemplate\" may have is {path}");
+    if (resource->is_template && !has_only_path_variables(resource->uri))
+        return tb_reject(decoder, place, "the only variable that \"uriTemplate\" may have is {path}");
+    return true;
 }
 
 static bool is_app_type(const char *type)
@@ -223,8 +225,10 @@ static bool claim_uri(tb_loader *loader, tb_decoder *decoder, const tb_node *fie
 {
     const tb_resource *other =
         tb_map_put(&loader->scratch, &loader->resources_by_uri, tb_str_of(resource->uri), resource);
-    return !other || tb_reject(decoder, tb_node_near(fields, resource->is_template ? "uriTemplate" : "uri"),
-                               "the URI \"%s\" is already that of \"%s\"", resource->uri, other->name);
+    if (other)
+        return tb_reject(decoder, tb_node_near(fields, resource->is_template ? "uriTemplate" : "uri"),
+                         "the URI \"%s\" is already that of \"%s\"", resource->uri, other->name);
+    return true;
 }
 
 void *tb_load_resource(tb_loader *loader, tb_decoder *decoder, const tb_declared *declared)

@@ -81,8 +81,10 @@ static bool check_name(tb_decoder *decoder, const tb_node *name)
     bool valid = name->text.len > 0 && name->text.len <= LONGEST_NAME;
     for (const char *c = name->text.data; *c; c++)
         valid &= tb_is_word(*c) || *c == '-' || *c == '.';
-    return valid ||
-           tb_reject(decoder, name, "a tool's name is 1 to %d letters, digits, \"_\", \"-\" or \".\"", LONGEST_NAME);
+    if (!valid)
+        return tb_reject(decoder, name, "a tool's name is 1 to %d letters, digits, \"_\", \"-\" or \".\"",
+                         LONGEST_NAME);
+    return true;
 }
 
 static bool attach_source(tb_loader *loader, tb_decoder *decoder, const tb_node *name, tb_tool *tool)
@@ -95,11 +97,12 @@ static bool attach_source(tb_loader *loader, tb_decoder *decoder, const tb_node 
     if (!tool->source)
         return false;
     const char *type = tool->source->engine->type;
-    return tb_words_index(suitable, tb_str_of(type)) >= 0 ||
-           tb_words_index(suitable, tb_str_of(tool->source->engine->acts_as)) >= 0 ||
-           tb_reject(decoder, name, "a %s tool needs a source of type %s, and \"%s\" is of type %s", tool->type_name,
-                     tb_names_join(&loader->scratch, tb_names_of(&loader->scratch, suitable), " or "), declared->name,
-                     type);
+    if (tb_words_index(suitable, tb_str_of(type)) < 0 &&
+        tb_words_index(suitable, tb_str_of(tool->source->engine->acts_as)) < 0)
+        return tb_reject(
+            decoder, name, "a %s tool needs a source of type %s, and \"%s\" is of type %s", tool->type_name,
+            tb_names_join(&loader->scratch, tb_names_of(&loader->scratch, suitable), " or "), declared->name, type);
+    return true;
 }
 
 static bool attach_ui(tb_loader *loader, tb_decoder *decoder, const tb_node *fields, const ui_link *ui, tb_tool *tool)

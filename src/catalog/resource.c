@@ -94,10 +94,12 @@ static bool admit(const tb_resource *resource, const char *path, tb_error *err)
                        !resource->is_template    ? "outside the folder of the configuration file"
                        : resource->folders.count ? "not within any allowedPaths"
                                                  : "hidden, and the template has no allowedPaths");
-    return tb_servable_type(path) ||
-           tb_fail(err, TB_ERR_FORBIDDEN,
-                   "the file's extension is not allowed; use txt, md, csv, json, yaml, yml, xml, sql, html, htm, js, "
-                   "css or svg");
+    if (!tb_servable_type(path))
+        return tb_fail(
+            err, TB_ERR_FORBIDDEN,
+            "the file's extension is not allowed; use txt, md, csv, json, yaml, yml, xml, sql, html, htm, js, "
+            "css or svg");
+    return true;
 }
 
 static bool fail_to_read(tb_error *err)

@@ -102,7 +102,9 @@ bool tb_bind(tb_arena *arena, const tb_binder *binder, void *context, const tb_q
     }
     tb_buf_add(&out, tb_str_from(query->sql, copied));
     *text = tb_buf_str(&out);
-    return !out.overflowed || tb_fail(err, TB_ERR_TOOL, "the statement is longer than %zu bytes", out.limit);
+    if (out.overflowed)
+        return tb_fail(err, TB_ERR_TOOL, "the statement is longer than %zu bytes", out.limit);
+    return true;
 }
 
 bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_error *err)
@@ -113,9 +115,10 @@ bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_er
     bool is_whole_list;
     for (size_t position; query->params.count && (position = next_placeholder(&self, &written, &is_whole_list));)
         most = TB_MAX(most, position);
-    return most == query->params.count ||
-           tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters", most,
-                   query->params.count);
+    if (most != query->params.count)
+        return tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters", most,
+                       query->params.count);
+    return true;
 }
 
 tb_str tb_without_semicolons(const tb_sql_dialect *dialect, tb_str sql)

@@ -55,8 +55,9 @@ typedef struct {
 
 static bool require_for(const narrowing *step, unsigned ability, const char *what)
 {
-    return (step->enforces & ability) ||
-           tb_fail(step->err, TB_ERR_CONFIG, "this type of source cannot enforce %s", what);
+    if (step->enforces & ability)
+        return true;
+    return tb_fail(step->err, TB_ERR_CONFIG, "this type of source cannot enforce %s", what);
 }
 
 static const char *quoted_key(const narrowing *step)
@@ -146,8 +147,9 @@ static bool set_confirm_timeout(const narrowing *step)
     if (!step->config->confirm_timeout.nanoseconds)
         return true;
     step->policy->confirm_timeout = step->config->confirm_timeout;
-    return step->policy->confirm_webhook ||
-           tb_fail(step->err, TB_ERR_CONFIG, "\"confirmTimeout\" needs \"confirmWebhook\"");
+    if (!step->policy->confirm_webhook)
+        return tb_fail(step->err, TB_ERR_CONFIG, "\"confirmTimeout\" needs \"confirmWebhook\"");
+    return true;
 }
 
 /* Only the database knows where a bare name leads, so here an entry counts as listed just as it is written, or
@@ -170,9 +172,11 @@ static bool read_entry(const narrowing *step, const char *entry, bool of_functio
         *name = (tb_sql_name){.schema = TB_STR(TB_EXTENSION_MARK), .name = extension};
         return true;
     }
-    return reader->syntax->read_name(reader->arena, reader->config, tb_str_of(entry), name) ||
-           tb_fail(step->err, TB_ERR_CONFIG, "\"%s\": \"%s\" is not %s", step->key, entry,
-                   of_functions ? "name, schema.name, schema.* or extension:name" : "table, schema.table or schema.*");
+    if (!reader->syntax->read_name(reader->arena, reader->config, tb_str_of(entry), name))
+        return tb_fail(step->err, TB_ERR_CONFIG, "\"%s\": \"%s\" is not %s", step->key, entry,
+                       of_functions ? "name, schema.name, schema.* or extension:name"
+                                    : "table, schema.table or schema.*");
+    return true;
 }
 
 static bool fail_unlisted(const narrowing *step, const char *entry)
@@ -404,23 +408,26 @@ static bool add_row_filters(const narrowing *step)
 {
     const tb_sql_map *filters = &step->config->row_filters;
     note_variables(step, filters);
-    return !filters->given || (begin_table_rules(step) &&
-                               tb_add_row_filters(&step->policy->rules, step->reader, filters->pairs, step->err));
+    if (!filters->given)
+        return true;
+    return begin_table_rules(step) && tb_add_row_filters(&step->policy->rules, step->reader, filters->pairs, step->err);
 }
 
 static bool add_hidden_columns(const narrowing *step)
 {
     tb_names entries = step->config->hidden_columns;
-    return !entries.count ||
-           (begin_table_rules(step) && tb_add_hidden_columns(&step->policy->rules, step->reader, entries, step->err));
+    if (!entries.count)
+        return true;
+    return begin_table_rules(step) && tb_add_hidden_columns(&step->policy->rules, step->reader, entries, step->err);
 }
 
 static bool add_masked_columns(const narrowing *step)
 {
     tb_pairs masks = step->config->masked_columns.pairs;
     note_variables(step, &step->config->masked_columns);
-    return !masks.count ||
-           (begin_table_rules(step) && tb_add_masked_columns(&step->policy->rules, step->reader, masks, step->err));
+    if (!masks.count)
+        return true;
+    return begin_table_rules(step) && tb_add_masked_columns(&step->policy->rules, step->reader, masks, step->err);
 }
 
 #define NARROWS(function) \
@@ -560,9 +567,10 @@ static bool check_params(const tb_policy *policy, const char *field, const char 
                          tb_error *err)
 {
     const char *unknown = tb_policy_unknown_param(policy, sql);
-    return !unknown ||
-           tb_fail(err, TB_ERR_CONFIG, "\"%s\" has \"%s\", which uses :%s, but \"sessionParameters\" lacks \"%s\"",
-                   field, entry, unknown, unknown);
+    if (unknown)
+        return tb_fail(err, TB_ERR_CONFIG, "\"%s\" has \"%s\", which uses :%s, but \"sessionParameters\" lacks \"%s\"",
+                       field, entry, unknown, unknown);
+    return true;
 }
 
 bool tb_policy_fit_model_statement(tb_policy *policy, tb_error *err)

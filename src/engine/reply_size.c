@@ -39,6 +39,7 @@ bool tb_result_make_room(tb_result *result, size_t bytes, tb_error *err)
 bool tb_result_make_room_for_json(tb_result *result, tb_str text, tb_error *err)
 {
     enum { NOT_WORTH_COUNTING = 64 << 10 };
-    return text.len < NOT_WORTH_COUNTING ||
-           tb_result_make_room(result, text.len + tb_json_tree_size(text, SIZE_MAX), err);
+    if (text.len < NOT_WORTH_COUNTING)
+        return true;
+    return tb_result_make_room(result, text.len + tb_json_tree_size(text, SIZE_MAX), err);
 }

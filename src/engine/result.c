@@ -225,8 +225,9 @@ static bool make_room_for(tb_result *result, const tb_value *cells, size_t count
     for (size_t i = 0; i < count; i++)
         if (cells[i].type == TB_STRING || cells[i].type >= TB_BYTES)
             bytes += cells[i].text.len;
-    return bytes < LARGE_ROW ||
-           tb_reserve(&result->reservation, ROW_COPIES * TB_MIN(bytes, result->scratch.limit), err);
+    if (bytes < LARGE_ROW)
+        return true;
+    return tb_reserve(&result->reservation, ROW_COPIES * TB_MIN(bytes, result->scratch.limit), err);
 }
 
 /* Keeps the row that was written from `start` on, or takes it back if it passed the cap. */

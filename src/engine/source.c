@@ -148,7 +148,9 @@ typedef struct {
 static bool run_awaited_job(tb_job *job, void *connection, tb_error *err)
 {
     awaited_job *self = TB_OWNER_OF(job, awaited_job, job);
-    return !self->work || self->work(connection, self->call, self->context, err);
+    if (!self->work)
+        return true;
+    return self->work(connection, self->call, self->context, err);
 }
 
 static bool submit_and_wait(awaited_job *self, tb_error *err)
@@ -172,7 +174,9 @@ bool tb_source_run(tb_call *call, tb_source_work *work, const void *context, tb_
 
 bool tb_source_connect(tb_source *source, tb_error *err)
 {
-    return source->verified || tb_source_run(&(tb_call){.source = source}, NULL, NULL, err);
+    if (source->verified)
+        return true;
+    return tb_source_run(&(tb_call){.source = source}, NULL, NULL, err);
 }
 
 bool tb_source_ping_connection(tb_source *source, void *connection, tb_stop *stop, tb_error *err)

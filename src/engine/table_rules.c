@@ -66,7 +66,9 @@ static bool read_rule_sql(const tb_entry_reader *reader, tb_str text, tb_rule_sq
         else if (tb_token_is_symbol(token, ')') && depth-- == 0)
             break;
     }
-    return depth == 0 || tb_fail(err, TB_ERR_CONFIG, "a parenthesis lacks its partner");
+    if (depth != 0)
+        return tb_fail(err, TB_ERR_CONFIG, "a parenthesis lacks its partner");
+    return true;
 }
 
 static bool same_part(tb_str a, tb_str b, const tb_sql_syntax *syntax)
@@ -89,8 +91,9 @@ static bool read_filter(const tb_entry_reader *reader, const tb_pair *pair, tb_r
         return tb_fail(err, TB_ERR_CONFIG, "it is not table, schema.table or schema.*");
     if (!pair->value.len)
         return tb_fail(err, TB_ERR_CONFIG, "it needs a condition, or true for a table that all share");
-    return tb_str_is_nocase(tb_str_trim(pair->value), "true") ||
-           read_rule_sql(reader, pair->value, &filter->condition, err);
+    if (tb_str_is_nocase(tb_str_trim(pair->value), "true"))
+        return true;
+    return read_rule_sql(reader, pair->value, &filter->condition, err);
 }
 
 bool tb_add_row_filters(tb_table_rules *rules, const tb_entry_reader *reader, tb_pairs pairs, tb_error *err)

@@ -23,8 +23,9 @@ static tb_table_identity identify(const tb_warehouse_connection *connection, tb_
 
 static bool ask(tb_sql_call *sql, const tb_query *query, tb_kept_rows *rows, tb_error *err)
 {
-    return tb_warehouse_ask(warehouse_of(sql), sql->connection, sql->call, &(tb_run){.query = query}, rows, err) ||
-           tb_wrap(err, "unable to read the catalogue");
+    if (!tb_warehouse_ask(warehouse_of(sql), sql->connection, sql->call, &(tb_run){.query = query}, rows, err))
+        return tb_wrap(err, "unable to read the catalogue");
+    return true;
 }
 
 static bool learn_functions(tb_sql_call *sql, tb_sql_grammar *grammar, tb_error *err)
@@ -99,8 +100,9 @@ static bool look_up(tb_sql_call *sql, const char *question, tb_sql_name name, tb
     tb_query query = {.sql = tb_buf_str(&text), .params = {params, TB_COUNT(params), 0}, .values = values};
     if (!ask(sql, &query, rows, err))
         return false;
-    return !rows->cells.count || rows->column_count > PLAIN_CELL ||
-           tb_fail(err, TB_ERR_TOOL, "the catalogue's answer lacks columns");
+    if (rows->cells.count && rows->column_count <= PLAIN_CELL)
+        return tb_fail(err, TB_ERR_TOOL, "the catalogue's answer lacks columns");
+    return true;
 }
 
 static tb_sql_name name_in_row(tb_arena *arena, tb_str catalog, const tb_str *row)

@@ -47,7 +47,9 @@ bool tb_budget_reserve(tb_call *call, int64_t estimate, tb_charge *reservation, 
     };
     if (!charge(call->caller_rules->state, reservation, err))
         return false;
-    return !reservation->exceeded || refuse(reservation, err);
+    if (reservation->exceeded)
+        return refuse(reservation, err);
+    return true;
 }
 
 void tb_budget_correct(tb_call *call, const tb_charge *reservation, int64_t billed)

@@ -91,9 +91,10 @@ static bool sign(const tb_consents *consents, const tb_invocation *invocation, t
     describe_caller(&text, invocation);
     if (!tb_library_load(TB_LIBRARY_CRYPTO, err))
         return false;
-    return HMAC(EVP_sha256(), consents->key.data, (int)consents->key.len, (const unsigned char *)text.data, text.len,
-                state->signature, NULL) ||
-           tb_fail(err, TB_ERR_INTERNAL, "unable to sign the request state");
+    if (!HMAC(EVP_sha256(), consents->key.data, (int)consents->key.len, (const unsigned char *)text.data, text.len,
+              state->signature, NULL))
+        return tb_fail(err, TB_ERR_INTERNAL, "unable to sign the request state");
+    return true;
 }
 
 bool tb_consent_issue(tb_consents *consents, const tb_invocation *invocation, int64_t now, tb_str *state, tb_error *err)

@@ -93,9 +93,10 @@ static bool parse(tb_exchange *exchange, const tb_value **message)
 static bool check_member(tb_exchange *exchange, const tb_value *object, const char *key, tb_type type)
 {
     const tb_value *member = tb_get(object, key);
-    return tb_is_missing(member) || member->type == type ||
-           REFUSE(exchange, 200, TB_RPC_INVALID_REQUEST, "\"%s\" must be %s, not %s", key,
-                  type == TB_STRING ? "a string" : "an object", tb_value_noun(member));
+    if (!tb_is_missing(member) && member->type != type)
+        return REFUSE(exchange, 200, TB_RPC_INVALID_REQUEST, "\"%s\" must be %s, not %s", key,
+                      type == TB_STRING ? "a string" : "an object", tb_value_noun(member));
+    return true;
 }
 
 static bool read_envelope(tb_exchange *exchange, const tb_value *message)
@@ -157,7 +158,9 @@ static bool find_group_and_version(tb_exchange *exchange)
         return REFUSE(exchange, 200, TB_RPC_INVALID_REQUEST, "toolset or group \"%s\" does not exist",
                       tb_shown(exchange, group));
     exchange->version = tb_mcp_version_named(requested);
-    return exchange->version || refuse_version(exchange, requested);
+    if (!exchange->version)
+        return refuse_version(exchange, requested);
+    return true;
 }
 
 static bool check_version_agrees(tb_exchange *exchange)
@@ -210,8 +213,9 @@ static bool check_headers(tb_exchange *exchange)
 {
     if (!tb_str_equal(header(exchange, "Mcp-Method"), exchange->record.method))
         return REFUSE(exchange, 400, TB_RPC_HEADER_MISMATCH, "the Mcp-Method header is missing or unlike the body");
-    return name_header_matches(exchange) ||
-           REFUSE(exchange, 400, TB_RPC_HEADER_MISMATCH, "the Mcp-Name header is missing or unlike the body");
+    if (!name_header_matches(exchange))
+        return REFUSE(exchange, 400, TB_RPC_HEADER_MISMATCH, "the Mcp-Name header is missing or unlike the body");
+    return true;
 }
 
 static bool read_modern_meta(tb_exchange *exchange)

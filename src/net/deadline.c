@@ -18,7 +18,9 @@ bool tb_deadline_passed(tb_deadline deadline)
 
 bool tb_check_running(tb_deadline deadline, tb_error *err)
 {
-    return !tb_stopped(deadline.stop) || tb_fail(err, TB_ERR_CANCELLED, "the call was cancelled");
+    if (tb_stopped(deadline.stop))
+        return tb_fail(err, TB_ERR_CANCELLED, "the call was cancelled");
+    return true;
 }
 
 bool tb_poll_until(struct pollfd *sockets, size_t count, tb_deadline deadline, tb_error *err)

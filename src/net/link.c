@@ -25,7 +25,9 @@ static bool reach(int fd, const tb_address *address, tb_deadline deadline, tb_er
             return false;
         cause = tb_socket_connect_result(fd);
     }
-    return !cause || tb_fail(err, TB_ERR_TOOL, "%s", tb_errno_text(cause));
+    if (cause)
+        return tb_fail(err, TB_ERR_TOOL, "%s", tb_errno_text(cause));
+    return true;
 }
 
 static void tune_tcp(int fd, const tb_keepalive *keepalive)

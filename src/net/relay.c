@@ -129,7 +129,9 @@ static bool start_carrying(tb_relay *relay, tb_error *err)
         return tb_wrap(err, "unable to relay the connection");
     tb_socket_set_option(relay->local, IPPROTO_TCP, TCP_NODELAY, 1);
     relay->is_running = tb_thread_start(carry, relay);
-    return relay->is_running || tb_fail(err, TB_ERR_TOOL, "unable to start a thread");
+    if (!relay->is_running)
+        return tb_fail(err, TB_ERR_TOOL, "unable to start a thread");
+    return true;
 }
 
 bool tb_relay_admit(tb_relay *relay, int client, tb_deadline deadline, tb_error *err)

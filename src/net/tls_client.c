@@ -60,7 +60,9 @@ static bool configure(SSL_CTX *settings, const tb_link_tls *tls, tb_error *err)
         return false;
     if (!tls->skip_certificate_check && !load_trust(settings, tls, err))
         return false;
-    return !tls->configure || tls->configure(settings, tls->context, err);
+    if (!tls->configure)
+        return true;
+    return tls->configure(settings, tls->context, err);
 }
 
 struct ssl_st *tb_tls_client_new(const tb_link_tls *tls, const char *host, tb_error *err)

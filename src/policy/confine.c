@@ -304,5 +304,7 @@ bool tb_confine_query(tb_sql_call *sql, const tb_statement *statement, tb_query 
         return false;
     sql->is_rewritten = limited->count > 0;
     /* There a rule that names a column which its table lacks would not fail, but take one of the model's. */
-    return (!nests && !has_open_rule) || check_rules_fit(sql, *limited, err);
+    if (!nests && !has_open_rule)
+        return true;
+    return check_rules_fit(sql, *limited, err);
 }

@@ -15,7 +15,9 @@ static bool judge_countable(const tb_policy *policy, const tb_statement *stateme
         return tb_refuse_uncounted(policy, statement->what, err);
     if (statement->obstacle)
         return tb_refuse_uncounted(policy, tb_format(err->arena, "a write with %s", statement->obstacle).data, err);
-    return !statement->uncounted || tb_refuse_uncounted(policy, statement->uncounted, err);
+    if (statement->uncounted)
+        return tb_refuse_uncounted(policy, statement->uncounted, err);
+    return true;
 }
 
 static bool refuse_forbidden(const tb_policy *policy, const tb_statement *statement, tb_error *err)
@@ -31,8 +33,9 @@ static bool judge_under_table_rules(const tb_policy *policy, const tb_statement 
 {
     if (statement->explains)
         return tb_refuse_statement(policy, "EXPLAIN, whose plan counts rows that this tool does not show,", err);
-    return statement->plannable.data ||
-           tb_refuse_description(policy, "a statement that describes the database (SHOW, DESCRIBE, PRAGMA)", err);
+    if (!statement->plannable.data)
+        return tb_refuse_description(policy, "a statement that describes the database (SHOW, DESCRIBE, PRAGMA)", err);
+    return true;
 }
 
 bool tb_judge_reach(const tb_policy *policy, const tb_statement *statement, tb_error *err)
@@ -43,7 +46,9 @@ bool tb_judge_reach(const tb_policy *policy, const tb_statement *statement, tb_e
         return tb_refuse_beyond_datasets(policy, statement->reaches_others, err);
     if (policy->allowed_tables.given)
         return refuse_under(policy, statement->reaches_others, "allowedTables", err);
-    return !tb_has_table_rules(&policy->rules) || tb_refuse_statement(policy, statement->reaches_others, err);
+    if (tb_has_table_rules(&policy->rules))
+        return tb_refuse_statement(policy, statement->reaches_others, err);
+    return true;
 }
 
 bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_error *err)
@@ -61,14 +66,18 @@ bool tb_judge_kind(const tb_policy *policy, const tb_statement *statement, tb_er
         return refuse_under(policy, what, "sessionParameters", err); /* row security holds back no DDL or TRUNCATE */
     if (!tb_judge_reach(policy, statement, err))
         return false;
-    return !tb_has_table_rules(&policy->rules) || judge_under_table_rules(policy, statement, err);
+    if (!tb_has_table_rules(&policy->rules))
+        return true;
+    return judge_under_table_rules(policy, statement, err);
 }
 
 bool tb_judge_fixed(const tb_policy *policy, const tb_statement *statement, tb_error *err)
 {
     if (!tb_policy_is_read_only(policy))
         return judge_countable(policy, statement, err);
-    return statement->kind == TB_STATEMENT_READ || statement->may_only_read || tb_refuse_write(statement->what, err);
+    if (statement->kind != TB_STATEMENT_READ && !statement->may_only_read)
+        return tb_refuse_write(statement->what, err);
+    return true;
 }
 
 bool tb_lists_table(const tb_allow_list *list, const tb_table_identity *table)
@@ -93,7 +102,9 @@ static bool is_in_datasets(const tb_policy *policy, const tb_table_identity *ide
 
 bool tb_judge_dataset(const tb_policy *policy, const tb_table_identity *identity, tb_error *err)
 {
-    return is_in_datasets(policy, identity) || tb_refuse_dataset(policy, identity->name.schema, err);
+    if (!is_in_datasets(policy, identity))
+        return tb_refuse_dataset(policy, identity->name.schema, err);
+    return true;
 }
 
 static bool differs_only_in_case(tb_sql_name entry, const tb_table_identity *identity)

@@ -33,7 +33,9 @@ typedef struct {
 static bool is_within_limit(const attempt *self)
 {
     int64_t changed = self->call->result.rows_affected;
-    return changed <= self->policy->max_rows_affected || tb_refuse_rows_affected(self->policy, changed, self->err);
+    if (changed > self->policy->max_rows_affected)
+        return tb_refuse_rows_affected(self->policy, changed, self->err);
+    return true;
 }
 
 static bool run_in(attempt *self, tb_transaction transaction, bool commits)
@@ -217,7 +219,9 @@ static bool check_cost(attempt *self)
     if (!self->verbs->estimate(self->sql, &self->query, self->plannable, &estimate, self->err))
         return false;
     bool is_within = estimate.cost >= 0 && estimate.cost <= self->policy->max_plan_cost;
-    return is_within || tb_refuse_cost(self->policy, estimate.cost, self->err);
+    if (!is_within)
+        return tb_refuse_cost(self->policy, estimate.cost, self->err);
+    return true;
 }
 
 /* A plan would show the filters, and count the rows of all tenants. */

@@ -47,8 +47,9 @@ bool tb_judge_rewritten(tb_sql_call *sql, const tb_query *rewritten, tb_error *e
     tb_str before, after;
     if (!list_unchanged(sql, rewritten, false, &before, err) || !list_unchanged(sql, rewritten, true, &after, err))
         return false;
-    return tb_str_equal(before, after) ||
-           tb_refuse_statement(sql->call->policy, "a statement whose names cannot be resolved for certain", err);
+    if (!tb_str_equal(before, after))
+        return tb_refuse_statement(sql->call->policy, "a statement whose names cannot be resolved for certain", err);
+    return true;
 }
 
 bool tb_judge_reported_effect(const tb_policy *policy, const tb_statement *reported, tb_error *err)
@@ -57,14 +58,18 @@ bool tb_judge_reported_effect(const tb_policy *policy, const tb_statement *repor
         return true;
     if (policy->write_mode == TB_WRITES_BLOCKED)
         return tb_refuse_write(NULL, err);
-    return !reported->lasting || tb_refuse_lasting(reported->lasting, err);
+    if (reported->lasting)
+        return tb_refuse_lasting(reported->lasting, err);
+    return true;
 }
 
 bool tb_judge_bytes(const tb_policy *policy, const tb_estimate *estimate, tb_error *err)
 {
     int64_t cap = policy->max_bytes_billed;
     bool is_within = !cap || estimate->bytes <= (double)cap || estimate->bytes_are_rough;
-    return is_within || tb_refuse_bytes(policy, estimate->bytes, err);
+    if (!is_within)
+        return tb_refuse_bytes(policy, estimate->bytes, err);
+    return true;
 }
 
 static bool read_text(judgement *self)

@@ -49,7 +49,9 @@ static bool find(verifier *self, const char *field, const char *entry, tb_table_
 {
     if (!self->verbs->find(&self->sql, search, self->err))
         return tb_wrap(self->err, "\"%s\" lists \"%s\"", field, entry);
-    return search->exists || fail_missing(self, field, entry);
+    if (!search->exists)
+        return fail_missing(self, field, entry);
+    return true;
 }
 
 /* A tool's are among its source's, if that has any. */
@@ -121,9 +123,10 @@ static bool verify_schema_filter(verifier *self, const tb_row_filter *filter, tb
 
 static bool try_filter(verifier *self, const tb_row_filter *filter, const tb_table_access *access)
 {
-    return try_access(self, access) ||
-           tb_wrap(self->err, "\"rowFilters\" has \"%s\", whose condition or masks the database rejects",
-                   filter->entry);
+    if (!try_access(self, access))
+        return tb_wrap(self->err, "\"rowFilters\" has \"%s\", whose condition or masks the database rejects",
+                       filter->entry);
+    return true;
 }
 
 /* Some of the tables that a prefix reaches may have entries of their own, so they cannot be tried as one. */
@@ -254,7 +257,9 @@ static bool verify_column_rule(verifier *self, const tb_column_rule *rule)
             return tb_wrap(self->err, "\"%s\" has \"%s\", but the database rejects that table's masks", rule->field,
                            rule->entry);
     }
-    return exists || fail_missing(self, rule->field, rule->entry);
+    if (!exists)
+        return fail_missing(self, rule->field, rule->entry);
+    return true;
 }
 
 static bool verify_table_rules(verifier *self)
@@ -274,8 +279,10 @@ static bool verify_table_rules(verifier *self)
 static bool verify_plan_cost(verifier *self)
 {
     bool lacks = self->policy->max_plan_cost > 0 && self->verbs->lacks_costs && self->verbs->lacks_costs(&self->sql);
-    return !lacks || tb_fail(self->err, TB_ERR_CONFIG,
-                             "this server cannot enforce \"maxPlanCost\", since its plans have no cost");
+    if (lacks)
+        return tb_fail(self->err, TB_ERR_CONFIG,
+                       "this server cannot enforce \"maxPlanCost\", since its plans have no cost");
+    return true;
 }
 
 /* A server may refuse the question, but it has to answer. */

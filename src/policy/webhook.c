@@ -106,7 +106,9 @@ static bool judge_answer(tb_arena *arena, const tb_call *call, const tb_fetched 
     const tb_value *decision = decision_in(answer);
     if (!tb_is(decision, TB_BOOL))
         return fail_unanswered(call, "its answer is neither {\"approved\": true} nor {\"approved\": false}", err);
-    return decision->boolean || fail_declined(call, answer, err);
+    if (!decision->boolean)
+        return fail_declined(call, answer, err);
+    return true;
 }
 
 /* It is sent once and follows no redirect: a person should get one question, from the service that was configured. */

@@ -103,7 +103,9 @@ bool tb_exporter_start(tb_collectors collectors, tb_metric *const *metrics, tb_e
     exporter.metric_interval = tb_telemetry_interval("OTEL_METRIC_EXPORT_INTERVAL", METRIC_INTERVAL);
     exporter.queue = tb_buf_new(&exporter.queue_arena, TB_NO_LIMIT);
     exporter.state = RUNNING;
-    return tb_thread_start(export_until_end, NULL) || tb_fail(err, TB_ERR_INTERNAL, "unable to start a thread");
+    if (!tb_thread_start(export_until_end, NULL))
+        return tb_fail(err, TB_ERR_INTERNAL, "unable to start a thread");
+    return true;
 }
 
 void tb_exporter_end(void)

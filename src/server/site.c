@@ -33,8 +33,9 @@ static void abort_visits(tb_front *front)
 static bool read_challenge_file(tb_site *site, tb_arena *arena, tb_error *err)
 {
     const char *path = site->server->options->openai_apps_challenge_file;
-    return !path || tb_read_file(arena, path, MAX_CHALLENGE_SIZE, &site->challenge_file, err) ||
-           tb_wrap(err, "--openai-apps-challenge-file");
+    if (path && !tb_read_file(arena, path, MAX_CHALLENGE_SIZE, &site->challenge_file, err))
+        return tb_wrap(err, "--openai-apps-challenge-file");
+    return true;
 }
 
 /* The costliest request fits: its text, the texts in its tree, and a million values. That is 128 MiB by default. */

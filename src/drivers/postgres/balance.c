@@ -25,7 +25,9 @@ static bool list_servers(tb_pg_connection *seed, tb_names *servers, tb_error *er
                        tb_format(&seed->arena, "%u", atomic_fetch_add(&config->connections_made, 1))};
     if (!tb_pg_ask(&seed->session, servers_in_order, values, TB_COUNT(values), &seed->arena, servers, err))
         return tb_wrap(err, "unable to list the servers for \"loadBalance\"");
-    return servers->count || tb_fail(err, TB_ERR_TOOL, "unable to connect: no server matches \"topologyKeys\"");
+    if (!servers->count)
+        return tb_fail(err, TB_ERR_TOOL, "unable to connect: no server matches \"topologyKeys\"");
+    return true;
 }
 
 void *tb_yugabytedb_connect(tb_source *source, const tb_stop *stop, tb_error *err)

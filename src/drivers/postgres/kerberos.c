@@ -139,7 +139,9 @@ bool tb_pg_kerberos_step(tb_pg_kerberos *self, tb_str token, tb_str *reply, tb_e
                                           self->context ? &input : NULL, NULL, &output, NULL, NULL);
     *reply = take_buffer(self->arena, &output);
     self->is_complete = major == GSS_COMPLETE;
-    return self->is_complete || major == GSS_CONTINUE_NEEDED || fail_with_status(major, minor, err);
+    if (!self->is_complete && major != GSS_CONTINUE_NEEDED)
+        return fail_with_status(major, minor, err);
+    return true;
 }
 
 bool tb_pg_kerberos_is_complete(const tb_pg_kerberos *self)

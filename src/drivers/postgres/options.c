@@ -121,7 +121,9 @@ static bool check_demands(const tb_pg_options *options, tb_pg_demand gss_encrypt
         problem = "\"sslnegotiation\" is direct, which needs the \"sslmode\" require, verify-ca or verify-full";
     else if (options->max_tls_version && options->max_tls_version < options->min_tls_version)
         problem = "\"ssl_max_protocol_version\" is below \"ssl_min_protocol_version\", which is TLSv1.2 by default";
-    return !problem || tb_fail(err, TB_ERR_CONFIG, "%s", problem);
+    if (problem)
+        return tb_fail(err, TB_ERR_CONFIG, "%s", problem);
+    return true;
 }
 
 static void fill_defaults(tb_arena *arena, tb_pg_option_texts *texts)

@@ -304,7 +304,9 @@ static bool drop_refused_rows(exchange *self, tb_error *err)
 /* A timeout or a cancel that comes in time is never a write. */
 static bool is_still_wanted(const exchange *self, tb_error *err)
 {
-    return self->ending != NOT_ENDED || !tb_stopped(self->run->sql_call->call->stop) || tb_fail_stopped(err);
+    if (self->ending == NOT_ENDED && tb_stopped(self->run->sql_call->call->stop))
+        return tb_fail_stopped(err);
+    return true;
 }
 
 /* Errors that are deferred to the commit arrive here. */
@@ -424,7 +426,9 @@ static bool await_columns(tb_pg_session *session, tb_arena *arena, tb_names *col
         TB_PUSH(arena, columns, tb_str_copy(arena, tb_pg_take_text(&message)).data);
         tb_pg_take(&message, BYTES_AFTER_NAME);
     }
-    return !message.malformed || tb_pg_fail_malformed(session, err);
+    if (message.malformed)
+        return tb_pg_fail_malformed(session, err);
+    return true;
 }
 
 bool tb_pg_run_describe(tb_pg_run *run, tb_names *columns, tb_error *err)

@@ -264,7 +264,9 @@ bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err)
         session->in_transaction = tb_pg_take_int(message, 1) != 'I';
         return true;
     default:
-        return (message->type && strchr("23AcCdDHInNstT", message->type)) || tb_pg_fail_malformed(session, err);
+        if (message->type && strchr("23AcCdDHInNstT", message->type))
+            return true;
+        return tb_pg_fail_malformed(session, err);
     }
 }
 

@@ -62,7 +62,9 @@ static bool admit_password(tb_pg_sign_in *self, tb_pg_auth_method method, tb_err
         credentials->password = tb_pg_stored_password(self->arena, self->options, self->host, credentials->user);
     if (!credentials->password || !*credentials->password)
         return tb_fail(err, TB_ERR_TOOL, "the server asks for a password, and no password was supplied");
-    return method == TB_PG_AUTH_PASSWORD || tb_library_load(TB_LIBRARY_CRYPTO, err);
+    if (method == TB_PG_AUTH_PASSWORD)
+        return true;
+    return tb_library_load(TB_LIBRARY_CRYPTO, err);
 }
 
 static bool send_password(tb_pg_sign_in *self, tb_error *err)
@@ -112,8 +114,10 @@ static bool choose_binding(tb_pg_sign_in *self, tb_names offered, tb_error *err)
         return tb_fail(err, TB_ERR_TOOL, "the server offers channel binding without TLS, so something is in between");
     if (is_offered && demand != TB_PG_NEVER) {
         self->scram.binding = tb_pg_certificate_hash(self->arena, self->wire->link);
-        return self->scram.binding.data ||
-               tb_fail(err, TB_ERR_TOOL, "the server's certificate allows no channel binding; see \"channel_binding\"");
+        if (!self->scram.binding.data)
+            return tb_fail(err, TB_ERR_TOOL,
+                           "the server's certificate allows no channel binding; see \"channel_binding\"");
+        return true;
     }
     if (demand == TB_PG_ALWAYS)
         return tb_fail(err, TB_ERR_TOOL, "\"channel_binding\" is require, but %s",

@@ -43,8 +43,10 @@ static bool find_identity(tb_arena *arena, const tb_pg_options *options, tb_link
         return true;
     tls->identity_password = texts->sslpassword;
     tls->key_path = find_file(arena, texts->sslkey, "postgresql.key");
-    return tls->key_path || tb_fail(err, TB_ERR_TOOL, "there is a client certificate, but no key file \"%s\"",
-                                    texts->sslkey ? texts->sslkey : "~/.postgresql/postgresql.key");
+    if (!tls->key_path)
+        return tb_fail(err, TB_ERR_TOOL, "there is a client certificate, but no key file \"%s\"",
+                       texts->sslkey ? texts->sslkey : "~/.postgresql/postgresql.key");
+    return true;
 }
 
 static bool names_an_address(X509 *certificate)

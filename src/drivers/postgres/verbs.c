@@ -154,7 +154,9 @@ static bool run_explain(tb_sql_call *sql, const tb_query *query, tb_str plannabl
     tb_pg_run run = plan_run(sql, query, "EXPLAIN (FORMAT JSON) ", plannable, true);
     run.cells = cells;
     bool started = tb_pg_run_start(&run, err);
-    return tb_pg_run_finish(&run, started, err) || note_failure(sql, run.facts_changed);
+    if (!tb_pg_run_finish(&run, started, err))
+        return note_failure(sql, run.facts_changed);
+    return true;
 }
 
 static bool explain(tb_sql_call *sql, const tb_query *query, tb_str plannable, tb_error *err)
@@ -189,7 +191,9 @@ static bool estimate(tb_sql_call *sql, const tb_query *query, tb_str plannable, 
 static bool describe(tb_sql_call *sql, const tb_query *query, tb_names *columns, tb_error *err)
 {
     tb_pg_run run = plan_run(sql, query, "", query->sql, true);
-    return tb_pg_run_describe(&run, columns, err) || note_failure(sql, run.facts_changed);
+    if (!tb_pg_run_describe(&run, columns, err))
+        return note_failure(sql, run.facts_changed);
+    return true;
 }
 
 static bool begin(tb_sql_call *sql, tb_transaction transaction, tb_error *err)
@@ -222,7 +226,9 @@ static bool start(tb_sql_call *sql, const tb_query *query, tb_error *err)
     run->writes = sql->statement && sql->statement->kind != TB_STATEMENT_READ;
     run->must_wait = state->transaction == TB_REVERSIBLE && !run->read_only;
     state->is_running = tb_pg_run_start(run, err);
-    return state->is_running || tb_pg_run_finish(run, false, err);
+    if (state->is_running)
+        return true;
+    return tb_pg_run_finish(run, false, err);
 }
 
 static bool start_again(tb_sql_call *sql, const tb_query *query, tb_error *err)
