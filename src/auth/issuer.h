@@ -20,7 +20,8 @@ typedef struct tb_issuer {
     bool wants_credentials_in_form; /* it takes no HTTP basic authentication there */
     tb_http_pool *http;
 
-    /* The checks that wait for this issuer's answer. */
+    /* The checks that wait for this issuer's answer, and the threads that serve them. `lock` guards the members after
+     * it. A check waits only while there is a worker, and a worker ends only when it finds no check waiting. */
     pthread_mutex_t lock;
     struct tb_auth_check *first_waiting, *last_waiting;
     size_t waiting, workers;

@@ -13,6 +13,9 @@ enum { FETCH_BURST = 3, MAX_REDIRECTS = 5 };
 enum { MAX_AGE_S = 3600 };
 #define OUTAGE_GRACE (24 * 3600 * TB_SECOND) /* how long old keys serve while the issuer does not answer */
 
+/* Shared by the event loop, which only tries the keys, and by the threads that may wait for a fetch. `lock` guards the
+ * members after it, and is never held during I/O. A thread that needs both locks takes `fetch_lock` first. `keys` is
+ * NULL until a fetch succeeds, and a failed fetch leaves the old ones. */
 struct tb_key_source {
     const char *service, *url;
     tb_http_pool *http;

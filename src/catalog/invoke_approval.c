@@ -14,7 +14,7 @@ struct tb_approval {
     tb_job job;
     tb_webhook_message message;
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* guards `cancelled`, and is held while the write is set up; the header says why */
     bool cancelled;
 };
 

@@ -29,8 +29,8 @@ static bool has_unset_variable(const tb_node *node)
 static tb_str account_of(tb_arena *arena, const tb_node *fields)
 {
     tb_buf account = tb_buf_new(arena, TB_NO_LIMIT);
-    const char *const *keys = TB_WORDS("host", "port", "address", "cluster", "instance", "user", "username");
-    for (const char *const *key = keys; *key; key++) {
+    const char *const *account_keys = TB_WORDS("host", "port", "address", "cluster", "instance", "user", "username");
+    for (const char *const *key = account_keys; *key; key++) {
         const tb_node *value = tb_node_get(fields, *key);
         if (value)
             tb_buf_add(&account, tb_node_fingerprint(arena, value));

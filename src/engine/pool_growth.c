@@ -14,6 +14,7 @@
 #define FULL_SERVER_WAIT (3 * TB_SECOND)
 #define CROWDED_TIME (60 * TB_SECOND)
 
+/* Lets a pool that the server refuses ask the others for a connection. The lock is taken before any pool's. */
 static pthread_mutex_t all_pools_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, tb_pool) all_pools;
 

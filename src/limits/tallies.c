@@ -19,6 +19,7 @@ typedef struct {
     size_t count;
 } window_table;
 
+/* The counts belong to the process, and outlive any catalog. `lock` guards the tables and their windows. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static window_table tables[TB_MEASURE_COUNT];
 

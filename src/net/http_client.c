@@ -163,7 +163,8 @@ static void set_method(CURL *easy, const tb_fetch *request)
         return;
     }
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, method);
-    if (request->body.len || tb_words_index(TB_WORDS("POST", "PUT", "PATCH"), tb_str_of(method)) >= 0) {
+    const char *const *methods_with_body = TB_WORDS("POST", "PUT", "PATCH");
+    if (request->body.len || tb_words_index(methods_with_body, tb_str_of(method)) >= 0) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.len ? request->body.data : "");
     }
@@ -353,7 +354,8 @@ static void redirect(tb_arena *arena, tb_fetch *request, int status, const char 
     }
     if (!tb_str_equal_nocase(origin_of(arena, request->url), origin_of(arena, url))) {
         request->bearer = request->user = NULL;
-        drop_headers(arena, request, TB_WORDS("authorization", "proxy-authorization", "cookie", "host"));
+        const char *const *bound_to_origin = TB_WORDS("authorization", "proxy-authorization", "cookie", "host");
+        drop_headers(arena, request, bound_to_origin);
     }
     request->url = url;
 }

@@ -4,6 +4,7 @@
 
 enum { MAX_IDLE_CLIENTS = 16 };
 
+/* A client is either in `idle`, which `lock` guards, or leased to one thread. No request is made under the lock. */
 struct tb_http_pool {
     pthread_mutex_t lock;
     tb_http_client *idle[MAX_IDLE_CLIENTS];

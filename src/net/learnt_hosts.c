@@ -5,8 +5,8 @@
 enum { MAX_HOSTS = 64 };
 
 struct tb_learnt_hosts {
-    pthread_mutex_t lock;
-    tb_arena arena; /* holds `hosts`, and is released with each new list */
+    pthread_mutex_t lock; /* guards the rest, which all workers of a source share */
+    tb_arena arena;       /* holds `hosts`, and is released with each new list */
     tb_hosts hosts;
 };
 

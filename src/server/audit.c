@@ -13,6 +13,10 @@
 #define PIPE_WAIT_TIME (100 * TB_MILLISECOND)
 #define FINISH_TIME TB_SECOND
 
+/* Any thread that finishes a call writes here. `path`, `all_arguments` and `queue` are set before `is_open`, and then
+ * stay as they are. `lock` guards `fd` and `lost_in_a_row`, and is held for a whole line, so that lines do not mix and
+ * a reopening comes between two of them. `is_open` is read without the lock only to skip the work of making a line;
+ * it is cleared under the lock, so a writer looks again there. */
 static struct {
     atomic_bool is_open;
     _Atomic uint64_t lost;

@@ -8,6 +8,16 @@
 #define LAST_EXPORT_TIME (2 * TB_SECOND)
 enum { BATCH_BYTES = 256 << 10, QUEUE_BYTES = 2 << 20 };
 
+/* Any thread adds spans, and the exporter's own thread sends them.
+ *
+ *   IDLE --> RUNNING --> ENDING --> IDLE
+ *
+ *   RUNNING  Spans are queued. In the other states they are dropped.
+ *   ENDING   tb_exporter_end waits while the thread sends what is left. The thread sets IDLE as it ends.
+ *
+ * The members before `lock` are set before the thread starts; of them only `stop`, which is atomic, changes later.
+ * `lock` guards the members after it. The thread takes the whole queue under the lock and sends it outside, so a slow
+ * collector holds up no call. `changed` tells of a full batch or a new state. */
 static struct {
     tb_collectors collectors;
     tb_metric *const *metrics;

@@ -13,6 +13,7 @@ typedef struct {
     /* Under `turn`: the last job, if it was cancelled and has not been seen to end. Its id is a UUID. */
     char unfinished_job[40], unfinished_location[64];
 
+    /* Guards the rest. It is held while a session is opened, so that workers who find none open only one. */
     pthread_mutex_t lock;
     tb_arena arena;
     bq_session current;

@@ -138,9 +138,9 @@ bool tb_cockroachdb_prepare(tb_source *source, tb_error *err)
 /* Upstream's driver reads these itself; they are no settings of the server. */
 static bool is_driver_option(const char *key)
 {
-    return tb_str_starts(tb_str_of(key), "pool_") ||
-           tb_words_index(TB_WORDS("default_query_exec_mode", "statement_cache_capacity", "description_cache_capacity"),
-                          tb_str_of(key)) >= 0;
+    const char *const *statement_options =
+        TB_WORDS("default_query_exec_mode", "statement_cache_capacity", "description_cache_capacity");
+    return tb_str_starts(tb_str_of(key), "pool_") || tb_words_index(statement_options, tb_str_of(key)) >= 0;
 }
 
 bool tb_pg_options_for(tb_arena *arena, const tb_pg_config *config, const char *host, const char *port,

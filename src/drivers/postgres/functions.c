@@ -60,11 +60,13 @@ static bool is_revealing(const char *name)
 static bool describes_tables(const char *name)
 {
     tb_str text = tb_str_of(name);
-    if (is_any(TB_WORDS("pg_typeof", "pg_size_pretty", "pg_size_bytes", "pg_column_size", "pg_collation_for"), name) ||
-        tb_str_starts(text, "pg_sleep"))
+    const char *const *about_values =
+        TB_WORDS("pg_typeof", "pg_size_pretty", "pg_size_bytes", "pg_column_size", "pg_collation_for");
+    const char *const *type_inputs = TB_WORDS("record_in", "array_in", "domain_in");
+    if (is_any(about_values, name) || tb_str_starts(text, "pg_sleep"))
         return false;
     return tb_str_starts(text, "pg_") || tb_str_starts(text, "txid_") || tb_str_ends(text, "_privilege") ||
-           tb_str_ends(text, "_description") || is_any(TB_WORDS("record_in", "array_in", "domain_in"), name);
+           tb_str_ends(text, "_description") || is_any(type_inputs, name);
 }
 
 static bool is_safe_builtin(const reach *way, const tb_value *overloads)

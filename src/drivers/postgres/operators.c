@@ -4,8 +4,6 @@
 
 #include "drivers/postgres/run.h"
 
-enum { NOTICE = 'N', PARSED = '1' };
-
 /* Each whole number in the notice counts, which errs towards a use. */
 static void note_numbers(tb_arena *arena, tb_str text, tb_map *wanted, tb_map *found)
 {
@@ -31,9 +29,9 @@ static bool find_operators(tb_sql_call *sql, tb_str text, tb_map *wanted, tb_map
     tb_pg_parse(session, text, false);
     tb_pg_sync(session);
     bool ok = tb_pg_skip_statements(session, opening + 1, err);
-    for (tb_pg_message message = {0}; ok && message.type != PARSED;) {
+    for (tb_pg_message message = {0}; ok && message.type != TB_PG_PARSED;) {
         ok = tb_pg_next(session, &message, err);
-        if (!ok || message.type != NOTICE)
+        if (!ok || message.type != TB_PG_NOTICE)
             continue;
         ok = tb_pg_receive_whole(&session->wire, &message, err);
         tb_str notice = {message.next, ok ? (size_t)(message.end - message.next) : 0};

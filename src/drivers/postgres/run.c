@@ -10,6 +10,9 @@
 #define CONNECTION_EXCEPTION "08" /* which is also how a pooler reports that it has lost the server */
 #define RESOLUTION_UNKNOWN "08007"
 #define COMPLETION_UNKNOWN "40003"
+#define FEATURE_NOT_SUPPORTED "0A"
+#define DATA_EXCEPTION "22"
+#define SYNTAX_OR_ACCESS_ERROR "42"
 
 enum { FIRST_BATCH = 16, LARGEST_BATCH = 4096 };
 
@@ -24,7 +27,22 @@ enum { DROPPED_BEFORE_CANCEL = 1 << 20, DROPPED_AFTER_CANCEL = 64 << 20 };
  *               the server whether it committed. If the connection is lost, nobody knows.
  *
  * A query goes the second way, though a function or a view may write. So the server is asked, behind the query,
- * whether it has written. */
+ * whether it has written.
+ *
+ * `ending` only moves forward:
+ *
+ *   NOT_ENDED --> COMMIT_SENT --> COMMIT_CONFIRMED
+ *       |
+ *       +-------> ROLLBACK_SENT   after a failure, and always for a read-only statement
+ *
+ * `changes` starts as a guess from the statement's text, and the server's answer replaces it if the server is asked.
+ * outcome_of() turns the two into what the caller is told about its write.
+ *
+ * plan() fills in the plan, which does not change afterwards. Every tb_pg_run_start is followed by tb_pg_run_finish,
+ * which reads all replies that are still due, so the session is then either ready for another call or broken.
+ *
+ * There is no lock: only the worker that has the connection uses this. A cancel comes from another thread, but over a
+ * connection of its own, and shows here as the call's `stop` and as an error from the server. */
 typedef struct tb_pg_exchange {
     tb_pg_run *run;
     tb_pg_session *session;
@@ -207,7 +225,8 @@ static bool queue_binding(exchange *self, tb_pg_prepared *statement, tb_error *e
 /* The errors that a change of the schema causes in a statement that was prepared before it. */
 static bool may_be_outdated(const tb_pg_session *session)
 {
-    return tb_pg_failed_with(session, "0A") || tb_pg_failed_with(session, "22") || tb_pg_failed_with(session, "42");
+    return tb_pg_failed_with(session, FEATURE_NOT_SUPPORTED) || tb_pg_failed_with(session, DATA_EXCEPTION) ||
+           tb_pg_failed_with(session, SYNTAX_OR_ACCESS_ERROR);
 }
 
 static bool start(exchange *self, tb_error *err)

@@ -65,7 +65,7 @@ static void put_name(tb_pg_session *session, const tb_pg_prepared *statement)
 static void queue_about_statement(tb_pg_session *session, char type, const tb_pg_prepared *statement)
 {
     tb_pg_begin(&session->wire, type);
-    tb_pg_put(&session->wire, TB_STR("S"));
+    tb_pg_put(&session->wire, TB_STR(TB_PG_ABOUT_STATEMENT));
     put_name(session, statement);
     tb_pg_end(&session->wire);
 }
@@ -73,7 +73,7 @@ static void queue_about_statement(tb_pg_session *session, char type, const tb_pg
 static void queue_about_portal(tb_pg_session *session, char type, const char *portal)
 {
     tb_pg_begin(&session->wire, type);
-    tb_pg_put(&session->wire, TB_STR("P"));
+    tb_pg_put(&session->wire, TB_STR(TB_PG_ABOUT_PORTAL));
     tb_pg_put_text(&session->wire, tb_str_of(portal));
     tb_pg_end(&session->wire);
 }
@@ -95,14 +95,15 @@ static tb_pg_prepared *take_slot(tb_pg_session *session, tb_str sql)
             oldest = &session->prepared[i];
     session->prepared_count = TB_MAX(session->prepared_count, (size_t)(oldest - session->prepared) + 1);
     if (oldest->name[0] && !is_name_taken_over(session, oldest))
-        queue_about_statement(session, 'C', oldest);
+        queue_about_statement(session, TB_PG_SEND_CLOSE, oldest);
     tb_pg_forget(oldest);
     *oldest = (tb_pg_prepared){.sql = tb_must(strndup(sql.data, sql.len)),
                                .sql_len = sql.len,
                                .last_use = ++session->uses,
                                .ordinal = session->parses_sent + 1};
     snprintf(oldest->name, sizeof oldest->name, "toolbox_%016llx", (unsigned long long)tb_stable_hash(sql));
-    queue_about_statement(session, 'C', oldest); /* the server may have it still; if not, that is no error */
+    /* The server may have it still; if not, that is no error. */
+    queue_about_statement(session, TB_PG_SEND_CLOSE, oldest);
     return oldest;
 }
 
@@ -116,7 +117,7 @@ tb_pg_prepared *tb_pg_parse(tb_pg_session *session, tb_str sql, bool keep)
         statement = take_slot(session, sql);
     }
     session->parses_sent++;
-    tb_pg_begin(&session->wire, 'P');
+    tb_pg_begin(&session->wire, TB_PG_SEND_PARSE);
     put_name(session, statement);
     tb_pg_put_text(&session->wire, sql);
     tb_pg_put_int(&session->wire, 0, 2); /* the server infers the types */
@@ -126,24 +127,24 @@ tb_pg_prepared *tb_pg_parse(tb_pg_session *session, tb_str sql, bool keep)
 
 void tb_pg_describe_statement(tb_pg_session *session, const tb_pg_prepared *statement)
 {
-    queue_about_statement(session, 'D', statement);
+    queue_about_statement(session, TB_PG_SEND_DESCRIBE, statement);
 }
 
 void tb_pg_describe_portal(tb_pg_session *session, const char *portal)
 {
-    queue_about_portal(session, 'D', portal);
+    queue_about_portal(session, TB_PG_SEND_DESCRIBE, portal);
 }
 
 void tb_pg_close_portal(tb_pg_session *session, const char *portal)
 {
-    queue_about_portal(session, 'C', portal);
+    queue_about_portal(session, TB_PG_SEND_CLOSE, portal);
 }
 
 void tb_pg_bind(tb_pg_session *session, const char *portal, const tb_pg_prepared *statement, const tb_str *values,
                 size_t count)
 {
     tb_pg_wire *wire = &session->wire;
-    tb_pg_begin(wire, 'B');
+    tb_pg_begin(wire, TB_PG_SEND_BIND);
     tb_pg_put_text(wire, tb_str_of(portal));
     put_name(session, statement);
     tb_pg_put_int(wire, 0, 2); /* all values are text */
@@ -158,7 +159,7 @@ void tb_pg_bind(tb_pg_session *session, const char *portal, const tb_pg_prepared
 
 void tb_pg_execute(tb_pg_session *session, const char *portal, uint32_t max_rows)
 {
-    tb_pg_begin(&session->wire, 'E');
+    tb_pg_begin(&session->wire, TB_PG_SEND_EXECUTE);
     tb_pg_put_text(&session->wire, tb_str_of(portal));
     tb_pg_put_int(&session->wire, max_rows, 4);
     tb_pg_end(&session->wire);
@@ -172,7 +173,7 @@ void tb_pg_queue(tb_pg_session *session, const char *sql, const tb_str *values, 
 
 void tb_pg_queue_script(tb_pg_session *session, tb_str sql)
 {
-    tb_pg_begin(&session->wire, 'Q');
+    tb_pg_begin(&session->wire, TB_PG_SEND_QUERY);
     tb_pg_put_text(&session->wire, sql);
     tb_pg_end(&session->wire);
     session->awaited_syncs++;
@@ -180,13 +181,13 @@ void tb_pg_queue_script(tb_pg_session *session, tb_str sql)
 
 void tb_pg_flush(tb_pg_session *session)
 {
-    tb_pg_begin(&session->wire, 'H');
+    tb_pg_begin(&session->wire, TB_PG_SEND_FLUSH);
     tb_pg_end(&session->wire);
 }
 
 void tb_pg_sync(tb_pg_session *session)
 {
-    tb_pg_begin(&session->wire, 'S');
+    tb_pg_begin(&session->wire, TB_PG_SEND_SYNC);
     tb_pg_end(&session->wire);
     session->awaited_syncs++;
 }
@@ -214,15 +215,17 @@ static bool fail_with_server_error(tb_pg_session *session, tb_pg_message *messag
         if (key >= 'A' && key <= 'Z')
             fields[key - 'A'] = text;
     }
-    tb_str severity = fields['S' - 'A'];
-    tb_str hint = fields['H' - 'A'];
-    snprintf(session->error_code, sizeof session->error_code, "%.*s", TB_STR_ARG(fields['C' - 'A']));
-    if (tb_str_is(fields['V' - 'A'], "FATAL") || tb_str_is(fields['V' - 'A'], "PANIC"))
+    tb_str severity = fields[TB_PG_FIELD_SEVERITY - 'A'];
+    tb_str hint = fields[TB_PG_FIELD_HINT - 'A'];
+    snprintf(session->error_code, sizeof session->error_code, "%.*s", TB_STR_ARG(fields[TB_PG_FIELD_SQLSTATE - 'A']));
+    if (tb_str_is(fields[TB_PG_FIELD_UNTRANSLATED_SEVERITY - 'A'], "FATAL") ||
+        tb_str_is(fields[TB_PG_FIELD_UNTRANSLATED_SEVERITY - 'A'], "PANIC"))
         session->wire.broken = true;
     forget_after(session, tb_pg_failed_with(session, TB_PG_NO_SUCH_STATEMENT) ? 0 : session->parses_answered);
     session->parses_answered = session->parses_sent;
     return tb_fail(err, TB_ERR_TOOL, TB_QUERY_FAILED "%.*s: %.*s (SQLSTATE %s)%s%.*s", TB_STR_ARG(severity),
-                   TB_STR_ARG(fields['M' - 'A']), session->error_code, hint.len ? ". Hint: " : "", TB_STR_ARG(hint));
+                   TB_STR_ARG(fields[TB_PG_FIELD_MESSAGE - 'A']), session->error_code, hint.len ? ". Hint: " : "",
+                   TB_STR_ARG(hint));
 }
 
 bool tb_pg_fail_malformed(tb_pg_session *session, tb_error *err)
@@ -235,23 +238,23 @@ bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err)
     if (!tb_pg_receive(&session->wire, message, err))
         return false;
     switch (message->type) {
-    case 'E':
+    case TB_PG_ERROR:
         return fail_with_server_error(session, message, err);
-    case 'G':
-    case 'W':
+    case TB_PG_COPY_IN:
+    case TB_PG_COPY_BOTH:
         return tb_pg_break(&session->wire, "COPY FROM STDIN has no input here; use INSERT", err);
-    case 'H':
+    case TB_PG_COPY_OUT:
         return tb_pg_break(&session->wire, "COPY TO STDOUT has no output here; use SELECT", err);
     case TB_PG_COLUMNS:
     case TB_PG_SLOTS:
         return tb_pg_receive_whole(&session->wire, message, err);
-    case '1':
+    case TB_PG_PARSED:
         session->parses_answered++;
         return true;
     case TB_PG_COMPLETE:
         session->saw_commit |= tb_str_starts((tb_str){message->next, (size_t)(message->end - message->next)}, "COMMIT");
         return true;
-    case 'S': {
+    case TB_PG_SETTING: {
         tb_str name = tb_pg_take_text(message);
         tb_pg_note_setting(session, name, tb_pg_take_text(message));
         return true;
@@ -261,11 +264,20 @@ bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err)
             return tb_pg_fail_malformed(session, err);
         if (--session->awaited_syncs == 0) /* what was queued after an error has no reply */
             session->parses_answered = session->parses_sent;
-        session->in_transaction = tb_pg_take_int(message, 1) != 'I';
+        session->in_transaction = tb_pg_take_int(message, 1) != TB_PG_STATUS_IDLE;
+        return true;
+    case TB_PG_BOUND:
+    case TB_PG_CLOSED:
+    case TB_PG_COPY_DATA:
+    case TB_PG_COPY_DONE:
+    case TB_PG_EMPTY:
+    case TB_PG_NO_DATA:
+    case TB_PG_NOTICE:
+    case TB_PG_NOTIFICATION:
+    case TB_PG_ROW:
+    case TB_PG_SUSPENDED:
         return true;
     default:
-        if (message->type && strchr("23AcCdDHInNstT", message->type))
-            return true;
         return tb_pg_fail_malformed(session, err);
     }
 }

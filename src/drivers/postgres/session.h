@@ -2,6 +2,7 @@
  * order. After an error the server skips what is queued, up to the next tb_pg_sync. */
 #pragma once
 
+#include "drivers/postgres/protocol.h"
 #include "drivers/postgres/wire.h"
 
 enum { TB_PG_MAX_PREPARED = 128 };
@@ -63,18 +64,6 @@ void tb_pg_queue_script(tb_pg_session *session, tb_str sql);
 /* Both ask for the replies so far. A sync also commits, unless a transaction was begun. */
 void tb_pg_flush(tb_pg_session *session);
 void tb_pg_sync(tb_pg_session *session);
-
-/* The types of the server's messages. */
-enum {
-    TB_PG_BOUND = '2',
-    TB_PG_COLUMNS = 'T',
-    TB_PG_COMPLETE = 'C',
-    TB_PG_EMPTY = 'I',
-    TB_PG_READY = 'Z',
-    TB_PG_ROW = 'D',
-    TB_PG_SLOTS = 't',
-    TB_PG_SUSPENDED = 's',
-};
 
 /* The next message. The server's error is a failure, and sets `error_code`. */
 bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err);

@@ -3,11 +3,12 @@
 #include "base/encoding.h"
 #include "base/system.h"
 #include "build_info.h"
+#include "drivers/postgres/protocol.h"
 #include "drivers/postgres/tls.h"
 
 #include <openssl/evp.h>
 
-enum { ANSWER = 'p', NONCE_SIZE = 18, MD5_SALT_SIZE = 4 };
+enum { NONCE_SIZE = 18, MD5_SALT_SIZE = 4 };
 
 /* What an Authentication message can ask. */
 enum {
@@ -27,7 +28,7 @@ enum {
 
 static void answer(tb_pg_sign_in *self, tb_str bytes)
 {
-    tb_pg_begin(self->wire, ANSWER);
+    tb_pg_begin(self->wire, TB_PG_SEND_PASSWORD);
     tb_pg_put(self->wire, bytes);
     tb_pg_end(self->wire);
 }
@@ -147,7 +148,7 @@ static bool begin_scram(tb_pg_sign_in *self, tb_pg_message *request, tb_error *e
     if (!admit_password(self, TB_PG_AUTH_SCRAM, err) || !choose_binding(self, offered, err))
         return false;
     tb_str first = tb_pg_scram_first(&self->scram);
-    tb_pg_begin(self->wire, ANSWER);
+    tb_pg_begin(self->wire, TB_PG_SEND_PASSWORD);
     tb_pg_put_text(self->wire, tb_str_of(self->scram.binding.data ? SCRAM_WITH_BINDING : SCRAM));
     tb_pg_put_int(self->wire, (uint32_t)first.len, 4);
     tb_pg_put(self->wire, first);

@@ -4,12 +4,6 @@
 
 enum { PROTOCOL_3_0 = 3 << 16, MAX_GREETING_MESSAGES = 1000, MAX_CANCEL_KEY_SIZE = 4 + 256 };
 
-/* The types of the server's messages. */
-enum { AUTHENTICATION = 'R', CANCEL_KEY = 'K', ERROR_REPORT = 'E', NOTICE = 'N', SETTING = 'S', OTHER_PROTOCOL = 'v' };
-
-/* The fields of an error. */
-enum { SEVERITY = 'S', SQLSTATE = 'C', MESSAGE = 'M', DETAIL = 'D', HINT = 'H' };
-
 #define TOO_MANY_CONNECTIONS "53300"
 
 static void put_parameter(tb_pg_wire *wire, const char *name, tb_str value)
@@ -50,13 +44,13 @@ static bool fail_as_refused(tb_pg_session *session, tb_pg_message *message, tb_e
     tb_buf advice = tb_buf_new(err->arena, TB_NO_LIMIT);
     for (uint32_t field; (field = tb_pg_take_int(message, 1));) {
         tb_str value = tb_pg_take_text(message);
-        if (field == SEVERITY)
+        if (field == TB_PG_FIELD_SEVERITY)
             severity = value;
-        else if (field == MESSAGE)
+        else if (field == TB_PG_FIELD_MESSAGE)
             text = value;
-        else if (field == SQLSTATE)
+        else if (field == TB_PG_FIELD_SQLSTATE)
             snprintf(session->error_code, sizeof session->error_code, "%s", value.data);
-        else if (field == DETAIL || field == HINT)
+        else if (field == TB_PG_FIELD_DETAIL || field == TB_PG_FIELD_HINT)
             tb_buf_printf(&advice, " %s", value.data);
     }
     return tb_fail(err, says_full(session, tb_str_lower(err->arena, text)) ? TB_ERR_FULL : TB_ERR_TOOL,
@@ -106,23 +100,23 @@ bool tb_pg_start_up(tb_pg_session *session, tb_pg_sign_in *sign_in, tb_pg_greeti
         if (!tb_pg_receive(&session->wire, &message, err) || !tb_pg_receive_whole(&session->wire, &message, err))
             return fail_to_receive(&session->wire, err);
         bool is_in = sign_in->state == TB_PG_SIGNED_IN; /* nothing else counts before that */
-        if (message.type == ERROR_REPORT) {
+        if (message.type == TB_PG_ERROR) {
             greeting->was_refused = true;
             return fail_as_refused(session, &message, err);
         }
-        if (message.type == OTHER_PROTOCOL)
+        if (message.type == TB_PG_OTHER_PROTOCOL)
             return tb_fail(err, TB_ERR_TOOL, "the server does not know an option that starts with _pq_");
         if (message.type == TB_PG_READY && is_in)
             return true;
-        if (message.type == AUTHENTICATION && !is_in) {
+        if (message.type == TB_PG_AUTHENTICATION && !is_in) {
             if (!tb_pg_answer_request(sign_in, &message, err))
                 return false;
-        } else if (message.type == SETTING && is_in) {
+        } else if (message.type == TB_PG_SETTING && is_in) {
             note_setting(session, sign_in->arena, &message, greeting);
-        } else if (message.type == CANCEL_KEY && is_in) {
+        } else if (message.type == TB_PG_CANCEL_KEY && is_in) {
             if (!note_cancel_key(session, sign_in->arena, &message, greeting))
                 break;
-        } else if (message.type != NOTICE) {
+        } else if (message.type != TB_PG_NOTICE) {
             break;
         }
     }

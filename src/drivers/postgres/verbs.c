@@ -208,9 +208,10 @@ static void apply_default_limit(const tb_pg_config *config, tb_result_options *c
 {
     if (config->max_row_limit <= 0 || caps->max_rows)
         return;
+    const char *const *exempting_words = TB_WORDS("limit", "returning", "explain", "show");
     tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = text};
     for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END;)
-        if (tb_token_is_any(&token, TB_WORDS("limit", "returning", "explain", "show")))
+        if (tb_token_is_any(&token, exempting_words))
             return;
     caps->max_rows = config->max_row_limit;
     caps->cut_is_silent = !caps->max_bytes;

@@ -6,6 +6,8 @@
 
 #include <pthread.h>
 
+/* All workers of a source share this, and `lock` guards every member. Addresses are only ever added, so a node's number
+ * and its host's text stay valid after the lock is released. */
 struct tb_redis_nodes {
     tb_arena arena;
     pthread_mutex_t lock;
