@@ -101,7 +101,9 @@ bool tb_google_token(tb_google_credentials *credentials, tb_arena *arena, const 
 {
     if (!tb_lock_or_stop(&credentials->lock, stop, err))
         return false;
-    bool ok = tb_wall_time() < credentials->renew_at || renew(credentials, arena, stop, err);
+    bool ok = true;
+    if (tb_wall_time() >= credentials->renew_at)
+        ok = renew(credentials, arena, stop, err);
     if (ok)
         *token = tb_str_copy(arena, credentials->token);
     pthread_mutex_unlock(&credentials->lock);

@@ -81,7 +81,11 @@ static bool send_request(const exchange *x, tb_fetch request, tb_str *body)
             break;
     }
     *body = answer.body;
-    return answered && (tb_fetched_ok(&answer) || fail_with_reply(x, &answer));
+    if (!answered)
+        return false;
+    if (!tb_fetched_ok(&answer))
+        return fail_with_reply(x, &answer);
+    return true;
 }
 
 static bool accept_token(const exchange *x, const tb_value *token, int64_t seconds)

@@ -159,7 +159,9 @@ bool tb_loader_read_files(tb_loader *loader, tb_definitions *definitions)
     tb_names files;
     if (!tb_config_files(&loader->scratch, loader->options, &files, &err))
         return refuse(loader, err.message);
-    bool complete = !loader->options->text.data || read_text(loader, NULL, loader->options->text, definitions);
+    bool complete = true;
+    if (loader->options->text.data)
+        complete = read_text(loader, NULL, loader->options->text, definitions);
     TB_EACH (choice, loader->options->prebuilt)
         complete &= read_prebuilt(loader, *choice, definitions);
     TB_EACH (path, files)

@@ -242,9 +242,13 @@ static void set_up_approved_write(tb_invocation *invocation)
 
 static void on_decided(tb_invocation *invocation, bool approved)
 {
-    bool is_set_up = approved && tb_approval_set_up_write(invocation->approval, set_up_approved_write);
-    if (!is_set_up || !submit(invocation))
-        deliver(invocation);
+    bool goes_on = approved;
+    if (goes_on)
+        goes_on = tb_approval_set_up_write(invocation->approval, set_up_approved_write);
+    if (goes_on)
+        goes_on = submit(invocation);
+    if (!goes_on)
+        deliver(invocation); /* no job will end the call, and job.error says why */
 }
 
 static bool admit(tb_invocation *invocation, tb_error *err)

@@ -150,8 +150,11 @@ static bool start(tb_loader *loader, const tb_declared *declared, tb_error *err)
         return tb_embedding_model_start(&loader->catalog->arena, declared->loaded, err);
     default:
         tb_describe_server_version(declared->loaded, &loader->catalog->arena);
-        return tb_tool_verify(declared->loaded, err) &&
-               (!loader->options->check_statements || tb_tool_check(declared->loaded, err));
+        if (!tb_tool_verify(declared->loaded, err))
+            return false;
+        if (!loader->options->check_statements)
+            return true;
+        return tb_tool_check(declared->loaded, err);
     }
 }
 

@@ -65,7 +65,9 @@ bool tb_settle_app(tb_decoder *decoder, const tb_node *fields, const tb_app_conf
     }
     tb_value *meta = &resource->ui_meta, asked = tb_object();
     *meta = tb_object();
-    bool valid = !app->csp || add_csp(decoder, tb_node_near(fields, "csp"), app->csp, meta);
+    bool valid = true;
+    if (app->csp)
+        valid = add_csp(decoder, tb_node_near(fields, "csp"), app->csp, meta);
     for (const char *const *permission = permissions; *permission; permission++)
         if (tb_names_has(app->permissions, tb_str_of(*permission)))
             tb_object_add(decoder->arena, &asked, *permission, tb_object());

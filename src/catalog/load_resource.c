@@ -135,10 +135,13 @@ static bool settle_mime_type(tb_decoder *decoder, const tb_node *fields, tb_reso
 {
     const char *given = resource->mime_type;
     const tb_node *place = tb_node_near(fields, "mimeType");
-    if (given && *given && resource->is_ui)
-        return is_app_type(given) || tb_reject(decoder, place, "with \"ui\", \"mimeType\" must be " TB_APP_MIME_TYPE);
-    if (given && *given)
-        return strchr(given, '/') || tb_reject(decoder, place, "\"mimeType\" must be a media type, such as text/plain");
+    if (given && *given) {
+        if (resource->is_ui && !is_app_type(given))
+            return tb_reject(decoder, place, "with \"ui\", \"mimeType\" must be " TB_APP_MIME_TYPE);
+        if (!resource->is_ui && !strchr(given, '/'))
+            return tb_reject(decoder, place, "\"mimeType\" must be a media type, such as text/plain");
+        return true;
+    }
     if (resource->is_ui)
         resource->mime_type = TB_APP_MIME_TYPE;
     else if (resource->is_template)
@@ -187,8 +190,9 @@ static bool settle_file(tb_decoder *decoder, const tb_node *fields, const char *
     tb_error err = {.arena = &scratch};
     struct stat status;
     const tb_node *place = tb_node_near(fields, "path");
-    bool opened = tb_resource_open(resource, &scratch, resource->path, &status, &err) >= 0 ||
-                  tb_reject(decoder, place, "path %s: %s", tb_node_show(&scratch, place), err.message.data);
+    bool opened = tb_resource_open(resource, &scratch, resource->path, &status, &err) >= 0;
+    if (!opened)
+        tb_reject(decoder, place, "path %s: %s", tb_node_show(&scratch, place), err.message.data);
     tb_arena_release(&scratch);
     if (opened) {
         tb_buf modified = tb_buf_new(decoder->arena, TB_NO_LIMIT);

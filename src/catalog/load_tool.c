@@ -171,7 +171,9 @@ static bool decode_tool(tb_loader *loader, tb_decoder *decoder, const tb_node *f
     bool decoded = tb_decode_parts(decoder, fields, parts, TB_COUNT(parts));
     apply_common(tool, &common);
     decoded &= attach_source(loader, decoder, tb_node_get(fields, "source"), tool);
-    return decoded && (!common.ui || attach_ui(loader, decoder, fields, common.ui, tool));
+    if (decoded && common.ui)
+        return attach_ui(loader, decoder, fields, common.ui, tool);
+    return decoded;
 }
 
 static tb_str fingerprint_of(tb_loader *loader, tb_arena *arena, const tb_node *fields, const tb_tool *tool)

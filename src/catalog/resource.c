@@ -128,11 +128,19 @@ static bool open_file(const tb_resource *resource, tb_arena *arena, const char *
     return true;
 }
 
+static bool stat_regular_file(int fd, struct stat *status, tb_error *err)
+{
+    if (fstat(fd, status) != 0)
+        return fail_to_read(err);
+    if (!S_ISREG(status->st_mode))
+        return tb_fail(err, TB_ERR_FORBIDDEN, "it is not a regular file");
+    return true;
+}
+
 int tb_resource_open(const tb_resource *resource, tb_arena *arena, const char *path, struct stat *status, tb_error *err)
 {
     int *fd = TB_NEW(arena, int);
-    bool opened = open_file(resource, arena, path, fd, err) && (fstat(*fd, status) == 0 || fail_to_read(err)) &&
-                  (S_ISREG(status->st_mode) || tb_fail(err, TB_ERR_FORBIDDEN, "it is not a regular file"));
+    bool opened = open_file(resource, arena, path, fd, err) && stat_regular_file(*fd, status, err);
     return opened ? *fd : -1;
 }
 

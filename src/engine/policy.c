@@ -288,35 +288,43 @@ static bool lower_limit(const narrowing *step, int64_t *limit, int64_t wanted)
 static bool narrow_timeout(const narrowing *step)
 {
     int64_t wanted = step->config->timeout.nanoseconds;
-    return !wanted || lower_limit(step, &step->policy->timeout.nanoseconds, wanted);
+    if (!wanted)
+        return true;
+    return lower_limit(step, &step->policy->timeout.nanoseconds, wanted);
 }
 
 static bool narrow_rows(const narrowing *step)
 {
     int64_t wanted = step->config->max_rows.value;
     step->policy->states.max_rows = wanted != 0;
-    return !wanted || lower_limit(step, &step->policy->max_rows, TB_MAX(wanted, 0));
+    if (!wanted)
+        return true;
+    return lower_limit(step, &step->policy->max_rows, TB_MAX(wanted, 0));
 }
 
 static bool narrow_bytes(const narrowing *step)
 {
     int64_t wanted = step->config->max_bytes.value;
-    return !wanted || lower_limit(step, &step->policy->max_bytes, wanted);
+    if (!wanted)
+        return true;
+    return lower_limit(step, &step->policy->max_bytes, wanted);
 }
 
 static bool narrow_cell_bytes(const narrowing *step)
 {
     int64_t wanted = step->config->max_cell_bytes.value;
-    return !wanted ||
-           (require_for(step, TB_ENFORCES_TABLE_FORMAT, "\"maxCellBytes\", since its results have no columns") &&
-            lower_limit(step, &step->policy->max_cell_bytes, wanted));
+    if (!wanted)
+        return true;
+    return require_for(step, TB_ENFORCES_TABLE_FORMAT, "\"maxCellBytes\", since its results have no columns") &&
+           lower_limit(step, &step->policy->max_cell_bytes, wanted);
 }
 
 static bool narrow_bytes_billed(const narrowing *step)
 {
     int64_t wanted = step->config->max_bytes_billed.value;
-    return !wanted ||
-           (require(step, TB_ENFORCES_BYTES_BILLED) && lower_limit(step, &step->policy->max_bytes_billed, wanted));
+    if (!wanted)
+        return true;
+    return require(step, TB_ENFORCES_BYTES_BILLED) && lower_limit(step, &step->policy->max_bytes_billed, wanted);
 }
 
 static bool narrow_rows_affected(const narrowing *step)
@@ -352,8 +360,9 @@ static bool set_format(const narrowing *step)
     if (!is_given(step->config->format))
         return true;
     step->policy->format = (tb_result_format)tb_words_index(formats, tb_str_of(step->config->format));
-    return step->policy->format != TB_FORMAT_TABLE ||
-           require_for(step, TB_ENFORCES_TABLE_FORMAT, "\"resultFormat\" table");
+    if (step->policy->format != TB_FORMAT_TABLE)
+        return true;
+    return require_for(step, TB_ENFORCES_TABLE_FORMAT, "\"resultFormat\" table");
 }
 
 static bool replaces_session_param(tb_params inherited, const tb_param *param)

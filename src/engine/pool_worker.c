@@ -104,7 +104,9 @@ static void open_connection(tb_worker *worker)
 
     pthread_mutex_lock(&pool->lock);
     worker->connection = connection;
-    bool is_open = !pool->source || (connection && await_first_answer(worker, &err));
+    bool is_open = !pool->source; /* such a pool's workers need no connection */
+    if (pool->source && connection)
+        is_open = await_first_answer(worker, &err);
     worker->stop = NULL;
     worker->in_use = false;
     if (worker->opening_stop.reason == TB_CANCELLED || pool->closed) {

@@ -300,7 +300,9 @@ static bool start_timer(void)
 static void wait_for_slots(tb_admission *self)
 {
     pthread_mutex_lock(&lock);
-    bool goes_on = !tb_stopped(&self->job->stop) && (!self->concurrency.count || start_timer());
+    bool goes_on = !tb_stopped(&self->job->stop);
+    if (goes_on && self->concurrency.count)
+        goes_on = start_timer(); /* it is what ends a wait for a slot at the deadline */
     tb_slots_outcome outcome = goes_on ? tb_slots_take(&self->claim) : TB_SLOTS_TAKEN;
     if (outcome == TB_SLOTS_WAITING)
         set_stage(self, WAITING, self->deadline);

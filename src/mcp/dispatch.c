@@ -242,8 +242,11 @@ static bool admit(tb_exchange *exchange, const method_row **method)
         return false;
     if (!find_method(exchange, method) || !read_params(exchange, *method))
         return false;
-    return !exchange->version->is_modern ||
-           ((!is_over_http(exchange) || check_headers(exchange)) && read_modern_meta(exchange));
+    if (!exchange->version->is_modern)
+        return true;
+    if (is_over_http(exchange) && !check_headers(exchange))
+        return false;
+    return read_modern_meta(exchange);
 }
 
 /* Only a request that is modern itself has no handshake. */

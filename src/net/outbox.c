@@ -115,7 +115,9 @@ tb_send_outcome tb_outbox_send(tb_outbox *outbox, tb_channel *channel, tb_str pr
     bool kept = add_runs(outbox, runs, RUNS_BEFORE_FILE);
     add_piece(outbox, fd, spool->spilled);
     kept &= add_runs(outbox, runs + RUNS_BEFORE_FILE, RUNS - RUNS_BEFORE_FILE);
-    return kept && tb_outbox_flush(outbox, channel) ? TB_SEND_OK : TB_SEND_PEER_GONE;
+    if (!kept)
+        return TB_SEND_PEER_GONE;
+    return tb_outbox_flush(outbox, channel) ? TB_SEND_OK : TB_SEND_PEER_GONE;
 }
 
 bool tb_outbox_flush(tb_outbox *outbox, tb_channel *channel)

@@ -59,7 +59,9 @@ static bool admit(tb_sql_call *sql, const tb_table_identity *identity, const tb_
     bool may_not_fit = (*access)->by_wildcard && tb_policy_declares_rule_params(policy);
     if (!may_not_fit || tb_try_table_rules(sql, statement.dialect, *access, err))
         return true;
-    return tb_engine_rejects_text(sql) && tb_refuse_unfit_table(tb_sql_name_text(err->arena, reference->name), err);
+    if (!tb_engine_rejects_text(sql))
+        return false; /* the failure is not the rule's, so its own error stands */
+    return tb_refuse_unfit_table(tb_sql_name_text(err->arena, reference->name), err);
 }
 
 bool tb_admit_table(void *connection, tb_call *call, const tb_table_identity *identity, const tb_table_access **access,

@@ -192,7 +192,9 @@ bool tb_judge_function(const tb_policy *policy, const tb_function_reference *fun
     if (function->overloads_at || tb_lists_function(&policy->allowed_functions, function))
         return true;
     tb_refuse_function(policy, tb_sql_name_text(err->arena, function->name), err);
-    return function->context && tb_wrap(err, "%s", function->context);
+    if (function->context)
+        return tb_wrap(err, "%s", function->context);
+    return false;
 }
 
 bool tb_judge_table(const tb_policy *policy, const tb_table_reference *reference, tb_error *err)

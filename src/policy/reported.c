@@ -148,9 +148,12 @@ static bool judge_reported_table(judgement *self, tb_table_reference reported)
     const tb_table_reference *named = find_named(self, reported.table.identity);
     if (!named && !reported.written)
         return admit_beneath_view(self, refusal);
-    if (has_rules) /* without a span it was taken for an array, and so has no filter */
-        return (named && named->span.data) ||
-               tb_refuse_statement(policy, "a statement whose names cannot be resolved for certain", self->err);
+    if (has_rules) {
+        if (named && named->span.data)
+            return true;
+        /* Without a span it was taken for an array, and so has no filter. */
+        return tb_refuse_statement(policy, "a statement whose names cannot be resolved for certain", self->err);
+    }
     reported.table.identity.folds_case = named && named->span.data;
     return tb_judge_table(policy, &reported, self->err);
 }

@@ -51,8 +51,11 @@ bool tb_authorization_prepare(tb_site *site, tb_arena *arena, tb_error *err)
     if (service && service->authorization_server && !has_public_url(options))
         return tb_fail(err, TB_ERR_CONFIG,
                        "auth service \"%s\" has mcpEnabled, which needs --toolbox-url or TOOLBOX_URL", service->name);
-    return locate_metadata(site, arena, options->toolbox_url, err) &&
-           (!options->mcp_prm_file || read_metadata_file(site, arena, options->mcp_prm_file, err));
+    if (!locate_metadata(site, arena, options->toolbox_url, err))
+        return false;
+    if (!options->mcp_prm_file)
+        return true;
+    return read_metadata_file(site, arena, options->mcp_prm_file, err);
 }
 
 void tb_serve_resource_metadata(tb_visit *visit)

@@ -84,8 +84,11 @@ static bool write_piece(void *context, tb_str piece)
 
 static bool write_payload(output_buffer *buffer, const tb_payload *output)
 {
-    return write_piece(buffer, output->head) && write_piece(buffer, output->middle) &&
-           (!output->spool || tb_spool_read(output->spool, write_piece, buffer)) && write_piece(buffer, output->tail);
+    if (!write_piece(buffer, output->head) || !write_piece(buffer, output->middle))
+        return false;
+    if (output->spool && !tb_spool_read(output->spool, write_piece, buffer))
+        return false;
+    return write_piece(buffer, output->tail);
 }
 
 static line *new_line(stdio_front *front)

@@ -49,8 +49,9 @@ static void configure_sampler(void)
 bool tb_telemetry_start(const tb_observe_options *options, tb_error *err)
 {
     tb_collectors collectors = {0};
-    bool ok = tb_collectors_configure(&telemetry.arena, options, &collectors, err) &&
-              (!collectors.count || tb_exporter_start(collectors, metrics, err));
+    bool ok = tb_collectors_configure(&telemetry.arena, options, &collectors, err);
+    if (ok && collectors.count)
+        ok = tb_exporter_start(collectors, metrics, err);
     if (!ok || !collectors.count) {
         tb_arena_release(&telemetry.arena);
         return ok;

@@ -40,7 +40,9 @@ bool tb_bq_session_get(bq_session_keeper *keeper, const bq_session_request *requ
 {
     if (!tb_lock_or_stop(&keeper->lock, request->stop, err))
         return false;
-    bool ok = (keeper->current.id.len && request->now - keeper->opened_at < MAX_AGE) || replace(keeper, request, err);
+    bool ok = keeper->current.id.len && request->now - keeper->opened_at < MAX_AGE;
+    if (!ok)
+        ok = replace(keeper, request, err);
     if (ok)
         *session = copy(request->arena, &keeper->current);
     pthread_mutex_unlock(&keeper->lock);

@@ -196,7 +196,8 @@ bool tb_pg_look_up(tb_pg_session *session, size_t queued, tb_pg_inquiry *inquiry
         tb_pg_facts_clear(inquiry->facts);
     bool ok = tb_pg_skip_statements(session, queued, err);
     for (tb_pg_fact_kind kind = 0; ok && kind < TB_PG_FACT_KINDS; kind++)
-        ok = !inquiry->asked[kind].count || learn_answers(session, inquiry, kind, changed, err);
+        if (inquiry->asked[kind].count)
+            ok = learn_answers(session, inquiry, kind, changed, err);
     tb_pg_settle(session);
     if (ok) {
         inquiry->unknown = inquiry->stale = 0;

@@ -413,7 +413,8 @@ bool tb_pg_run_start(tb_pg_run *run, tb_error *err)
 bool tb_pg_run_finish(tb_pg_run *run, bool ok, tb_error *err)
 {
     exchange *self = run->exchange;
-    ok = ok && is_still_wanted(self, err);
+    if (ok)
+        ok = is_still_wanted(self, err);
 
     /* The first error is the one to report. */
     tb_error *later_err = ok ? err : &(tb_error){.arena = err->arena};

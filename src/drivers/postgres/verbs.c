@@ -124,7 +124,10 @@ static bool refresh(tb_sql_call *sql)
 {
     bool changed = false;
     bool has_stale_facts = ((call_state *)sql->state)->inquiry.stale && !session_of(sql)->wire.broken;
-    return has_stale_facts && look_up(sql, &changed, &(tb_error){.arena = sql->call->arena}) && changed;
+    if (!has_stale_facts)
+        return false;
+    bool answered = look_up(sql, &changed, &(tb_error){.arena = sql->call->arena});
+    return answered && changed;
 }
 
 /* Running */
