@@ -87,7 +87,7 @@ static int64_t next_timestamp(void)
 /* False, with the link closed, unless the frame is a result. */
 static bool read_kind(tb_cql_session *session, tb_cql_frame *reply, tb_cql_result_kind *kind, tb_error *err)
 {
-    int64_t number;
+    int64_t number = 0;
     if (reply->opcode == TB_CQL_RESULT ? tb_cql_read_number(reply, TB_CQL_INT, &number, err)
                                        : tb_cql_fail_malformed(err)) {
         *kind = (tb_cql_result_kind)number;
