@@ -40,7 +40,7 @@ static bool match(const survey *self, tb_str name, tb_str rest, tb_value *rows, 
 {
     tb_buf cypher = tb_buf_new(self->arena, TB_NO_LIMIT);
     tb_buf_printf(&cypher, "MATCH %s%s", self->form->before, name.data ? ":`" : "");
-    for (size_t i = 0; i < name.len; i++) {
+    for (size_t i = 0; name.data && i < name.len; i++) {
         if (name.data[i] == '`')
             tb_buf_add_text(&cypher, "``");
         else if (name.data[i] == '\\')

@@ -122,7 +122,7 @@ class ArcadeServer(JavaServer):
         super().__init__(home, package / "jars", arguments, self._is_ready, package / "jre/bin/java")
 
     def _is_ready(self) -> bool:
-        return "Server started" in self.log and is_listening(self.port)
+        return "ArcadeDB Server started" in self.log and is_listening(self.port)
 
     def sql(self, command: str, language: str = "sql") -> list[Any]:
         body = {"language": language, "command": command}

@@ -40,7 +40,8 @@ typedef struct {
     const tb_query *query;
     int consistency;
     bool writes;
-    bool has_steps; /* a condition or a batch, which can be applied after a step of it has failed */
+    bool has_steps;      /* a condition or a batch, which can be applied after a step of it has failed */
+    tb_arena page_arena; /* holds the paging state, from one page to the next */
     tb_cql_rows rows;
     tb_cql_result_kind kind;
 } execution;
@@ -186,7 +187,7 @@ static bool ask_for_page(execution *self, tb_cql_frame *reply, tb_error *err)
     return ok;
 }
 
-static bool run_page(execution *self, tb_arena *page_arena, tb_error *err)
+static bool run_page(execution *self, tb_error *err)
 {
     tb_cql_session *session = self->session;
     tb_cql_frame reply;
@@ -197,8 +198,8 @@ static bool run_page(execution *self, tb_arena *page_arena, tb_error *err)
     }
     if (!ok)
         return false;
-    tb_arena_release(page_arena);
-    self->rows.arena = page_arena;
+    tb_arena_release(&self->page_arena);
+    self->rows.arena = &self->page_arena;
     self->rows.paging_state = (tb_str){0};
     if (self->kind == TB_CQL_ROWS ? tb_cql_read_page(&reply, &self->rows, err) : tb_cql_skip_rest(&reply, err))
         return true;
@@ -210,13 +211,12 @@ static bool run_page(execution *self, tb_arena *page_arena, tb_error *err)
  * one that is under way. */
 static bool run_pages(execution *self, tb_error *err)
 {
-    tb_arena page_arena = {0};
     self->rows.row_limit = TB_MAX(self->rows.result->options.ceiling, LEAST_ROW_LIMIT);
     bool ok;
     do
-        ok = run_page(self, &page_arena, err);
+        ok = run_page(self, err);
     while (ok && !self->writes && self->rows.flow == TB_MORE && self->rows.paging_state.data);
-    tb_arena_release(&page_arena);
+    tb_arena_release(&self->page_arena);
     return ok;
 }
 

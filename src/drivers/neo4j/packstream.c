@@ -101,7 +101,7 @@ typedef struct {
 
 static bool take(tb_str *rest, size_t size, tb_str *bytes)
 {
-    if (size > rest->len)
+    if (!rest->data || size > rest->len)
         return false;
     *bytes = tb_str_slice(*rest, 0, size);
     *rest = tb_str_from(*rest, size);

@@ -119,11 +119,6 @@ enum {
     DURATION,
 };
 
-bool tb_falkor_fail_malformed(tb_error *err)
-{
-    return tb_fail(err, TB_ERR_TOOL, "the server's reply is malformed, or has a type that is not known here");
-}
-
 /* The items of an array that has `count` of them, or NULL. */
 static const tb_value *items_of(const tb_value *array, size_t count)
 {

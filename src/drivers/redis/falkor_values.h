@@ -19,4 +19,7 @@ typedef struct {
 /* `cell` is [type, value], as parsed from the reply's JSON. `out` borrows from it. */
 bool tb_falkor_decode(const tb_falkor_decoder *decoder, const tb_value *cell, tb_value *out, tb_error *err);
 
-bool tb_falkor_fail_malformed(tb_error *err); /* returns false */
+static inline bool tb_falkor_fail_malformed(tb_error *err)
+{
+    return tb_fail(err, TB_ERR_TOOL, "the server's reply is malformed, or has a type that is not known here");
+}
