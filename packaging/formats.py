@@ -123,6 +123,6 @@ def write_source(into: Path) -> Path:
 
 
 def write_library_sources(build: Build, into: Path) -> list[Path]:
-    """MariaDB Connector/C and FreeTDS are under the LGPL, so their source has to be offered wherever the binaries are."""
+    """MariaDB Connector/C and FreeTDS are under the LGPL, so their source is offered wherever the binaries are."""
     offered = (line.split(" ", 1) for line in (build.folder / "offered-sources.txt").read_text().splitlines())
     return [_write_tar(into / f"{top}.tar.gz", _copy_folder(Path(folder), top)) for top, folder in offered]

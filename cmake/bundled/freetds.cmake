@@ -25,7 +25,7 @@ endforeach()
 set(made ${PROJECT_BINARY_DIR}/include)
 file(WRITE ${made}/config.h "#define _freetds_config_h_\n#define _GNU_SOURCE 1\n#define VERSION \"1.3.17\"
 #define SIZEOF_INT 4\n#define SIZEOF_LONG __SIZEOF_LONG__\n#define SIZEOF_VOID_P 8\n#define SIZEOF_WCHAR_T __SIZEOF_WCHAR_T__
-#define TDS_I64_PREFIX \"ll\"\n${config}")
+#define TDS_I64_PREFIX \"ll\"\n#define TIME_WITH_SYS_TIME 1\n${config}")
 file(WRITE ${made}/freetds/sysconfdir.h "#define FREETDS_SYSCONFDIR \"/etc/freetds\"\n")
 set(dblib_define "#define SYBDBLIB 1")
 configure_file(${SOURCE}/include/tds_sysdep_public.h.in ${made}/tds_sysdep_public.h @ONLY)
