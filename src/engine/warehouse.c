@@ -64,7 +64,7 @@ static void speak_of_model_text(const tb_warehouse *warehouse, tb_sql_failure fa
                      "withheld, since they could quote a row that this tool does not show");
         return;
     }
-    tb_str message = before_word(err->message, "toolbox_"); /* our own names start so */
+    tb_str message = before_word(before_word(err->message, "toolbox_"), "TOOLBOX_"); /* our own names start so */
     for (const char *const *mark = warehouse->quoting_marks; mark && *mark; mark++)
         message = before_word(message, *mark);
     tb_error_set(err, err->kind, "%s", without_positions(err->arena, tb_str_trim(message)).data);
