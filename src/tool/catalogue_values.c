@@ -19,6 +19,13 @@ tb_value tb_allowed_tables_value(tb_arena *arena, const tb_policy *policy)
     return tb_string(tb_json_text(arena, &entries));
 }
 
+tb_value tb_allowed_tables_array(tb_arena *arena, const tb_tool *tool)
+{
+    if (!tool->policy.allowed_tables.given)
+        return (tb_value){.type = TB_NULL};
+    return entries_of(arena, tool->policy.allowed_tables.names, true);
+}
+
 static void add_hidden_columns(tb_arena *arena, const tb_table_rules *rules, tb_value *object)
 {
     tb_value hidden = tb_array(), columns = tb_array();

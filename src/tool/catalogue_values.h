@@ -2,9 +2,13 @@
 #pragma once
 
 #include "engine/policy.h"
+#include "tool/tool.h"
 
 /* An array of the entries of allowedTables. */
 tb_value tb_allowed_tables_value(tb_arena *arena, const tb_policy *policy);
+
+/* The same as an array or NULL, for an engine that cannot read JSON. */
+tb_value tb_allowed_tables_array(tb_arena *arena, const tb_tool *tool);
 
 /* An object of arrays:
  *   filtered   the entries of rowFilters; absent if there are none, and any table may then be shown

@@ -2,6 +2,7 @@
 #include "drivers/clickhouse/source.h"
 #include "drivers/clickhouse/statement.h"
 #include "param/decode.h"
+#include "tool/catalogue_values.h"
 #include "tool/schema.h"
 #include "tool/sql.h"
 
@@ -62,14 +63,13 @@ static bool run_as_array(void *connection, tb_call *call, const tb_query *query,
 static bool list_tables(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     tb_param params[] = {{.name = "database"}, {.name = "allowedTables"}};
-    tb_value values[] = {*tb_call_argument(call, "database"), tb_array()};
-    tb_array_add(call->arena, &values[1], tb_string(TB_STR(""))); /* older servers take no empty array */
-    TB_EACH (entry, tool->policy.allowed_tables.names)
-        tb_array_add(call->arena, &values[1], tb_string(tb_sql_name_text(call->arena, *entry)));
-    const char *condition = tool->policy.allowed_tables.given
-                                ? "AND (has($2, concat(database, '.', name)) OR has($2, concat(database, '.*')) OR "
-                                  "(database = currentDatabase() AND has($2, name)))"
-                                : "";
+    tb_value values[] = {*tb_call_argument(call, "database"), tb_allowed_tables_array(call->arena, tool)};
+    const char *condition = "";
+    if (values[1].type == TB_ARRAY) {
+        tb_array_add(call->arena, &values[1], tb_string(TB_STR(""))); /* older servers take no empty array */
+        condition = "AND (has($2, concat(database, '.', name)) OR has($2, concat(database, '.*')) OR "
+                    "(database = currentDatabase() AND has($2, name)))";
+    }
     tb_query list = {.sql = tb_format(call->arena,
                                       "SELECT name, database FROM system.tables WHERE database = $1 %s ORDER BY name",
                                       condition),
