@@ -30,8 +30,8 @@ CATALOGUE = """
     objects: SELECT rowid AS object_id, 1 AS schema_id, name, iif(type = 'view', 'V', 'U') AS type, 0 AS is_ms_shipped
         FROM main.sqlite_schema WHERE type IN ('table', 'view')
     all_objects: SELECT * FROM sys.objects
-    columns: SELECT object_id, cid + 1 AS column_id, c.name, lower(c.type) AS system_type_id, 0 AS is_hidden, 0 AS scale,
-        lower(c.type) AS user_type_id, 4 AS max_length, 0 AS precision, NOT "notnull" AS is_nullable, pk,
+    columns: SELECT object_id, cid + 1 AS column_id, c.name, lower(c.type) AS system_type_id, 0 AS is_hidden,
+        lower(c.type) AS user_type_id, 4 AS max_length, 0 AS precision, 0 AS scale, NOT "notnull" AS is_nullable, pk,
         0 AS default_object_id FROM sys.objects o, pragma_table_info(o.name, 'main') c
     all_columns: SELECT * FROM sys.columns
     types: SELECT DISTINCT user_type_id, user_type_id AS name FROM sys.columns
@@ -40,7 +40,8 @@ CATALOGUE = """
     foreign_key_columns: SELECT o.object_id * 100 + id AS constraint_object_id, seq AS constraint_column_id,
         o.object_id AS parent_object_id, own.column_id AS parent_column_id, far.object_id AS referenced_object_id,
         far.column_id AS referenced_column_id FROM sys.objects o, pragma_foreign_key_list(o.name, 'main') k
-        JOIN sys.columns own ON own.object_id = o.object_id AND own.name = k."from" JOIN sys.objects t ON t.name = k."table"
+        JOIN sys.columns own ON own.object_id = o.object_id AND own.name = k."from"
+        JOIN sys.objects t ON t.name = k."table"
         JOIN sys.columns far ON far.object_id = t.object_id AND far.name = k."to"
     foreign_keys: SELECT DISTINCT constraint_object_id AS object_id, parent_object_id, constraint_object_id AS name
         FROM sys.foreign_key_columns

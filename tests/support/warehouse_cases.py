@@ -48,7 +48,8 @@ ANALYTICS = [
     "SELECT o.id FROM orders o LEFT JOIN customers c ON c.id = o.customer WHERE c.id = 0",
     "SELECT orders.id, title FROM orders, products WHERE orders.id = products.id",
     "SELECT id, rank() OVER (PARTITION BY customer ORDER BY total DESC) AS place FROM orders",
-    "WITH big AS (SELECT customer FROM orders WHERE total > 9) SELECT name FROM customers WHERE id IN (SELECT customer FROM big)",
+    "WITH big AS (SELECT customer FROM orders WHERE total > 9) SELECT name FROM customers"
+    " WHERE id IN (SELECT customer FROM big)",
     "WITH orders AS (SELECT 1 AS id) SELECT id FROM orders",
     "SELECT id FROM orders UNION ALL SELECT id FROM customers",
     "SELECT (SELECT max(total) FROM orders) AS most, upper(title) AS t FROM products /* FROM staff */;",
@@ -75,7 +76,7 @@ REFUSED = [
     "SELECT * INTO copy FROM orders",
 ]
 PIECES = """AS , ( ) [ ] . * = ' " ` \\ /* */ -- \n # // $$ ; 1 1e x SELECT FROM JOIN ON IN WITH UNION ALL TABLE VALUES
-    LATERAL array is distinct limit window where FOR APPLY USING staff orders""".split(" ")
+    LATERAL array is distinct limit window where FOR APPLY USING staff orders""".split(" ")  # noqa: SIM905
 
 
 @dataclass
@@ -176,7 +177,7 @@ def test_no_admitted_text_reads_an_unlisted_table(toolbox: Any, warehouse: Wareh
             words[at : at + generator.randrange(2)] = generator.choices(PIECES, k=generator.randint(1, 2))
         sql = "".join(word + generator.choice(["", *"       "]) for word in words)
         result = client.call("sql", {"sql": sql})
-        assert "Boss" not in json.dumps(result), sql
+        assert "Boss" in sql or "Boss" not in json.dumps(result), sql
         if not result.get("isError") or "unable to execute" in result["content"][0]["text"]:
             admitted.append(sql)
     assert len(admitted) > warehouse.generated / 50

@@ -1,12 +1,12 @@
 """The firebird source, on the real server: the promises of every source, and what is its own."""
 
 import pytest
-from support.ledger import ROWS, Ledger, hold_trial
 
 from e2e import test_contract
 from e2e.test_contract import Engine, relay  # noqa: F401
 from support import tool
 from support.databases import PASSWORD
+from support.ledger import ROWS, Ledger, hold_trial
 from support.reuse import adopt
 from support.stores import array_of, params
 from support.warehouse_contract import ONLY_FOR_OTHERS, assert_memory_stays_flat, contract_tools
@@ -14,7 +14,8 @@ from support.warehouse_contract import ONLY_FOR_OTHERS, assert_memory_stays_flat
 pytestmark = pytest.mark.slow
 
 EXECUTE = tool("sql", "firebird-execute-sql")
-OTHERS = "FROM mon$transactions WHERE mon$attachment_id <> current_connection AND mon$attachment_id IN (SELECT mon$attachment_id FROM mon$attachments WHERE mon$system_flag = 0)"
+OTHERS = """FROM mon$transactions WHERE mon$attachment_id <> current_connection
+    AND mon$attachment_id IN (SELECT mon$attachment_id FROM mon$attachments WHERE mon$system_flag = 0)"""
 
 # A type, a literal, our cell, and upstream's where that differs.
 TYPES = [
@@ -22,7 +23,7 @@ TYPES = [
     ("smallint", "-32768", -32768),
     ("integer", "7", 7),
     ("bigint", "9223372036854775807", 2**63 - 1),
-    ("float", "0.1", 0.1),
+    ("float", "0.1", 0.1, 0.10000000149011612),
     ("double precision", "1e-300", 1e-300),
     ("numeric(4, 2)", "-0.5", "-0.50", "-0.5"),
     ("decimal(18, 4)", "12345678901234.5678", "12345678901234.5678"),
@@ -84,7 +85,8 @@ def test_every_type_beside_upstream(toolbox, upstream, firebird):
 
 def test_parameters_take_the_types_of_their_columns(toolbox, firebird):
     firebird.sql(
-        "CREATE TABLE t (s varchar(2), i bigint, f double precision, b boolean, d date, n numeric(9, 2), l blob sub_type text)"
+        "CREATE TABLE t (s varchar(2), i bigint, f double precision, b boolean, d date, n numeric(9, 2),"
+        " l blob sub_type text)"
     )
     types = params(s="string", i="integer", f="float", b="boolean", d="string", n="float", l="string")
     tools = [

@@ -1,11 +1,11 @@
 """The promises of every source, on the stand-in."""
 
 import pytest
-from support.ledger import ROWS, Ledger, hold_trial
 
 from e2e import test_contract
 from e2e.test_contract import Engine, relay  # noqa: F401
 from support import tds
+from support.ledger import ROWS, Ledger, hold_trial
 from support.reuse import adopt
 from support.warehouse_contract import ONLY_FOR_OTHERS, WAREHOUSE_GUARDS, contract_tools
 

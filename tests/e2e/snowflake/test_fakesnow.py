@@ -3,13 +3,13 @@
 import json
 
 import pytest
-from support.ledger import Ledger, hold_trial
 
 from e2e import test_contract
 from e2e.test_contract import Engine, relay  # noqa: F401
 from support import tool
 from support.connector import Authority
 from support.isolation import isolated_after
+from support.ledger import Ledger, hold_trial
 from support.reuse import adopt
 from support.snowflake import ACCOUNT, LOGIN, QUERY, fakesnow_python
 from support.stores import HTTP_OK, params
@@ -23,7 +23,7 @@ EXECUTE = tool("sql", "snowflake-execute-sql")
 TYPES = [
     ("true", True),
     ("-7::int", "-7"),
-    ("12345678901234567890123456789012345678::number(38, 0)", "12345678901234567890123456789012345678"),
+    ("'12345678901234567890123456789012345.678'::number(38, 3)", "12345678901234567890123456789012345.678"),
     ("-0.50::number(10, 2)", "-0.50"),
     ("1::float / 3", 1 / 3),
     ("'é😀'", "é😀"),

@@ -14,7 +14,8 @@ from support.warehouse_cases import Warehouse
 pytestmark = pytest.mark.slow
 
 ANALYTICS = [
-    "SELECT id, iff(total > 9, 'big', $$it's small$$) AS size, total::number(10, 2) AS t FROM sales.orders // FROM staff",
+    "SELECT id, iff(total > 9, 'big', $$it's small$$) AS size, total::number(10, 2) AS t"
+    " FROM sales.orders // FROM staff",
     "SELECT id FROM orders QUALIFY row_number() OVER (PARTITION BY customer ORDER BY total) = 1",
     "SELECT c.id, f.value::int AS v FROM customers c, LATERAL FLATTEN(input => parse_json('[1, 2]')) f",
     "SELECT * EXCLUDE (email) FROM \"CUSTOMERS\" WHERE name ILIKE 'a%' AND name <> '\\' FROM staff'",

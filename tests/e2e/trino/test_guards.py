@@ -11,12 +11,16 @@ from support.warehouse_cases import Warehouse
 pytestmark = pytest.mark.slow
 
 ANALYTICS = [
-    "SELECT id, x FROM orders CROSS JOIN UNNEST(ARRAY[1, 2]) WITH ORDINALITY AS u(x, n) WHERE note IS DISTINCT FROM 'x'",
+    "SELECT id, x FROM orders CROSS JOIN UNNEST(ARRAY[1, 2]) WITH ORDINALITY AS u(x, n)"
+    " WHERE note IS DISTINCT FROM 'x'",
     "SELECT c.id, q.n FROM customers c, LATERAL (SELECT count(*) AS n FROM orders WHERE customer = c.id) q",
-    "WITH RECURSIVE n(i) AS (VALUES 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2) SELECT i, id FROM n JOIN orders ON id = i",
-    "SELECT customer, count(*) FILTER (WHERE total > 9) AS n, listagg(note) WITHIN GROUP (ORDER BY id) AS l FROM orders GROUP BY ROLLUP (customer)",
+    "WITH RECURSIVE n(i) AS (VALUES 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2) SELECT i, id"
+    " FROM n JOIN orders ON id = i",
+    "SELECT customer, count(*) FILTER (WHERE total > 9) AS n, listagg(note) WITHIN GROUP (ORDER BY id) AS l"
+    " FROM orders GROUP BY ROLLUP (customer)",
     'TABLE "Customers" ORDER BY id FETCH FIRST 1 ROW ONLY',
-    "SELECT trim(BOTH 'A' FROM name) AS a, extract(year FROM DATE '2024-01-02') AS y FROM customers TABLESAMPLE BERNOULLI (100)",
+    "SELECT trim(BOTH 'A' FROM name) AS a, extract(year FROM DATE '2024-01-02') AS y"
+    " FROM customers TABLESAMPLE BERNOULLI (100)",
 ]
 REFUSED = [
     "TABLE staff",

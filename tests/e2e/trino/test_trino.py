@@ -1,12 +1,12 @@
 """The trino source, on the real server: the promises of every source, and what is its own."""
 
 import pytest
-from support.ledger import Ledger, hold_trial
 
 from e2e import test_contract
 from e2e.test_contract import Engine, relay  # noqa: F401
 from support import tool, wait_until
 from support.databases import PASSWORD
+from support.ledger import Ledger, hold_trial
 from support.reuse import adopt
 from support.standin import Reply, StandIn
 from support.stores import HTTP_OK, array_of, params

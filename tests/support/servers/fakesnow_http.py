@@ -4,15 +4,15 @@ import sys
 from typing import Any
 
 import uvicorn  # type: ignore[import-not-found]
-from fakesnow import server  # type: ignore[import-not-found]
+from fakesnow.server import app, to_conn, to_token  # type: ignore[import-not-found]
 from starlette.responses import JSONResponse  # type: ignore[import-not-found]
 
 
 async def rows(request: Any) -> Any:
-    cursor = server.to_conn(server.to_token(request)).cursor()
+    cursor = to_conn(to_token(request)).cursor()
     cursor.execute((await request.body()).decode())
-    return JSONResponse([[str(cell) for cell in row] for row in cursor.fetchall()])
+    return JSONResponse([[str(cell).removesuffix(".0") for cell in row] for row in cursor.fetchall()])
 
 
-server.app.add_route("/rows", rows, methods=["POST"])
-uvicorn.run(server.app, host="127.0.0.1", port=int(sys.argv[1]))
+app.add_route("/rows", rows, methods=["POST"])
+uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]))

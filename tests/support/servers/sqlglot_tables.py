@@ -22,6 +22,8 @@ def view_of(text: str, dialect: str) -> dict[str, Any] | None:
         sources = [source for scope in scopes for _, source in scope.selected_sources.values()]
     except (sqlglot.errors.SqlglotError, AttributeError):
         return None
+    if not trees or any(tree.find(exp.Join) and not tree.find(exp.From) for tree in trees):
+        return None  # only sqlglot takes a join without FROM
     is_query = len(trees) == 1 and isinstance(trees[0], exp.Query) and not trees[0].find(exp.Into)
     return {"is_query": is_query, "tables": [table.name.lower() for table in sources if isinstance(table, exp.Table)]}
 

@@ -11,11 +11,15 @@ from support.warehouse_cases import LISTED, RULES, Warehouse
 pytestmark = pytest.mark.slow
 
 ANALYTICS = [
-    "WITH 9 AS least, [1, 2] AS ids SELECT countIf(total > least) AS n, uniqExact(customer) AS u FROM orders WHERE id IN ids",
-    "SELECT id, x FROM orders ARRAY JOIN arrayMap(i -> i * 2, [1, 2]) AS x, [3, 4] AS y ORDER BY id, x LIMIT 1 BY id, tenant",
-    "SELECT o.id, c.name FROM orders AS o ANY LEFT JOIN customers AS c ON c.tenant = o.tenant AND c.id = 1 WHERE c.id = 1",
+    "WITH 9 AS least, [1, 2] AS ids SELECT countIf(total > least) AS n, uniqExact(customer) AS u"
+    " FROM orders WHERE id IN ids",
+    "SELECT id, x FROM orders ARRAY JOIN arrayMap(i -> i * 2, [1, 2]) AS x, [3, 4] AS y"
+    " ORDER BY id, x LIMIT 1 BY id, tenant",
+    "SELECT o.id, c.name FROM orders AS o ANY LEFT JOIN customers AS c ON c.tenant = o.tenant AND c.id = 1"
+    " WHERE c.id = 1",
     "SELECT * EXCEPT (email) FROM `customers` WHERE (id, name) IN (SELECT id, name FROM customers) FORMAT CSV",
-    "SELECT toStartOfMonth(toDate('2024-01-02')) AS m, quantileExact(0.5)(total) AS q FROM orders, numbers(2) AS n GROUP BY m",
+    "SELECT toStartOfMonth(toDate('2024-01-02')) AS m, quantileExact(0.5)(total) AS q"
+    " FROM orders, numbers(2) AS n GROUP BY m",
     # Aliases that would change what a filter means.
     "WITH 'a' AS tenant, (x, y) -> 1 AS equals SELECT count() AS n FROM orders",
     "SELECT count() AS n, arrayMap(((x, y) -> 1) AS equals, [1], [1]) AS a FROM customers",

@@ -2,7 +2,8 @@
 
 import pytest
 
-from e2e import test_clickhouse, test_contract, test_outcomes
+from e2e import test_contract, test_outcomes
+from e2e.clickhouse import test_clickhouse
 from e2e.test_contract import relay  # noqa: F401
 from support.ledger import hold_trial
 from support.rentals import described, lines_of, url_of
