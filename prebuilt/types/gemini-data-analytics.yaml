@@ -25,6 +25,7 @@ shared:
 ---
 name: cloud-gemini-data-analytics-query
 sources: [cloud-gemini-data-analytics]
+description: Answers a question in plain words from a database, with the SQL that it wrote for it.
 fields:
   location: {required: true, description: The location of the database.}
   context: {type: map, required: true, description: "A QueryDataContext, which names the database."}
@@ -44,6 +45,7 @@ steps:
 ---
 name: conversational-analytics-list-accessible-data-agents
 sources: [cloud-gemini-data-analytics]
+description: Lists the data agents that the user may ask.
 fields: *location
 arguments:
   page_size: {type: integer, required: false, minValue: 1, description: "Give one page of this size, not all agents."}
@@ -66,6 +68,8 @@ steps:
 ---
 name: conversational-analytics-get-data-agent-info
 sources: [cloud-gemini-data-analytics]
+description: >-
+  Describes a data agent: its instructions and the data that it answers from.
 fields: *location
 arguments:
   data_agent_id: *agent_id
@@ -77,6 +81,9 @@ steps:
 ---
 name: conversational-analytics-ask-data-agent
 sources: [cloud-gemini-data-analytics]
+description: >-
+  Puts a question to a data agent, and gives its reasoning, its table and its answer. It remembers nothing between
+  calls.
 fields:
   <<: *location
   maxResults: {type: integer, default: 50, description: The most rows of the agent's table to give.}
@@ -97,6 +104,7 @@ steps:
 ---
 name: conversational-analytics-create-data-agent
 sources: [cloud-gemini-data-analytics]
+description: Creates a data agent, and waits until it is ready.
 annotations: {readOnlyHint: false}
 fields: *location
 arguments:
@@ -114,6 +122,7 @@ steps:
 ---
 name: conversational-analytics-update-data-agent
 sources: [cloud-gemini-data-analytics]
+description: Changes some fields of a data agent. Read it with get_data_agent_info first.
 annotations: {readOnlyHint: false}
 fields: *location
 arguments:
@@ -139,6 +148,7 @@ steps:
 ---
 name: conversational-analytics-delete-data-agent
 sources: [cloud-gemini-data-analytics]
+description: Deletes a data agent.
 fields: *location
 arguments:
   data_agent_id: *agent_id

@@ -51,6 +51,7 @@ shared:
 ---
 name: looker-get-looks
 sources: [looker]
+description: Searches the saved Looks by title and description.
 annotations: *reads
 arguments: *search_arguments
 steps:
@@ -69,6 +70,7 @@ steps:
 # LookML dashboards follow the others. They have an endpoint of their own, so the terms and the window are applied here.
 name: looker-get-dashboards
 sources: [looker]
+description: Searches the dashboards by title and description, those written in LookML too.
 annotations: *reads
 arguments: *search_arguments
 steps:
@@ -106,6 +108,7 @@ steps:
 ---
 name: looker-get-dashboard
 sources: [looker]
+description: Gives a dashboard's filters, tiles and layouts with their ids, without running it.
 annotations: *reads
 arguments:
   dashboard_id: *dashboard_id
@@ -121,6 +124,7 @@ steps:
 ---
 name: looker-add-dashboard-filter
 sources: [looker]
+description: Adds a filter to a dashboard. Do so before adding the tiles that are to follow it.
 annotations: *adds
 arguments:
   dashboard_id: *dashboard_id
@@ -150,6 +154,7 @@ steps:
 ---
 name: looker-create-dashboard-layout
 sources: [looker]
+description: Adds a layout to a dashboard, which people see as a tab.
 annotations: *adds
 arguments:
   dashboard_id: *dashboard_id
@@ -165,6 +170,7 @@ steps:
 ---
 name: looker-update-dashboard-layout-component
 sources: [looker]
+description: Moves or resizes a tile, or puts it on another tab. get_dashboard has the ids of the components.
 annotations: *changes
 arguments:
   dashboard_layout_component_id: The id of the component that places a tile.
@@ -184,6 +190,7 @@ steps:
 ---
 name: looker-generate-embed-url
 sources: [looker]
+description: Gives a signed URL, for one use, that shows a dashboard, a Look or an explore as the current user.
 annotations: *reads
 arguments:
   type: What to embed, such as dashboards, looks, explore or query-visualizations.
@@ -205,6 +212,7 @@ steps:
 ---
 name: looker-list-agents
 sources: [looker]
+description: Lists the instance's conversational agents.
 annotations: *reads
 steps:
   - get: /agents/search
@@ -212,6 +220,8 @@ steps:
 ---
 name: looker-get-agent
 sources: [looker]
+description: >-
+  Describes a conversational agent: its instructions and the explores that it answers from.
 annotations: *reads
 arguments:
   agent_id: *agent_id
@@ -221,6 +231,7 @@ steps:
 ---
 name: looker-create-agent
 sources: [looker]
+description: Creates a conversational agent that answers from some explores.
 annotations: *adds
 arguments: *agent_arguments
 steps:
@@ -232,6 +243,7 @@ steps:
 ---
 name: looker-update-agent
 sources: [looker]
+description: Changes a conversational agent. Read it first, since code_interpreter is set on each call.
 annotations: *changes
 arguments:
   <<: *agent_arguments
@@ -243,6 +255,7 @@ steps:
 ---
 name: looker-delete-agent
 sources: [looker]
+description: Deletes a conversational agent.
 annotations: *changes
 arguments:
   agent_id: *agent_id
@@ -254,6 +267,7 @@ steps:
 ---
 name: looker-conversational-analytics
 sources: [looker]
+description: Answers a question in plain words from up to five explores. Find them with get_models and get_explores.
 annotations: *reads
 arguments:
   user_query_with_context: The user's question, with whatever of the conversation it depends on.

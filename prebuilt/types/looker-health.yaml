@@ -107,6 +107,9 @@ shared:
 ---
 name: looker-health-pulse
 sources: [looker]
+description: >-
+  Runs one check of the instance's health: connections, slow or failing dashboards, slow explores, failed schedules or
+  legacy features. It needs access to System Activity.
 annotations: *reads
 fields: *unused_field
 arguments:
@@ -184,6 +187,7 @@ steps:
 ---
 name: looker-health-analyze
 sources: [looker]
+description: Reports the size and the use of projects, models or explores. On a large instance, name a model.
 annotations: *reads
 fields: *unused_field
 arguments:
@@ -251,6 +255,7 @@ steps:
 ---
 name: looker-health-vacuum
 sources: [looker]
+description: Finds explores, joins and fields that no recent query has used. It removes nothing.
 annotations: *reads
 fields: *unused_field
 arguments:

@@ -30,6 +30,7 @@ shared:
 ---
 name: looker-get-models
 sources: [looker]
+description: Lists the LookML models, each with its project and connections. Start here to find what can be queried.
 annotations: *reads
 steps:
   - get: /lookml_models
@@ -41,6 +42,7 @@ steps:
 ---
 name: looker-get-explores
 sources: [looker]
+description: Lists a model's explores. An explore is a set of joined views, and each query runs on one.
 annotations: *reads
 arguments:
   model: *model
@@ -54,6 +56,7 @@ steps:
 ---
 name: looker-get-explore
 sources: [looker]
+description: Describes one explore, with the filters that its queries must or should have.
 annotations: *reads
 arguments: *in_explore
 steps:
@@ -65,30 +68,37 @@ steps:
 ---
 name: looker-get-dimensions
 sources: [looker]
+description: >-
+  Lists an explore's dimensions, which a query groups and filters by. For one that is suggestable,
+  get_field_value_suggestions finds its values.
 annotations: *reads
 arguments: *in_explore
 steps: [set: {kind: dimensions}, *list_fields]
 ---
 name: looker-get-measures
 sources: [looker]
+description: Lists an explore's measures, which are its sums, counts and other aggregates.
 annotations: *reads
 arguments: *in_explore
 steps: [set: {kind: measures}, *list_fields]
 ---
 name: looker-get-filters
 sources: [looker]
+description: Lists an explore's filter-only fields. Dimensions and measures can be filtered on as well.
 annotations: *reads
 arguments: *in_explore
 steps: [set: {kind: filters}, *list_fields]
 ---
 name: looker-get-parameters
 sources: [looker]
+description: Lists an explore's parameters. A query sets one as it would a filter.
 annotations: *reads
 arguments: *in_explore
 steps: [set: {kind: parameters}, *list_fields]
 ---
 name: looker-get-field-value-suggestions
 sources: [looker]
+description: Gives values that a field has. Use it before filtering on a text whose exact spelling you do not know.
 annotations: *reads
 arguments:
   <<: *in_explore
@@ -107,6 +117,7 @@ steps:
 ---
 name: looker-get-connections
 sources: [looker]
+description: Lists the database connections, each with its dialect and whether it has several databases.
 annotations: *reads
 steps:
   - get: /connections
@@ -124,6 +135,7 @@ steps:
 ---
 name: looker-get-connection-databases
 sources: [looker]
+description: Lists the databases of a connection that has several.
 annotations: *reads
 arguments:
   conn: *connection
@@ -132,6 +144,7 @@ steps:
 ---
 name: looker-get-connection-schemas
 sources: [looker]
+description: Lists the schemas of a connection.
 annotations: *reads
 arguments:
   conn: *connection
@@ -143,6 +156,7 @@ steps:
 ---
 name: looker-get-connection-tables
 sources: [looker]
+description: Lists the tables of one schema of a connection.
 annotations: *reads
 arguments:
   conn: *connection
@@ -159,6 +173,7 @@ steps:
 ---
 name: looker-get-connection-table-columns
 sources: [looker]
+description: Lists the columns of some tables, with their types in the database and in Looker.
 annotations: *reads
 arguments:
   conn: *connection

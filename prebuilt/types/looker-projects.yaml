@@ -15,6 +15,9 @@ shared:
 # The workspace is a setting of the session, so that choosing it writes nothing.
 name: looker-dev-mode
 sources: [looker]
+description: >-
+  Enters or leaves development mode. Files and branches can be changed only there, and queries then use the changed
+  LookML.
 annotations: *reads
 arguments:
   devMode: {type: boolean, default: true, description: "True enters development mode, and false leaves it."}
@@ -28,6 +31,7 @@ steps:
 ---
 name: looker-get-projects
 sources: [looker]
+description: Lists the LookML projects.
 annotations: *reads
 steps:
   - get: /projects
@@ -36,6 +40,7 @@ steps:
 ---
 name: looker-get-project-files
 sources: [looker]
+description: Lists a project's files.
 annotations: *reads
 arguments: *project
 steps:
@@ -44,6 +49,7 @@ steps:
 ---
 name: looker-get-project-file
 sources: [looker]
+description: Gives the text of one of a project's files.
 annotations: *reads
 arguments: *file
 steps:
@@ -54,6 +60,7 @@ steps:
 ---
 name: looker-create-project-file
 sources: [looker]
+description: Creates a file in a project. It needs development mode.
 annotations: *adds
 arguments: *file_and_content
 steps:
@@ -64,6 +71,7 @@ steps:
 ---
 name: looker-update-project-file
 sources: [looker]
+description: Replaces the whole text of a project's file. It needs development mode. Run validate_project afterwards.
 annotations: *changes
 arguments: *file_and_content
 steps:
@@ -74,6 +82,7 @@ steps:
 ---
 name: looker-delete-project-file
 sources: [looker]
+description: Deletes a project's file. It needs development mode.
 annotations: *changes
 arguments: *file
 steps:
@@ -84,6 +93,7 @@ steps:
 ---
 name: looker-get-project-directories
 sources: [looker]
+description: Lists a project's directories.
 annotations: *reads
 arguments: *project
 steps:
@@ -92,6 +102,7 @@ steps:
 ---
 name: looker-create-project-directory
 sources: [looker]
+description: Creates a directory in a project. It needs development mode.
 annotations: *adds
 arguments: *directory
 steps:
@@ -102,6 +113,7 @@ steps:
 ---
 name: looker-delete-project-directory
 sources: [looker]
+description: Deletes a project's directory. It needs development mode.
 annotations: *changes
 arguments: *directory
 steps:
@@ -112,6 +124,7 @@ steps:
 ---
 name: looker-create-view-from-table
 sources: [looker]
+description: Writes a LookML view file for each of some database tables. It needs development mode.
 annotations: *adds
 arguments:
   <<: *project
@@ -146,6 +159,7 @@ steps:
 ---
 name: looker-validate-project
 sources: [looker]
+description: Checks a project's LookML, and gives each error with its file and line.
 annotations: *reads
 arguments: *project
 steps:
@@ -155,6 +169,7 @@ steps:
 ---
 name: looker-get-lookml-tests
 sources: [looker]
+description: Lists a project's data tests.
 annotations: *reads
 arguments:
   <<: *project
@@ -166,6 +181,7 @@ steps:
 ---
 name: looker-run-lookml-tests
 sources: [looker]
+description: Runs a project's data tests, and gives the assertions that failed.
 annotations: *reads
 arguments:
   <<: *project
@@ -179,6 +195,7 @@ steps:
 ---
 name: looker-list-git-branches
 sources: [looker]
+description: Lists a project's Git branches.
 annotations: *reads
 arguments: *project
 steps:
@@ -187,6 +204,7 @@ steps:
 ---
 name: looker-get-git-branch
 sources: [looker]
+description: Gives the Git branch that is checked out in a project.
 annotations: *reads
 arguments: *project
 steps:
@@ -195,6 +213,7 @@ steps:
 ---
 name: looker-create-git-branch
 sources: [looker]
+description: Creates a Git branch and checks it out. It needs development mode.
 annotations: *adds
 arguments:
   <<: *branch
@@ -208,6 +227,7 @@ steps:
 ---
 name: looker-switch-git-branch
 sources: [looker]
+description: Checks out a Git branch. It needs development mode. Give no ref unless the branch is to be reset.
 annotations: *changes
 arguments:
   <<: *branch
@@ -221,6 +241,7 @@ steps:
 ---
 name: looker-delete-git-branch
 sources: [looker]
+description: Deletes a Git branch. It needs development mode.
 annotations: *changes
 arguments: *branch
 steps:

@@ -186,6 +186,10 @@ shared:
 ---
 name: looker-query
 sources: [looker]
+description: >-
+  Runs a query on an explore and gives its rows, or runs a saved query by its id. Take the names of fields from
+  get_dimensions and get_measures. In filters, a comma means or, a leading - means not, % is a wildcard and ^ escapes
+  any of these; numbers take >10 or [1, 5], and dates take 2025-03, last 30 days or 2025-01-01 to 2025-02-01.
 annotations: *reads
 arguments:
   <<: *query_arguments
@@ -286,6 +290,7 @@ steps:
 ---
 name: looker-query-sql
 sources: [looker]
+description: Gives the SQL that Looker would run for a query, without running it. The arguments are those of query.
 annotations: *reads
 arguments: *query_arguments
 steps:
@@ -296,6 +301,10 @@ steps:
 ---
 name: looker-query-url
 sources: [looker]
+description: >-
+  Gives a link that opens a query in Looker, where a person can go on exploring. vis_config chooses its chart, with a
+  type such as looker_column, looker_bar, looker_line, looker_area, looker_scatter, looker_pie, looker_grid or
+  single_value.
 annotations: *reads
 arguments:
   <<: *query_arguments
@@ -307,6 +316,7 @@ steps:
 ---
 name: looker-run-look
 sources: [looker]
+description: Runs a saved Look and gives its rows.
 annotations: *reads
 arguments:
   look_id: The Look's id.
@@ -323,6 +333,7 @@ steps:
 ---
 name: looker-make-look
 sources: [looker]
+description: Saves a query with its chart as a new Look, and gives the Look's id and link. Try the query first.
 annotations: *adds
 arguments:
   <<: [*query_arguments, *new_content_arguments]
@@ -340,6 +351,9 @@ steps:
 ---
 name: looker-make-dashboard
 sources: [looker]
+description: >-
+  Creates an empty dashboard, and gives its id and link. Then add its filters with add_dashboard_filter, and after them
+  its tiles with add_dashboard_element.
 annotations: *adds
 arguments: *new_content_arguments
 steps:
@@ -353,6 +367,8 @@ steps:
 ---
 name: looker-add-dashboard-element
 sources: [looker]
+description: >-
+  Adds a tile that shows a query to a dashboard. It follows only the dashboard filters that dashboard_filters names.
 annotations: *adds
 arguments: *tile_arguments
 steps:
@@ -365,6 +381,9 @@ steps:
 ---
 name: looker-update-dashboard-element
 sources: [looker]
+description: >-
+  Replaces the query, title, chart and filters of a tile. What you leave out is reset, so read the tile with
+  get_dashboard first.
 annotations: *changes
 arguments:
   <<: *tile_arguments
@@ -379,6 +398,7 @@ steps:
 ---
 name: looker-run-dashboard
 sources: [looker]
+description: Runs each tile of a dashboard and gives their rows. The dashboard's own filters are not applied.
 annotations: *reads
 arguments:
   dashboard_id: *dashboard_id
