@@ -3,16 +3,10 @@
  * credentials are made in owns them; any thread may use them. No message holds a token or a key. */
 #pragma once
 
+#include "auth/google_api.h"
 #include "net/http_client.h"
 
-#define TB_GOOGLE_CLOUD_SCOPE "https://www.googleapis.com/auth/cloud-platform"
-
 typedef struct tb_google_credentials tb_google_credentials;
-
-typedef struct {
-    tb_names scopes;         /* borrowed; none: TB_GOOGLE_CLOUD_SCOPE */
-    const char *impersonate; /* a service account to act as, or NULL */
-} tb_google_options;
 
 /* Reads and checks the credentials file, if there is one, and makes no request. Fails with TB_ERR_CONFIG. */
 tb_google_credentials *tb_google_credentials_new(tb_arena *arena, tb_google_options options, tb_error *err);
@@ -36,13 +30,5 @@ void tb_google_token_reject(tb_google_credentials *credentials, tb_str token);
 const char *tb_google_quota_project(const tb_google_credentials *credentials);
 const char *tb_google_project(const tb_google_credentials *credentials);
 
-/* "https://SERVICE.googleapis.com", unless gcloud's variable CLOUDSDK_API_ENDPOINT_OVERRIDES_<SERVICE> names
- * another root, such as a private endpoint. It has no slash at its end. */
-const char *tb_google_api_root(tb_arena *arena, const char *service);
-
-/* The same for a service that has a host for each location, which is in lower case. */
-const char *tb_google_regional_root(tb_arena *arena, const char *service, tb_str location);
-
-/* A sovereign cloud has another domain in place of googleapis.com, which its credentials name. Any other URL stays. */
+/* A sovereign cloud has another domain in place of googleapis.com, which its credentials name. */
 const char *tb_google_universe(const tb_google_credentials *credentials);
-const char *tb_google_url_in(tb_arena *arena, const char *universe, const char *url);

@@ -1,10 +1,9 @@
 /* The ways of getting one access token from Google. Others include "auth/google_credentials.h", which keeps it. */
 #pragma once
 
-#include "auth/google_credentials.h"
+#include "auth/google_api.h"
+#include "base/error.h"
 #include "base/value.h"
-
-#define TB_GOOGLE_UNIVERSE "googleapis.com"
 
 /* Where tokens come from. It never changes once made. */
 typedef struct tb_google_grant tb_google_grant;

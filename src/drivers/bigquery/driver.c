@@ -1,3 +1,4 @@
+#include "drivers/bigquery/engine.h"
 #include "drivers/bigquery/tools.h"
 #include "tool/schema.h"
 

@@ -49,8 +49,6 @@ typedef struct {
     bool withholds_messages;  /* Google's could quote rows that the caller may not see */
 } bq_client;
 
-extern const tb_engine tb_bigquery_engine;
-
 static inline bq_client bq_client_of(void *connection, tb_call *call)
 {
     return (bq_client){.http = connection,

@@ -16,5 +16,3 @@ typedef struct {
     tb_bolt_uri uri;
     tb_learnt_hosts *routers;
 } tb_neo4j_source;
-
-extern const tb_engine tb_neo4j_engine, tb_arcadedb_engine;

@@ -1,6 +1,7 @@
 /* The tools that run Cypher, and the driver. */
 #include "drivers/neo4j/tools.h"
 
+#include "drivers/neo4j/engine.h"
 #include "drivers/neo4j/reads.h"
 #include "drivers/neo4j/transaction.h"
 #include "tool/graph.h"

@@ -1,6 +1,6 @@
 #include "drivers/postgres/balance.h"
 
-#include "drivers/postgres/connection.h"
+#include "drivers/postgres/dial.h"
 
 /* "port host" for each server: by the best rank among the keys that match its place, and then rotated by $3. */
 static const char servers_in_order[] =

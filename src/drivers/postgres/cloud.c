@@ -1,7 +1,7 @@
 #include "drivers/postgres/cloud.h"
 
 #include "base/log.h"
-#include "drivers/postgres/connection.h"
+#include "drivers/postgres/dial.h"
 
 #define SHARED_FIELDS \
     TB_CLOUD_INSTANCE_FIELDS(tb_pg_config), \

@@ -1,4 +1,4 @@
-/* One connection: its life from opening to closing. dial.h finds its server, and session.h talks to that. */
+/* One connection, until it closes. dial.h opens it, and session.h talks to its server. */
 #pragma once
 
 #include "drivers/postgres/config.h"
@@ -28,17 +28,12 @@ typedef struct {
     tb_pg_session session;
 } tb_pg_connection;
 
-/* To one server. NULL on failure. */
-tb_pg_connection *tb_pg_open(tb_source *source, const char *host, const char *port, const tb_stop *stop, tb_error *err);
-
 /* Between these, `connectTimeout` and `stop` end a wait: a pooler may let us in and then have no server. */
 void tb_pg_begin_setup(tb_pg_connection *connection, const tb_stop *stop);
 void tb_pg_end_setup(tb_pg_connection *connection);
 
 /* For tb_engine. */
-void *tb_pg_connect(tb_source *source, const tb_stop *stop, tb_error *err);
 bool tb_pg_usable(void *connection);
 bool tb_pg_ping(void *connection, tb_call *call, tb_error *err);
-void tb_pg_cancel(void *connection);
 void tb_pg_sever(void *connection);
 void tb_pg_close(void *connection);

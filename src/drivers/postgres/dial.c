@@ -4,7 +4,9 @@
 #include "drivers/postgres/reset.h"
 #include "drivers/postgres/startup.h"
 #include "drivers/postgres/tls.h"
+#include "net/backoff.h"
 
+enum { MESSAGE_HEADROOM = 32 * 1024 * 1024 };
 enum { GREETING_MESSAGE_LIMIT = 1 << 20, CANCEL_REQUEST_CODE = 1234 << 16 | 5678 };
 
 #define INVALID_AUTHORIZATION "28"
@@ -151,7 +153,8 @@ static bool try_hosts(dialer *self, tb_pg_hosts hosts, const tb_stop *stop, tb_e
     return tb_try_hosts(&failover, err);
 }
 
-bool tb_pg_dial(tb_pg_connection *connection, const tb_stop *stop, tb_error *err)
+/* Tries the hosts of the connection's options, with and without TLS as sslmode says, until the session is set up. */
+static bool dial(tb_pg_connection *connection, const tb_stop *stop, tb_error *err)
 {
     const tb_pg_options *options = &connection->options;
     dialer self = {.connection = connection,
@@ -178,6 +181,31 @@ bool tb_pg_dial(tb_pg_connection *connection, const tb_stop *stop, tb_error *err
     return try_hosts(&self, hosts, stop, err);
 }
 
+tb_pg_connection *tb_pg_open(tb_source *source, const char *host, const char *port, const tb_stop *stop, tb_error *err)
+{
+    tb_pg_connection *self = tb_alloc_owner(sizeof *self);
+    self->config = source->config;
+    self->hooks = source->hooks;
+    if (!tb_pg_options_for(&self->arena, self->config, host, port, &self->options, err) || !dial(self, stop, err)) {
+        tb_pg_close(self);
+        return NULL;
+    }
+    /* bytea arrives in hexadecimal, and an error may quote a whole request */
+    self->session.wire.message_limit = TB_MAX(source->max_result_bytes / 2 * 3, MESSAGE_HEADROOM);
+    return self;
+}
+
+void *tb_pg_connect(tb_source *source, const tb_stop *stop, tb_error *err)
+{
+    const tb_pg_config *config = source->config;
+    const tb_backoff backoff = {.first = config->retry_base_delay.nanoseconds, .longest = 3600 * TB_SECOND};
+    for (int64_t tries = 1;; tries++) {
+        tb_pg_connection *connection = tb_pg_open(source, config->host, config->port, stop, err);
+        if (connection || source->verified || tries > config->max_retries || !tb_backoff_wait(&backoff, tries, stop))
+            return connection;
+    }
+}
+
 /* Whoever sees the key can cancel any statement of the session, so it is encrypted if the session is. */
 static bool request_cancel(const tb_pg_connection *self, tb_link *link, tb_deadline deadline, tb_error *err)
 {
@@ -200,8 +228,9 @@ static bool request_cancel(const tb_pg_connection *self, tb_link *link, tb_deadl
     return !tb_deadline_passed(deadline);
 }
 
-void tb_pg_send_cancel(const tb_pg_connection *connection)
+void tb_pg_cancel(void *opened)
 {
+    const tb_pg_connection *connection = opened;
     if (!connection->route.cancel_key.len)
         return;
     tb_arena scratch = {0};

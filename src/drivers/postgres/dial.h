@@ -3,8 +3,11 @@
 
 #include "drivers/postgres/connection.h"
 
-/* Tries the hosts of the connection's options, with and without TLS as sslmode says, until the session is set up. */
-bool tb_pg_dial(tb_pg_connection *connection, const tb_stop *stop, tb_error *err);
+/* To one server. NULL on failure. */
+tb_pg_connection *tb_pg_open(tb_source *source, const char *host, const char *port, const tb_stop *stop, tb_error *err);
 
-/* Any thread. Returns once the server has taken the request, or after connect_timeout. */
-void tb_pg_send_cancel(const tb_pg_connection *connection);
+/* For tb_engine: to the configured hosts, with the configured retries. */
+void *tb_pg_connect(tb_source *source, const tb_stop *stop, tb_error *err);
+
+/* For tb_engine, on any thread. Returns once the server has taken the request, or after connect_timeout. */
+void tb_pg_cancel(void *opened);

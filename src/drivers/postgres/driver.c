@@ -1,7 +1,7 @@
 /* PostgreSQL, and the databases that speak its protocol. The catalogue tools are in prebuilt/types/postgres.yaml. */
 #include "drivers/postgres/balance.h"
 #include "drivers/postgres/cloud.h"
-#include "drivers/postgres/connection.h"
+#include "drivers/postgres/dial.h"
 #include "drivers/postgres/natural_language.h"
 #include "drivers/postgres/schema.h"
 #include "drivers/postgres/url.h"

@@ -1,6 +1,7 @@
 #include "drivers/postgres/run.h"
 
 #include "drivers/postgres/bind.h"
+#include "drivers/postgres/dial.h"
 #include "drivers/postgres/outline.h"
 #include "drivers/postgres/reset.h"
 #include "drivers/postgres/rows.h"

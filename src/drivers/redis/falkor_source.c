@@ -1,4 +1,5 @@
 /* The falkordb source. */
+#include "drivers/redis/engine.h"
 #include "drivers/redis/falkor.h"
 
 #include <stdlib.h>

@@ -16,6 +16,3 @@ typedef struct {
 
     tb_redis_nodes *nodes;
 } tb_redis_source;
-
-extern const tb_shape tb_redis_tls_shape;
-extern const tb_engine tb_redis_engine, tb_valkey_engine;

@@ -1,7 +1,7 @@
 /* The redis and valkey tools: lists of commands whose words may be arguments. */
+#include "drivers/redis/engine.h"
 #include "drivers/redis/falkor.h"
 #include "drivers/redis/session.h"
-#include "drivers/redis/source.h"
 #include "drivers/redis/writes.h"
 #include "engine/reply_size.h"
 #include "param/decode.h"

@@ -1,4 +1,4 @@
-#include "drivers/spanner/source.h"
+#include "drivers/spanner/engine.h"
 #include "tool/schema.h"
 #include "tool/sql.h"
 

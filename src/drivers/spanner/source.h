@@ -27,5 +27,3 @@ typedef struct {
     tb_map routines;
     int64_t routines_expire_at;
 } spanner_connection;
-
-extern const tb_engine tb_spanner_engine;

@@ -1,4 +1,4 @@
-#include "drivers/spanner/source.h"
+#include "drivers/spanner/engine.h"
 
 #include "drivers/spanner/catalog.h"
 #include "drivers/spanner/session.h"

@@ -1,4 +1,4 @@
-#include "drivers/neo4j/source.h"
+#include "drivers/neo4j/engine.h"
 
 #include "drivers/neo4j/transaction.h"
 

@@ -1,4 +1,4 @@
-#include "drivers/redis/source.h"
+#include "drivers/redis/engine.h"
 
 #include "drivers/redis/session.h"
 

@@ -1,4 +1,4 @@
-#include "drivers/bigquery/source.h"
+#include "drivers/bigquery/engine.h"
 
 #include "drivers/bigquery/rest.h"
 #include "drivers/bigquery/rest_verbs.h"
