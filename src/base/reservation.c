@@ -51,8 +51,9 @@ bool tb_reserve(tb_reservation *reservation, size_t bytes, tb_error *err)
         raised = try_to_raise(reservation, bytes + STEP_BYTES);
     }
     pthread_mutex_unlock(&room.lock);
-    return raised ||
-           tb_fail(err, TB_ERR_TOOL, "the server is busy: other large calls hold its memory; try again later");
+    if (!raised)
+        return tb_fail(err, TB_ERR_TOOL, "the server is busy: other large calls hold its memory; try again later");
+    return true;
 }
 
 void tb_reservation_end(tb_reservation *reservation)

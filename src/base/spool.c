@@ -69,8 +69,9 @@ static bool spill(tb_spool *spool, size_t kept_capacity)
 
 bool tb_spool_settle(tb_spool *spool, tb_error *err)
 {
-    return spool->buf.len < SPILL_SIZE || spill(spool, USUAL_CAPACITY) ||
-           tb_fail(err, TB_ERR_TOOL, "unable to hold a large result in a temporary file: %s", tb_errno_text(errno));
+    if (spool->buf.len >= SPILL_SIZE && !spill(spool, USUAL_CAPACITY))
+        return tb_fail(err, TB_ERR_TOOL, "unable to hold a large result in a temporary file: %s", tb_errno_text(errno));
+    return true;
 }
 
 static void count_no_longer(void *bytes)

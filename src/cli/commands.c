@@ -133,6 +133,7 @@ const tb_command *tb_command_named(const char *name)
 
 bool tb_print(tb_str text, tb_error *err)
 {
-    return tb_write_all(STDOUT_FILENO, text) ||
-           tb_fail(err, TB_ERR_INTERNAL, "cannot write to standard output: %s", tb_errno_text(errno));
+    if (!tb_write_all(STDOUT_FILENO, text))
+        return tb_fail(err, TB_ERR_INTERNAL, "cannot write to standard output: %s", tb_errno_text(errno));
+    return true;
 }

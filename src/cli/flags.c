@@ -123,14 +123,17 @@ static bool read_number(tb_arena *arena, const tb_flag *flag, const char *text, 
         return tb_fail(err, TB_ERR_CONFIG, "it must be a whole number");
     if (*out < flag->min)
         return tb_fail(err, TB_ERR_CONFIG, "it must be at least %" PRId64, flag->min);
-    return *out <= flag->max || tb_fail(err, TB_ERR_CONFIG, "it must be at most %" PRId64, flag->max);
+    if (*out > flag->max)
+        return tb_fail(err, TB_ERR_CONFIG, "it must be at most %" PRId64, flag->max);
+    return true;
 }
 
 static bool read_choice(tb_arena *arena, const tb_flag *flag, const char *text, int *out, tb_error *err)
 {
     *out = tb_words_index(flag->choices, tb_str_lower(arena, tb_str_of(text)));
-    return *out >= 0 ||
-           tb_fail(err, TB_ERR_CONFIG, "it must be %s", tb_names_join(arena, tb_flag_values(arena, flag), " or "));
+    if (*out < 0)
+        return tb_fail(err, TB_ERR_CONFIG, "it must be %s", tb_names_join(arena, tb_flag_values(arena, flag), " or "));
+    return true;
 }
 
 static bool store(parser *p, const tb_flag *flag, const char *text)
@@ -183,7 +186,9 @@ static bool take_flag(parser *p, const tb_flag *flag, const char *text)
             return false;
         p->config_flag = flag;
     }
-    return store(p, flag, text) || tb_wrap(p->err, "invalid argument \"%s\" for \"--%s\" flag", text, flag->name);
+    if (!store(p, flag, text))
+        return tb_wrap(p->err, "invalid argument \"%s\" for \"--%s\" flag", text, flag->name);
+    return true;
 }
 
 static const char *suggestion(tb_arena *arena, tb_names candidates, tb_str word, const char *dashes)

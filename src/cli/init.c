@@ -25,8 +25,10 @@ static bool check_tenant_column(const tb_engine *engine, const char *column, tb_
     bool is_word = !tb_is_digit(*column);
     for (const char *c = column; *c; c++)
         is_word &= tb_is_word(*c);
-    return is_word || tb_fail(err, TB_ERR_CONFIG,
-                              "--tenant-column also names a parameter, so it takes only letters, digits and \"_\"");
+    if (!is_word)
+        return tb_fail(err, TB_ERR_CONFIG,
+                       "--tenant-column also names a parameter, so it takes only letters, digits and \"_\"");
+    return true;
 }
 
 static tb_catalog *load(tb_arena *arena, const tb_starter *starter, tb_error *err)
@@ -149,7 +151,9 @@ static bool create_file(tb_str contents, tb_error *err)
     }
     if (fd >= 0 && !ok) /* half of it could lack a guard */
         unlink(FILE_NAME);
-    return ok || tb_fail(err, TB_ERR_CONFIG, "unable to write \"" FILE_NAME "\": %s", tb_errno_text(cause));
+    if (!ok)
+        return tb_fail(err, TB_ERR_CONFIG, "unable to write \"" FILE_NAME "\": %s", tb_errno_text(cause));
+    return true;
 }
 
 bool tb_run_init(const tb_options *options, tb_arena *arena, tb_error *err)

@@ -85,8 +85,9 @@ static bool ask(tb_arena *arena, tb_str question, tb_error *err)
     char line[4096]; /* a terminal hands over one line at a time, and none is longer */
     ssize_t length = await_input() ? read(STDIN_FILENO, line, sizeof line) : 0;
     tb_str answer = tb_str_trim((tb_str){line, (size_t)TB_MAX(length, 0)});
-    return tb_str_is_nocase(answer, "y") || tb_str_is_nocase(answer, "yes") ||
-           tb_fail(err, TB_ERR_REFUSED, "the write was not confirmed");
+    if (!tb_str_is_nocase(answer, "y") && !tb_str_is_nocase(answer, "yes"))
+        return tb_fail(err, TB_ERR_REFUSED, "the write was not confirmed");
+    return true;
 }
 
 static bool run(tb_invocation *invocation, tb_error *err)

@@ -97,5 +97,7 @@ bool tb_read_test_cases(tb_arena *arena, const char *path, tb_test_cases *cases,
     }
     if (!tb_faults_conclude(&faults, err))
         return false;
-    return cases->count > before || tb_fail(err, TB_ERR_CONFIG, "\"%s\" has no cases", path);
+    if (cases->count <= before)
+        return tb_fail(err, TB_ERR_CONFIG, "\"%s\" has no cases", path);
+    return true;
 }

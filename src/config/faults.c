@@ -78,5 +78,7 @@ bool tb_faults_conclude(tb_faults *faults, tb_error *err)
     if (tb_faults_errors(faults) > TB_MAX_FAULTS)
         tb_buf_printf(&errors, "\nand %s%zu more", tb_faults_errors(faults) > TB_MAX_COUNTED_FAULTS ? "at least " : "",
                       tb_faults_errors(faults) - TB_MAX_FAULTS);
-    return !errors.len || tb_fail(err, TB_ERR_CONFIG, "%s", tb_buf_str(&errors).data);
+    if (errors.len)
+        return tb_fail(err, TB_ERR_CONFIG, "%s", tb_buf_str(&errors).data);
+    return true;
 }

@@ -38,7 +38,9 @@ static bool copy_text(tb_decoder *decoder, const tb_field *field, const tb_node 
     if (!read_str(decoder, field, node, &text))
         return false;
     *out = text.data;
-    return !tb_str_has_nul(text) || tb_reject(decoder, node, "\"%s\" may not contain a NUL character", field->key);
+    if (tb_str_has_nul(text))
+        return tb_reject(decoder, node, "\"%s\" may not contain a NUL character", field->key);
+    return true;
 }
 
 static bool read_text(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)

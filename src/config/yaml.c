@@ -163,7 +163,9 @@ static bool resolve_scalar(reader *r, tb_node *node, tb_str masked)
     node->unresolved = resolution.unresolved;
     if (resolution.alone && node->plain)
         unquote(r, node);
-    return !text.overflowed || refuse(r->faults, node->at, "with its variables, this text is past the limit of 16 MiB");
+    if (text.overflowed)
+        return refuse(r->faults, node->at, "with its variables, this text is past the limit of 16 MiB");
+    return true;
 }
 
 static const tb_node *read_scalar(reader *r)
@@ -338,8 +340,10 @@ static bool check_encoding(const char *file, tb_str text, tb_faults *faults)
     if (valid < text.len)
         return refuse(faults, position_at_offset(file, text, valid), "the file is not in UTF-8; save it as UTF-8");
     size_t mask = tb_find_mask(text);
-    return mask == text.len ||
-           refuse(faults, position_at_offset(file, text, mask), "the characters U+DFF00 to U+DFFFF are not allowed");
+    if (mask != text.len)
+        return refuse(faults, position_at_offset(file, text, mask),
+                      "the characters U+DFF00 to U+DFFFF are not allowed");
+    return true;
 }
 
 bool tb_yaml_parse(tb_arena *arena, const char *file, tb_str text, tb_variables variables, tb_faults *faults,

@@ -74,7 +74,9 @@ bool tb_certificate_end(tb_str chain, int64_t *ends_at, tb_error *err)
     tb_arena_release(&scratch);
     int64_t lifetime = ((int64_t)TB_MAX(TB_MIN(days, 365), -1) * SECONDS_A_DAY + seconds) * TB_SECOND;
     *ends_at = tb_wall_time() + lifetime - TB_SECOND; /* OpenSSL's "now" lacks its fraction */
-    return ok || tb_rest_fail_malformed("it holds no certificate for the client", err);
+    if (!ok)
+        return tb_rest_fail_malformed("it holds no certificate for the client", err);
+    return true;
 }
 
 typedef struct {
@@ -133,7 +135,9 @@ static bool configure(SSL_CTX *settings, void *context, tb_error *err)
               SSL_CTX_use_PrivateKey(settings, self->key) == 1;
     for (size_t i = 1; ok && i < chain.count; i++)
         ok = SSL_CTX_add1_chain_cert(settings, chain.items[i]) == 1;
-    return ok || tb_fail(err, TB_ERR_TOOL, "unable to use the certificate that Google gave: %s", tb_tls_problem());
+    if (!ok)
+        return tb_fail(err, TB_ERR_TOOL, "unable to use the certificate that Google gave: %s", tb_tls_problem());
+    return true;
 }
 
 tb_link *tb_open_admitted_link(const tb_admission *admission, int port, struct evp_pkey_st *key, tb_deadline deadline,

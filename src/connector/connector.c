@@ -88,7 +88,9 @@ static bool have_admission(connector *self, tb_deadline deadline, bool *is_fresh
         if (tb_wall_time() < self->ends_at)
             return true;
     }
-    return !*is_fresh || renew(self, deadline, TB_REST_REPEATABLE, err);
+    if (!*is_fresh)
+        return true;
+    return renew(self, deadline, TB_REST_REPEATABLE, err);
 }
 
 /* `is_doubtful` is set if the link failed on what an earlier connection had learnt. */

@@ -133,7 +133,9 @@ static bool calculate(tb_evaluation *evaluation, char sign, const tb_value *args
     } else {
         return tb_expr_fail_type(evaluation, "arithmetic", tb_is_number(&args[0]) ? &args[1] : &args[0]);
     }
-    return fits || tb_fail(evaluation->err, TB_ERR_TOOL, "a number is out of range");
+    if (!fits)
+        return tb_fail(evaluation->err, TB_ERR_TOOL, "a number is out of range");
+    return true;
 }
 
 /* Joins texts and lists too, where null counts as an empty one. */

@@ -156,7 +156,9 @@ static bool matches(tb_evaluation *evaluation, const tb_value *args, tb_value *o
     tb_match match = pattern ? tb_pattern_match(pattern, text_of(evaluation, &args[0]), &reserve) : TB_UNDECIDED;
     tb_arena_release(&scratch);
     *out = tb_bool(match == TB_MATCH);
-    return match != TB_UNDECIDED || tb_fail(evaluation->err, TB_ERR_TOOL, "a pattern could not be matched");
+    if (match == TB_UNDECIDED)
+        return tb_fail(evaluation->err, TB_ERR_TOOL, "a pattern could not be matched");
+    return true;
 }
 
 /* A string of Google's filter languages. */

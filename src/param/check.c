@@ -179,7 +179,9 @@ static bool check_argument(checker *c, const tb_param *param, const tb_value *gi
     if (given->type != TB_NULL)
         return check_value(c, param, given, out) || tb_wrap(c->err, "unable to parse value for \"%s\"", param->name);
     *out = *given;
-    return param->optional || tb_fail(c->err, TB_ERR_TOOL, "parameter \"%s\" is required", param->name);
+    if (!param->optional)
+        return tb_fail(c->err, TB_ERR_TOOL, "parameter \"%s\" is required", param->name);
+    return true;
 }
 
 bool tb_param_check(tb_arena *arena, const tb_param *param, const tb_value *given, tb_value *out, tb_error *err)

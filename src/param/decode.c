@@ -164,8 +164,10 @@ static bool check_secure(tb_decoder *decoder, const tb_node *map, const tb_param
         conflict = "'default' specified";
     else if (param->optional)
         conflict = "'required' set to false";
-    return !param->secure || !conflict ||
-           tb_reject(decoder, tb_node_near(map, "secure"), "cannot have both 'secure' set to true and %s", conflict);
+    if (param->secure && conflict)
+        return tb_reject(decoder, tb_node_near(map, "secure"), "cannot have both 'secure' set to true and %s",
+                         conflict);
+    return true;
 }
 
 static void review_default(tb_decoder *decoder, const tb_node *map, const tb_param *param)

@@ -226,7 +226,9 @@ static bool conclude(const tb_rest_client *client, const tb_rest_request *reques
     bool is_expected = request->expects == TB_REST_JSON
                            ? reply->json != NULL
                            : tb_is(reply->json, request->expects == TB_REST_LIST ? TB_ARRAY : TB_OBJECT);
-    return is_expected || tb_rest_fail_malformed("it is not the JSON that was expected", err);
+    if (!is_expected)
+        return tb_rest_fail_malformed("it is not the JSON that was expected", err);
+    return true;
 }
 
 static bool may_try_again(const tb_rest_request *request, const attempt *last, const tb_rest_reply *reply)

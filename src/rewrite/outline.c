@@ -212,7 +212,9 @@ static bool pair_brackets(tb_outline *outline, tb_error *err)
             }
         }
     }
-    return (paired && !depth) || tb_fail(err, TB_ERR_REFUSED, "a parenthesis without its partner is not allowed");
+    if (paired && !depth)
+        return true;
+    return tb_fail(err, TB_ERR_REFUSED, "a parenthesis without its partner is not allowed");
 }
 
 static bool is_set_operator(const tb_outline *outline, size_t at)

@@ -250,5 +250,7 @@ bool tb_schema_describe_by_sql(tb_schema_request *request, tb_schema_tables tabl
         return true;
     if (!read_rows(&self, reader->keys, take_key_part, err) || !read_rows(&self, reader->sizes, take_size, err))
         return false;
-    return !request->wants_details || read_rows(&self, reader->indexes, take_key_part, err);
+    if (!request->wants_details)
+        return true;
+    return read_rows(&self, reader->indexes, take_key_part, err);
 }

@@ -336,8 +336,9 @@ static bool format_directive(formatter *f)
     f->rest = tb_str_from(f->rest, 1);
     if (tb_is_missing(&argument->value))
         return tb_tpl_check_present(argument, call->use, call->err);
-    return format_value(call->text, &d, &argument->value) ||
-           tb_fail(call->err, TB_ERR_TOOL, "the format does not suit %s", tb_value_noun(&argument->value));
+    if (!format_value(call->text, &d, &argument->value))
+        return tb_fail(call->err, TB_ERR_TOOL, "the format does not suit %s", tb_value_noun(&argument->value));
+    return true;
 }
 
 bool tb_tpl_printf(tb_tpl_call *call)
@@ -352,6 +353,7 @@ bool tb_tpl_printf(tb_tpl_call *call)
         else if (f.rest.data && !format_directive(&f))
             return false;
     }
-    return f.next_arg == call->count || f.reordered || call->text->overflowed ||
-           tb_fail(call->err, TB_ERR_TOOL, "the format leaves arguments unused");
+    if (f.next_arg != call->count && !f.reordered && !call->text->overflowed)
+        return tb_fail(call->err, TB_ERR_TOOL, "the format leaves arguments unused");
+    return true;
 }

@@ -35,7 +35,9 @@ static bool unsuitable(const tb_tpl_term *term, tb_error *err)
 
 bool tb_tpl_check_present(const tb_tpl_term *term, tb_template_use use, tb_error *err)
 {
-    return use == TB_TEMPLATE_PROMPT || !tb_is_missing(&term->value) || unsuitable(term, err);
+    if (use == TB_TEMPLATE_PROMPT || !tb_is_missing(&term->value))
+        return true;
+    return unsuitable(term, err);
 }
 
 static bool answer(tb_tpl_call *call, tb_value value)
@@ -150,7 +152,9 @@ static bool index_below(tb_tpl_call *call, const tb_tpl_term *term, size_t end, 
     if (!tb_as_int(&term->value, &number))
         return unsuitable(term, call->err);
     *index = (size_t)number;
-    return *index < end || tb_fail(call->err, TB_ERR_TOOL, "index out of range");
+    if (*index >= end)
+        return tb_fail(call->err, TB_ERR_TOOL, "index out of range");
+    return true;
 }
 
 static bool select_item(tb_tpl_call *call, const tb_tpl_term *key)

@@ -110,7 +110,9 @@ static bool lex_character(lexer *lex, tb_value *constant)
     bool valid = tb_str_skip(&lex->rest, "\\") ? take_escape(&lex->rest, '\'', &code, &is_byte)
                                                : tb_utf8_next(&lex->rest, &code);
     *constant = tb_int(code);
-    return (valid && tb_str_skip(&lex->rest, "'")) || tb_fail(lex->err, TB_ERR_CONFIG, "malformed character constant");
+    if (valid && tb_str_skip(&lex->rest, "'"))
+        return true;
+    return tb_fail(lex->err, TB_ERR_CONFIG, "malformed character constant");
 }
 
 /* Decimal, or with one of Go's prefixes: 0x, 0b, 0o or a bare 0. */
@@ -212,8 +214,9 @@ static bool skip_comment(lexer *lex)
     if (end == lex->rest.len)
         return tb_fail(lex->err, TB_ERR_CONFIG, "unclosed comment");
     lex->rest = tb_str_from(lex->rest, end + 2);
-    return take_close(lex, skip_space(&lex->rest)) ||
-           tb_fail(lex->err, TB_ERR_CONFIG, "comment ends before its action does");
+    if (!take_close(lex, skip_space(&lex->rest)))
+        return tb_fail(lex->err, TB_ERR_CONFIG, "comment ends before its action does");
+    return true;
 }
 
 static bool lex_action(lexer *lex)

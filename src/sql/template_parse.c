@@ -78,15 +78,18 @@ static bool expect_end(parser *p)
 
 static bool check_depth(parser *p, size_t depth)
 {
-    return depth <= TB_MAX_DEPTH || tb_fail(p->err, TB_ERR_CONFIG, "nested deeper than %d levels", TB_MAX_DEPTH);
+    if (depth > TB_MAX_DEPTH)
+        return tb_fail(p->err, TB_ERR_CONFIG, "nested deeper than %d levels", TB_MAX_DEPTH);
+    return true;
 }
 
 static bool declare(parser *p, tb_str name, size_t *slot)
 {
     *slot = p->scope.slot_count++;
     TB_PUSH(p->scratch, &p->scope.variables, (variable){name, *slot});
-    return p->scope.variables.count <= MAX_VARIABLES ||
-           tb_fail(p->err, TB_ERR_CONFIG, "more than %d variables", MAX_VARIABLES);
+    if (p->scope.variables.count > MAX_VARIABLES)
+        return tb_fail(p->err, TB_ERR_CONFIG, "more than %d variables", MAX_VARIABLES);
+    return true;
 }
 
 static bool resolve(parser *p, tb_str name, size_t *slot)

@@ -27,8 +27,9 @@ static flow render_list(renderer *r, const tb_tpl_node *node, const tb_tpl_term 
 static bool spend(renderer *r, size_t steps)
 {
     r->steps += steps;
-    return (r->steps <= MAX_STEPS && r->scratch_bytes <= MAX_SCRATCH_BYTES && !r->text.overflowed) ||
-           tb_fail(r->err, TB_ERR_TOOL, "the template needs too much work for these arguments");
+    if (r->steps <= MAX_STEPS && r->scratch_bytes <= MAX_SCRATCH_BYTES && !r->text.overflowed)
+        return true;
+    return tb_fail(r->err, TB_ERR_TOOL, "the template needs too much work for these arguments");
 }
 
 /* What a comparison or a look-up may cost. */
@@ -155,9 +156,10 @@ static bool add_json_text(renderer *r, const tb_tpl_term *term)
     if (value)
         tb_tpl_add_json(r->out, value, r->template->use);
     tb_arena_release(&scratch);
-    return value ||
-           tb_fail(r->err, TB_ERR_TOOL, "the text of \"%.*s\" stands outside quotes, so it must be one JSON value",
-                   TB_STR_ARG(term->origin));
+    if (!value)
+        return tb_fail(r->err, TB_ERR_TOOL, "the text of \"%.*s\" stands outside quotes, so it must be one JSON value",
+                       TB_STR_ARG(term->origin));
+    return true;
 }
 
 static bool add_to_json(renderer *r, const tb_tpl_term *term)
@@ -284,7 +286,9 @@ static flow render_node(renderer *r, const tb_tpl_node *node, const tb_tpl_term 
 
 static bool check_output(const tb_buf *out, tb_error *err)
 {
-    return !out->overflowed || tb_fail(err, TB_ERR_TOOL, "the template's output is longer than %zu bytes", out->limit);
+    if (out->overflowed)
+        return tb_fail(err, TB_ERR_TOOL, "the template's output is longer than %zu bytes", out->limit);
+    return true;
 }
 
 static flow render_list(renderer *r, const tb_tpl_node *node, const tb_tpl_term *dot)

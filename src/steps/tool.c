@@ -136,7 +136,9 @@ static bool check_keys(tb_decoder *decoder, const tb_node *document)
     TB_EACH (entry, document->entries)
         if (tb_words_index(known, entry->key->text) < 0)
             return tb_reject(decoder, entry->key, "unknown field \"%s\"", entry->key->text.data);
-    return tb_node_get(document, "steps") || tb_reject(decoder, document, "\"steps\" is required");
+    if (!tb_node_get(document, "steps"))
+        return tb_reject(decoder, document, "\"steps\" is required");
+    return true;
 }
 
 /* What is evaluated at load, where braces are more often prose than expressions. */

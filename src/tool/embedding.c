@@ -212,7 +212,9 @@ static bool embed(const tb_embedding_model *model, const tb_call *call, tb_str t
                                     : fail_with_status(&request, answer.status, document, err);
     }
     tb_arena_release(&scratch);
-    return ok || tb_wrap(err, "error embedding parameters with model %s", model->name);
+    if (!ok)
+        return tb_wrap(err, "error embedding parameters with model %s", model->name);
+    return true;
 }
 
 static tb_value vector_text(tb_arena *arena, const tb_value *vector)

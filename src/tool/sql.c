@@ -271,7 +271,9 @@ bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_er
         return false;
     if (!send_query(connection, call, query, err))
         return explain_failure(config, err);
-    return call->result.rows || !config->error_if_empty || tb_fail(err, TB_ERR_TOOL, "%s", config->error_if_empty);
+    if (!call->result.rows && config->error_if_empty)
+        return tb_fail(err, TB_ERR_TOOL, "%s", config->error_if_empty);
+    return true;
 }
 
 bool tb_sql_tool_check(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)

@@ -105,8 +105,9 @@ void tb_tool_lift_row_cap(tb_tool *tool)
 
 bool tb_tool_check_states_no_list(const tb_tool *tool, tb_error *err)
 {
-    return !tool->policy.states.table_lists ||
-           tb_fail(err, TB_ERR_CONFIG, "this type of tool cannot enforce \"allowedDatasets\" or \"allowedTables\"");
+    if (tool->policy.states.table_lists)
+        return tb_fail(err, TB_ERR_CONFIG, "this type of tool cannot enforce \"allowedDatasets\" or \"allowedTables\"");
+    return true;
 }
 
 tb_sql_names tb_tool_datasets(const tb_tool *tool)
@@ -144,8 +145,9 @@ static bool verify(void *connection, tb_call *call, const void *tool, tb_error *
 
 bool tb_tool_verify(const tb_tool *tool, tb_error *err)
 {
-    return !tool->source || !tool->source->engine->verify || !tool->policy.states.checked_guards ||
-           run_on_source(tool, verify, err);
+    if (!tool->source || !tool->source->engine->verify || !tool->policy.states.checked_guards)
+        return true;
+    return run_on_source(tool, verify, err);
 }
 
 static bool check(void *connection, tb_call *call, const void *context, tb_error *err)
@@ -156,5 +158,7 @@ static bool check(void *connection, tb_call *call, const void *context, tb_error
 
 bool tb_tool_check(const tb_tool *tool, tb_error *err)
 {
-    return !tool->source || !tool->type->check || run_on_source(tool, check, err);
+    if (!tool->source || !tool->type->check)
+        return true;
+    return run_on_source(tool, check, err);
 }

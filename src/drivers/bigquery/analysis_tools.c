@@ -56,7 +56,9 @@ static bool take_input(tb_call *call, const char *name, input_data *input, tb_er
         return tb_wrap(err, "unable to read '%s'", name);
     /* Without a last semicolon, or a comment that would swallow the closing bracket. */
     *input = (input_data){.text = tb_str_copy(call->arena, tb_str_slice(given, 0, findings.length)), .is_query = true};
-    return (findings.statements == 1 && !findings.lasting) || refuse_input(name, err);
+    if (findings.statements == 1 && !findings.lasting)
+        return true;
+    return refuse_input(name, err);
 }
 
 static bool add_column(tb_buf *sql, const char *parameter, tb_str name, tb_error *err)
@@ -65,8 +67,10 @@ static bool add_column(tb_buf *sql, const char *parameter, tb_str name, tb_error
     for (size_t i = 0; i < name.len; i++)
         ok &= tb_is_word(name.data[i]);
     tb_buf_printf(sql, "'%.*s'", TB_STR_ARG(name));
-    return ok ||
-           tb_fail(err, TB_ERR_TOOL, "invalid column name for '%s': it must match [a-zA-Z_][a-zA-Z0-9_]*", parameter);
+    if (!ok)
+        return tb_fail(err, TB_ERR_TOOL, "invalid column name for '%s': it must match [a-zA-Z_][a-zA-Z0-9_]*",
+                       parameter);
+    return true;
 }
 
 /* Adds `before` and the argument's column or list of columns; nothing for an empty or absent list. */

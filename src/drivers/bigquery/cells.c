@@ -274,8 +274,9 @@ static bool convert_single(const conversion *how, const column *of, const tb_val
     }
     if (!of->read || !tb_is(cell, TB_STRING))
         return fail_cell(how, of);
-    return (of->is_range ? read_range(how->arena, of->read, cell->text, out) : of->read(how->arena, cell->text, out)) ||
-           fail_cell(how, of);
+    if (of->is_range ? read_range(how->arena, of->read, cell->text, out) : of->read(how->arena, cell->text, out))
+        return true;
+    return fail_cell(how, of);
 }
 
 static bool convert_cell(const conversion *how, const column *of, const tb_value *cell, tb_value *out)

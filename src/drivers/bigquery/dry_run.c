@@ -131,7 +131,9 @@ static bool list_reported(tb_arena *arena, const bq_job *job, tb_statement *repo
             ok &= add_reported(arena, job, is_list ? &found->array.items[k] : found, reference_places[i].is_target,
                                reported);
     }
-    return ok || tb_rest_fail_malformed("the dry run does not tell which datasets the statement reaches", err);
+    if (!ok)
+        return tb_rest_fail_malformed("the dry run does not tell which datasets the statement reaches", err);
+    return true;
 }
 
 /* The text has a say too: some emulators call everything a SELECT, and a script's dry run names few of its targets. */

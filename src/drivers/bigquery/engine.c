@@ -92,7 +92,9 @@ static bool ping(void *connection, tb_call *call, tb_error *err)
     bq_client client = bq_client_of(connection, call);
     tb_buf url = tb_bq_url(&client, client.arena, client.source->project);
     tb_buf_add_text(&url, "/datasets?maxResults=1");
-    return call->source->caller_token_header || tb_bq_get(&client, &url, err);
+    if (call->source->caller_token_header)
+        return true;
+    return tb_bq_get(&client, &url, err);
 }
 
 static tb_quoting quoting(void *connection)

@@ -99,9 +99,10 @@ typedef struct {
 
 static bool has_room(const resolution *self)
 {
-    return self->described.count < MAX_DESCRIBED_TABLES ||
-           tb_fail(self->err, TB_ERR_REFUSED, "a statement that reads more than %d different tables is not allowed",
-                   MAX_DESCRIBED_TABLES);
+    if (self->described.count >= MAX_DESCRIBED_TABLES)
+        return tb_fail(self->err, TB_ERR_REFUSED, "a statement that reads more than %d different tables is not allowed",
+                       MAX_DESCRIBED_TABLES);
+    return true;
 }
 
 static bool describe(resolution *self, tb_table_reference *reference)
@@ -270,7 +271,9 @@ static bool find_dataset(bq_catalogue *catalogue, tb_table_search *search, tb_er
     search->exists = true;
     tb_buf url = tb_bq_dataset_url(client, tb_bq_dataset_of(search->name.schema));
     listing tables = {client, search->name.schema, &search->tables};
-    return !search->wants_tables || tb_bq_list(client, tb_buf_str(&url), "tables", take_plain_table, &tables, err);
+    if (!search->wants_tables)
+        return true;
+    return tb_bq_list(client, tb_buf_str(&url), "tables", take_plain_table, &tables, err);
 }
 
 static bool find_table(bq_catalogue *catalogue, tb_sql_name name, tb_table_search *search, tb_error *err)

@@ -63,8 +63,9 @@ static bool send_dry_run(const bq_client *client, const bq_job *job, bq_purpose 
     if (!insert(client, tb_bq_job_body(client, job, why, (tb_str){0}), reply, err) ||
         !check_status(client, reply->json, err))
         return false;
-    return tb_is(tb_get(reply->json, "statistics"), TB_OBJECT) ||
-           tb_rest_fail_malformed("the dry run has no statistics", err);
+    if (!tb_is(tb_get(reply->json, "statistics"), TB_OBJECT))
+        return tb_rest_fail_malformed("the dry run has no statistics", err);
+    return true;
 }
 
 bool tb_bq_open_session(const bq_client *client, tb_str location, bq_session *session, tb_error *err)
@@ -76,7 +77,9 @@ bool tb_bq_open_session(const bq_client *client, tb_str location, bq_session *se
     *session = (bq_session){.id = tb_as_str(tb_get_path(reply.json, "statistics.sessionInfo.sessionId")),
                             .project = tb_as_str(tb_get(destination, "projectId")),
                             .dataset = tb_as_str(tb_get(destination, "datasetId"))};
-    return session->id.len || tb_rest_fail_malformed("it names no session", err);
+    if (!session->id.len)
+        return tb_rest_fail_malformed("it names no session", err);
+    return true;
 }
 
 static bool open_shared_session(const void *context, bq_session *session, tb_error *err)
@@ -126,7 +129,9 @@ bool tb_bq_dry_run(const bq_client *client, bq_job *job, tb_error *err)
     job->dry_run = reply.json;
     job->is_rejected = !ok && (is_rejection(&reply) || tb_str_is(reply.reason, "accessDenied") ||
                                !tb_is_missing(tb_get_path(reply.json, "status.errorResult")));
-    return ok || tb_wrap(err, "query validation failed");
+    if (!ok)
+        return tb_wrap(err, "query validation failed");
+    return true;
 }
 
 static tb_buf job_url(const running_job *job, tb_arena *arena, const char *collection, const char *action)
@@ -276,7 +281,9 @@ static bool check_row_count(const running_job *job, const tb_value *page, tb_err
     bool is_short = job->is_query && job->flow == TB_MORE && !job->pager.token.len &&
                     tb_parse_int(tb_as_str(tb_get(page, "totalRows")), &total) &&
                     job->client->call->result.rows < total;
-    return !is_short || tb_rest_fail_malformed("it ends before the last row", err);
+    if (is_short)
+        return tb_rest_fail_malformed("it ends before the last row", err);
+    return true;
 }
 
 static bool take_page(running_job *job, const tb_value *page, tb_error *err)

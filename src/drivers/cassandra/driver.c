@@ -45,7 +45,9 @@ static bool read_hosts(tb_cql_source *config, tb_arena *arena, tb_error *err)
             return tb_fail(err, TB_ERR_CONFIG, "each item of \"hosts\" must be host or host:port");
         TB_PUSH(arena, &config->hosts, host);
     }
-    return config->hosts.count || tb_fail(err, TB_ERR_CONFIG, "\"hosts\" must list a node");
+    if (!config->hosts.count)
+        return tb_fail(err, TB_ERR_CONFIG, "\"hosts\" must list a node");
+    return true;
 }
 
 static bool prepare(tb_source *source, tb_error *err)

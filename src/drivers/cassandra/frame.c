@@ -65,7 +65,9 @@ bool tb_cql_frame_open(tb_input *input, tb_cql_frame *frame, tb_error *err)
     *frame = (tb_cql_frame){.input = input, .opcode = (tb_cql_opcode)opcode, .left = size, .allowance = MAX_KEPT_BYTES};
     if (flags & HAS_WARNINGS && !skip_extras(frame, false, err))
         return false;
-    return !(flags & HAS_PAYLOAD) || skip_extras(frame, true, err);
+    if (!(flags & HAS_PAYLOAD))
+        return true;
+    return skip_extras(frame, true, err);
 }
 
 bool tb_cql_read_bytes(tb_cql_frame *frame, size_t size, tb_buf *out, tb_error *err)

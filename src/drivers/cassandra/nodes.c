@@ -47,9 +47,10 @@ static bool check_data_center(search *self, tb_error *err)
     if (!tb_cql_select(self->session, &self->arena, TB_STR("SELECT data_center FROM system.local"), &rows, err))
         return false;
     tb_str own = rows.cells.count ? rows.cells.items[0] : (tb_str){0};
-    return is_local(config, own) ||
-           tb_fail(err, TB_ERR_TOOL, "it is in the data center \"%.*s\", and \"localDC\" is \"%s\"", TB_STR_ARG(own),
-                   config->local_dc);
+    if (!is_local(config, own))
+        return tb_fail(err, TB_ERR_TOOL, "it is in the data center \"%.*s\", and \"localDC\" is \"%s\"",
+                       TB_STR_ARG(own), config->local_dc);
+    return true;
 }
 
 /* The name is quoted, so its case counts, as it does for upstream. */

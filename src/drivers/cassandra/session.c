@@ -50,7 +50,9 @@ static bool send_password(tb_cql_session *session, tb_arena *scratch, tb_error *
     tb_cql_frame reply;
     if (!tb_cql_ask(session, TB_CQL_AUTH_RESPONSE, tb_buf_str(&body), &reply, err) || !tb_cql_skip_rest(&reply, err))
         return false;
-    return reply.opcode == TB_CQL_AUTH_SUCCESS || tb_fail(err, TB_ERR_TOOL, "the server asks for more than a password");
+    if (reply.opcode != TB_CQL_AUTH_SUCCESS)
+        return tb_fail(err, TB_ERR_TOOL, "the server asks for more than a password");
+    return true;
 }
 
 bool tb_cql_log_in(tb_cql_session *session, tb_arena *scratch, tb_error *err)
@@ -67,5 +69,7 @@ bool tb_cql_log_in(tb_cql_session *session, tb_arena *scratch, tb_error *err)
         return false;
     if (reply.opcode == TB_CQL_AUTHENTICATE)
         return send_password(session, scratch, err);
-    return reply.opcode == TB_CQL_READY || tb_cql_fail_malformed(err);
+    if (reply.opcode != TB_CQL_READY)
+        return tb_cql_fail_malformed(err);
+    return true;
 }

@@ -131,9 +131,10 @@ static const tb_cql_prepared *prepare(tb_cql_session *session, tb_str text, tb_e
 
 static bool check_count(const tb_cql_prepared *prepared, const tb_query *query, tb_error *err)
 {
-    return prepared->placeholders.count == query->params.count ||
-           tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters",
-                   prepared->placeholders.count, query->params.count);
+    if (prepared->placeholders.count != query->params.count)
+        return tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters",
+                       prepared->placeholders.count, query->params.count);
+    return true;
 }
 
 static bool add_values(tb_buf *body, const tb_cql_prepared *prepared, const tb_query *query, tb_error *err)

@@ -95,8 +95,10 @@ static bool post(connection *self, tb_arena *arena, tb_fetch request, tb_fetched
     request.repeatable = tb_clickhouse_only_reads(request.body); /* the server closes idle connections after seconds */
     if (!tb_http_fetch(self->client, arena, &request, answer, err))
         return false;
-    return tb_fetched_ok(answer) || tb_fail(err, TB_ERR_TOOL, "[HTTP %d] %.*s", answer->status,
-                                            TB_STR_ARG(tb_clickhouse_exception(arena, answer->body)));
+    if (!tb_fetched_ok(answer))
+        return tb_fail(err, TB_ERR_TOOL, "[HTTP %d] %.*s", answer->status,
+                       TB_STR_ARG(tb_clickhouse_exception(arena, answer->body)));
+    return true;
 }
 
 /* Old servers lack some of the settings that we want, and a user with readonly=1 may change none. */
@@ -161,7 +163,9 @@ static void kill_query(connection *self, tb_arena *arena, const char *id)
 static bool take(void *answer, const tb_fetched *head, tb_str piece, tb_error *err)
 {
     (void)head;
-    return tb_clickhouse_answer_feed(answer, piece) || tb_fail(err, TB_ERR_TOOL, "the answer was left unread");
+    if (!tb_clickhouse_answer_feed(answer, piece))
+        return tb_fail(err, TB_ERR_TOOL, "the answer was left unread");
+    return true;
 }
 
 static bool execute(connection *self, tb_call *call, tb_run *run, tb_str statement, tb_error *err)
@@ -212,9 +216,10 @@ static bool run_statement(void *self, tb_call *call, tb_run *run, tb_error *err)
     const tb_query *query = run->query;
     if (query->check_only) {
         size_t wanted = query->params.count ? tb_clickhouse_placeholders(query->sql) : 0;
-        return wanted == query->params.count ||
-               tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters", wanted,
-                       query->params.count);
+        if (wanted != query->params.count)
+            return tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters", wanted,
+                           query->params.count);
+        return true;
     }
     tb_buf statement = tb_buf_new(call->arena, MAX_STATEMENT);
     tb_buf_add(&statement, query->comment);

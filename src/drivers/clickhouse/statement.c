@@ -138,5 +138,7 @@ bool tb_clickhouse_bind(tb_buf *out, tb_str sql, const tb_value *values, size_t 
         copied = lexer.position;
     }
     tb_buf_add(out, tb_str_from(sql, copied));
-    return !out->overflowed || tb_fail(err, TB_ERR_TOOL, "the statement is longer than %zu bytes", out->limit);
+    if (out->overflowed)
+        return tb_fail(err, TB_ERR_TOOL, "the statement is longer than %zu bytes", out->limit);
+    return true;
 }

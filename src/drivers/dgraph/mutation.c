@@ -110,5 +110,7 @@ bool tb_dgraph_bind(tb_buf *out, tb_str mutation, tb_params params, const tb_val
             return tb_fail(err, TB_ERR_TOOL, "parameter \"%s\" needs a value, since RDF has no null", param->name);
         add_literal(out, tb_expr_text(out->arena, value));
     }
-    return !out->overflowed || tb_fail(err, TB_ERR_TOOL, "the mutation would be longer than %zu bytes", out->limit);
+    if (out->overflowed)
+        return tb_fail(err, TB_ERR_TOOL, "the mutation would be longer than %zu bytes", out->limit);
+    return true;
 }

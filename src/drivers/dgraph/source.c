@@ -58,7 +58,9 @@ static bool sign_in(const tb_rest_client *client, void *context, tb_arena *arena
         return false;
     tb_str errors = errors_of(arena, reply.json);
     session->token = tb_as_str(tb_get_path(reply.json, "data.accessJWT"));
-    return !errors.data || tb_rest_fail(client, reply.status, errors, err);
+    if (errors.data)
+        return tb_rest_fail(client, reply.status, errors, err);
+    return true;
 }
 
 static bool prepare(tb_source *source, tb_error *err)

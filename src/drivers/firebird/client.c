@@ -57,8 +57,9 @@ bool tb_fb_load(tb_error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_library);
-    return is_loaded ||
-           tb_fail(err, TB_ERR_TOOL, "Firebird's client library, such as %s, is not installed", library_names[0]);
+    if (!is_loaded)
+        return tb_fail(err, TB_ERR_TOOL, "Firebird's client library, such as %s, is not installed", library_names[0]);
+    return true;
 }
 
 static bool tells_of_lost_connection(intptr_t code)

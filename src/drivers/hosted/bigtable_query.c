@@ -213,7 +213,9 @@ static bool execute(execution *run, tb_arena *arena, tb_error *err)
         run->fault = run->stream.at == TB_STREAM_UNOPENED ? FAULT_LASTS : FAULT_MAY_PASS;
         return tb_rest_fail_malformed("it ends early", err);
     }
-    return !run->rows.pending.len || tb_rest_fail_malformed("its last rows have no resume token", err);
+    if (run->rows.pending.len)
+        return tb_rest_fail_malformed("its last rows have no resume token", err);
+    return true;
 }
 
 static bool execute_to_the_end(execution *run, tb_error *err)

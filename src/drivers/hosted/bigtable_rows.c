@@ -86,7 +86,9 @@ bool tb_bigtable_columns(tb_arena *arena, const tb_value *metadata, tb_bigtable_
     *columns = (tb_bigtable_types){0};
     if (!add_named_types(arena, tb_get_path(metadata, "protoSchema.columns"), "name", columns, err))
         return false;
-    return columns->count || tb_rest_fail_malformed("it names no columns", err);
+    if (!columns->count)
+        return tb_rest_fail_malformed("it names no columns", err);
+    return true;
 }
 
 void tb_bigtable_spell_type(tb_buf *text, const tb_bigtable_type *type)
@@ -333,7 +335,9 @@ static bool add_data(tb_bigtable_rows *rows, tb_str base64, tb_error *err)
     tb_arena_release(&scratch);
     if (rows->pending.overflowed)
         return tb_fail(err, TB_ERR_TOOL, "a batch of rows exceeds the limit of %zu bytes", rows->pending.limit);
-    return is_decoded || tb_rest_fail_malformed("a batch is not in base64", err);
+    if (!is_decoded)
+        return tb_rest_fail_malformed("a batch is not in base64", err);
+    return true;
 }
 
 static bool end_batch(tb_bigtable_rows *rows, const tb_value *checksum, tb_error *err)

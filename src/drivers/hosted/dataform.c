@@ -56,8 +56,9 @@ static bool run(const tb_tool *tool, void *connection, tb_call *call, tb_error *
     if (!folder.len || tb_str_has_nul(folder))
         return tb_fail(err, TB_ERR_TOOL, "\"project_dir\" must be the path of a folder");
     const char *prefix = tb_str_starts(folder, "-") ? "./" : ""; /* or else it would be an option */
-    return compile(call, tb_format(call->arena, "%s%.*s", prefix, TB_STR_ARG(folder)).data, err) ||
-           tb_wrap(err, "error executing dataform compile");
+    if (!compile(call, tb_format(call->arena, "%s%.*s", prefix, TB_STR_ARG(folder)).data, err))
+        return tb_wrap(err, "error executing dataform compile");
+    return true;
 }
 
 const tb_tool_type tb_dataform_compile_tool = {

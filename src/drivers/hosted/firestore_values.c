@@ -98,7 +98,9 @@ static bool encode_wrapped(const tb_firestore_encoder *encoder, const tb_value *
                 (tb_str_is(type, "booleanValue") && inner->type == TB_BOOL) ||
                 (tb_str_is(type, "geoPointValue") && inner->type == TB_OBJECT);
     *encoded = *given;
-    return fits || tb_fail(encoder->err, TB_ERR_TOOL, "its %.*s is not of that type", TB_STR_ARG(type));
+    if (!fits)
+        return tb_fail(encoder->err, TB_ERR_TOOL, "its %.*s is not of that type", TB_STR_ARG(type));
+    return true;
 }
 
 static bool is_wrapped(const tb_value *given)

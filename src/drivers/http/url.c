@@ -43,7 +43,9 @@ bool tb_base_url_parse(tb_str text, tb_base_url *base, tb_error *err)
     base->host = host_of(authority);
     base->origin = tb_str_slice(text, 0, text.len - rest.len + authority.len);
     split_reference(tb_str_from(rest, authority.len), &base->path, &base->query);
-    return base->host.len || tb_fail(err, TB_ERR_CONFIG, "\"baseUrl\" must name a host");
+    if (!base->host.len)
+        return tb_fail(err, TB_ERR_CONFIG, "\"baseUrl\" must name a host");
+    return true;
 }
 
 /* Segments are judged once decoded, since some servers decode a path before they resolve it. */

@@ -83,7 +83,9 @@ static bool sign_in(const tb_rest_client *client, void *context, tb_arena *arena
     }
     session->token = tb_as_str(tb_get(reply.json, "access_token"));
     tb_as_int(tb_get(reply.json, "expires_in"), &session->seconds);
-    return !looker->in_dev_mode || restore_dev_mode(looker, *client, arena, session->token, err);
+    if (!looker->in_dev_mode)
+        return true;
+    return restore_dev_mode(looker, *client, arena, session->token, err);
 }
 
 static bool choose_credentials(tb_source *source, tb_error *err)
@@ -92,8 +94,9 @@ static bool choose_credentials(tb_source *source, tb_error *err)
     tb_str mode = tb_str_of(looker->client_oauth);
     if (mode.len && !tb_str_is_nocase(mode, "false")) {
         source->caller_token_header = tb_str_is_nocase(mode, "true") ? "Authorization" : mode.data;
-        return tb_http_is_token(mode.data) ||
-               tb_fail(err, TB_ERR_CONFIG, "\"use_client_oauth\" must be true, false or the name of a header");
+        if (!tb_http_is_token(mode.data))
+            return tb_fail(err, TB_ERR_CONFIG, "\"use_client_oauth\" must be true, false or the name of a header");
+        return true;
     }
     looker->login = tb_rest_login_new(&source->arena, sign_in, looker);
     return true;

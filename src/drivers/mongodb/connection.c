@@ -108,7 +108,9 @@ static bool run_command(tb_mongo_connection *connection, bson_t *command, tb_err
     const mongoc_read_prefs_t *preference = mongoc_client_get_read_prefs(connection->client);
     bool ok = mongoc_client_command_simple(connection->client, "admin", command, preference, NULL, &error);
     bson_destroy(command);
-    return ok || tb_mongo_fail(&error, err);
+    if (!ok)
+        return tb_mongo_fail(&error, err);
+    return true;
 }
 
 static bool round_trip(tb_mongo_connection *connection, tb_error *err)

@@ -53,8 +53,10 @@ static bool append_typed(tb_arena *arena, bson_t *document, tb_str key, const tb
     bool ok = holder && bson_iter_init_find(&iter, holder, "value") &&
               bson_append_iter(document, key.data, (int)key.len, &iter);
     bson_destroy(holder);
-    return ok ||
-           tb_fail(err, TB_ERR_TOOL, "invalid Extended JSON under \"%.*s\"", TB_STR_ARG(value->object.items[0].key));
+    if (!ok)
+        return tb_fail(err, TB_ERR_TOOL, "invalid Extended JSON under \"%.*s\"",
+                       TB_STR_ARG(value->object.items[0].key));
+    return true;
 }
 
 static bool append_nested(tb_arena *arena, bson_t *document, tb_str key, const tb_value *value, tb_error *err)
@@ -100,8 +102,9 @@ static bool append_value(tb_arena *arena, bson_t *document, tb_str key, const tb
         return append_typed(arena, document, key, value, err);
     if (value->type == TB_OBJECT || value->type == TB_ARRAY)
         return append_nested(arena, document, key, value, err);
-    return append_scalar(document, key, value) ||
-           tb_fail(err, TB_ERR_TOOL, "%s is too large for BSON", tb_value_noun(value));
+    if (!append_scalar(document, key, value))
+        return tb_fail(err, TB_ERR_TOOL, "%s is too large for BSON", tb_value_noun(value));
+    return true;
 }
 
 static bool append_children(tb_arena *arena, bson_t *document, const tb_value *value, tb_error *err)
@@ -209,7 +212,9 @@ static bool read_children(tb_arena *arena, bson_iter_t *iter, tb_value *out, siz
         else
             tb_object_add(arena, out, bson_iter_key(iter), value);
     }
-    return !iter->err_off || malformed(err);
+    if (iter->err_off)
+        return malformed(err);
+    return true;
 }
 
 bool tb_bson_to_value(tb_arena *arena, const bson_t *document, tb_value *out, tb_error *err)

@@ -7,8 +7,10 @@
 
 static bool check_type(const tb_value *value, tb_type type, const char *name, tb_error *err)
 {
-    return value->type == type || tb_fail(err, TB_ERR_TOOL, "\"%s\" must give a JSON %s, not %s", name,
-                                          type == TB_ARRAY ? "array" : "object", tb_value_noun(value));
+    if (value->type != type)
+        return tb_fail(err, TB_ERR_TOOL, "\"%s\" must give a JSON %s, not %s", name,
+                       type == TB_ARRAY ? "array" : "object", tb_value_noun(value));
+    return true;
 }
 
 static const tb_value *render(const tb_mongo_operation *op, const tb_tool_template *template, tb_type type,

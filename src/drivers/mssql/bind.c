@@ -85,12 +85,15 @@ bool tb_mssql_bind(tb_arena *arena, const tb_query *query, tb_mssql_statement *s
     if (!tb_bind(arena, &binder, &self, &whole, &statement->text, err))
         return false;
     statement->declarations = tb_buf_str(&self.declarations);
-    return self.declared.count <= MAX_PARAMETERS ||
-           tb_fail(err, TB_ERR_TOOL, "SQL Server takes at most %d values; read a longer array with OPENJSON",
-                   MAX_PARAMETERS);
+    if (self.declared.count > MAX_PARAMETERS)
+        return tb_fail(err, TB_ERR_TOOL, "SQL Server takes at most %d values; read a longer array with OPENJSON",
+                       MAX_PARAMETERS);
+    return true;
 }
 
 bool tb_mssql_check_placeholders(const tb_query *query, tb_error *err)
 {
-    return is_procedure_name(query->sql) || tb_check_placeholders(&binder, query, err);
+    if (is_procedure_name(query->sql))
+        return true;
+    return tb_check_placeholders(&binder, query, err);
 }

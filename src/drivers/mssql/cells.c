@@ -46,7 +46,9 @@ static bool convert_to_text(tb_arena *arena, DBPROCESS *process, int type, tb_st
     char *text = tb_alloc(arena, ROOM);
     DBINT length = dbconvert(process, type, (const BYTE *)data.data, (DBINT)data.len, SYBCHAR, (BYTE *)text, -1);
     *cell = tb_string(tb_str_of(text));
-    return length >= 0 || tb_fail(err, TB_ERR_TOOL, "the server sent a malformed value");
+    if (length < 0)
+        return tb_fail(err, TB_ERR_TOOL, "the server sent a malformed value");
+    return true;
 }
 
 bool tb_mssql_cell(tb_arena *arena, DBPROCESS *process, int column, tb_value *cell, tb_error *err)

@@ -137,5 +137,7 @@ bool tb_mssql_send(tb_mssql_session *session, tb_mssql_request *request, tb_erro
         return tb_fail(err, TB_ERR_TOOL, "%s", tb_buf_str(&messages->text).data);
     if (self.flow == TB_FAILED)
         return false;
-    return request->has_ended || is_cut || tb_fail(err, TB_ERR_TOOL, "the server's answer is malformed or incomplete");
+    if (!request->has_ended && !is_cut)
+        return tb_fail(err, TB_ERR_TOOL, "the server's answer is malformed or incomplete");
+    return true;
 }

@@ -43,8 +43,10 @@ static bool prepare(tb_source *source, tb_error *err)
     if (!tb_mysql_read_options(&source->arena, config, source->is_read_only, err))
         return false;
     source->default_timeout = config->read_timeout;
-    return !config->variant->is_cloud_sql || tb_connector_attach(&source->arena, TB_CLOUD_SQL_MYSQL, &config->cloud,
-                                                                 config->user, &config->password, source->hooks, err);
+    if (!config->variant->is_cloud_sql)
+        return true;
+    return tb_connector_attach(&source->arena, TB_CLOUD_SQL_MYSQL, &config->cloud, config->user, &config->password,
+                               source->hooks, err);
 }
 
 #define GUARDS \

@@ -232,7 +232,9 @@ static bool skip_rows(execution *run)
     run->call->result.omitted_sets++;
     while ((outcome = fetch(run)) == FETCHED)
         continue;
-    return outcome == ENDED || fail(run);
+    if (outcome != ENDED)
+        return fail(run);
+    return true;
 }
 
 /* A procedure may give any number of sets, so what each needs is freed with it. */

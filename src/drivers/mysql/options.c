@@ -30,13 +30,16 @@ static bool parse_bool(tb_str value, bool *out)
 
 static bool read_bool(const reading *reading, tb_str value)
 {
-    return parse_bool(value, member(reading)) || tb_fail(reading->err, TB_ERR_CONFIG, "must be true or false");
+    if (!parse_bool(value, member(reading)))
+        return tb_fail(reading->err, TB_ERR_CONFIG, "must be true or false");
+    return true;
 }
 
 static bool read_duration(const reading *reading, tb_str value)
 {
-    return tb_parse_duration(value, member(reading)) ||
-           tb_fail(reading->err, TB_ERR_CONFIG, "must be a duration, such as 30s");
+    if (!tb_parse_duration(value, member(reading)))
+        return tb_fail(reading->err, TB_ERR_CONFIG, "must be a duration, such as 30s");
+    return true;
 }
 
 /* Of a list of character sets, the first counts. */
@@ -173,5 +176,7 @@ bool tb_mysql_read_options(tb_arena *arena, tb_mysql_config *config, bool read_o
     add_preparations(arena, config, settings);
     if (variant->is_cloud_sql && read_only) /* the instance then refuses writes too */
         TB_PUSH(arena, &config->attributes, (tb_pair){"read_only_connection", TB_STR("true")});
-    return variant->is_cloud_sql || read_address(arena, config, err);
+    if (variant->is_cloud_sql)
+        return true;
+    return read_address(arena, config, err);
 }

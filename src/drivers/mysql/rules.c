@@ -55,7 +55,9 @@ static bool find_namesakes(tb_mysql_link *link, tb_error *err)
     TB_EACH (name, grammar->namesakes)
         if (plain_call_is_stored(link, *name))
             TB_PUSH(arena, &grammar->plain_namesakes, *name);
-    return !link->broken || tb_mysql_fail(link, NULL, err);
+    if (link->broken)
+        return tb_mysql_fail(link, NULL, err);
+    return true;
 }
 
 bool tb_mysql_learn_rules(tb_mysql_link *link, tb_error *err)

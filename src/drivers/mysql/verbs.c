@@ -230,7 +230,9 @@ static bool execute(tb_sql_call *sql, const tb_query *query, tb_error *err)
     tb_query sent = *query;
     if (query->pads_subquery && tb_mysql_grammar(link).family == TB_FAMILY_MARIADB)
         sent.comment = tb_format(sql->call->arena, "%.*s" WITHOUT_MERGING, TB_STR_ARG(query->comment));
-    return tb_mysql_execute(link, sql->call, &sent, err) || note_failure(sql, err);
+    if (!tb_mysql_execute(link, sql->call, &sent, err))
+        return note_failure(sql, err);
+    return true;
 }
 
 /* The server's errors do not say whether a transaction is open, so each is followed by a rollback. */
@@ -300,7 +302,9 @@ static bool explain(tb_sql_call *sql, const tb_query *query, tb_str plannable, t
 static bool describe(tb_sql_call *sql, const tb_query *query, tb_names *columns, tb_error *err)
 {
     *columns = (tb_names){0};
-    return prepare_only(link_of(sql), sql->call->arena, query->sql, columns, err) || note_failure(sql, err);
+    if (!prepare_only(link_of(sql), sql->call->arena, query->sql, columns, err))
+        return note_failure(sql, err);
+    return true;
 }
 
 const tb_sql_verbs tb_mysql_verbs = {

@@ -36,7 +36,9 @@ bool tb_mysql_worker_ping(void *connection, tb_call *call, tb_error *err)
     (void)call;
     tb_mysql_link *link = ((tb_mysql_worker *)connection)->lasting;
     tb_mysql_resume(link);
-    return mysql_ping(link->mysql) == 0 || tb_mysql_fail(link, NULL, err);
+    if (mysql_ping(link->mysql) != 0)
+        return tb_mysql_fail(link, NULL, err);
+    return true;
 }
 
 static tb_quoting quoting_of(const tb_mysql_link *link)

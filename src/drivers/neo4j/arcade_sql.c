@@ -150,7 +150,9 @@ static bool execute(tb_bolt_session *session, tb_call *call, const tb_graph_quer
         tb_arcadedb_terminate(session);
     if (has_failed)
         return fail_with_status(&head, failure, err);
-    return answer.flow == TB_ENOUGH || (answered && finish(call, &answer, err));
+    if (answer.flow == TB_ENOUGH)
+        return true;
+    return answered && finish(call, &answer, err);
 }
 
 static bool run(const tb_tool *tool, void *session, tb_call *call, tb_error *err)
@@ -162,7 +164,9 @@ static bool run(const tb_tool *tool, void *session, tb_call *call, tb_error *err
         return tb_refuse_graph_write(err, "only SELECT, MATCH, TRAVERSE and EXPLAIN are allowed");
     if (query.dry_run)
         query.text = tb_format(call->arena, "EXPLAIN %.*s", TB_STR_ARG(query.text));
-    return execute(session, call, &query, err) || tb_wrap(err, "unable to execute SQL request");
+    if (!execute(session, call, &query, err))
+        return tb_wrap(err, "unable to execute SQL request");
+    return true;
 }
 
 const tb_tool_type tb_arcadedb_sql_tool = {

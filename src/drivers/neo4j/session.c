@@ -140,7 +140,9 @@ static bool log_in(tb_bolt_session *session, tb_arena *arena, tb_bolt_reply *rep
     tb_bolt_put_text(arena, login, "credentials", password);
     if (!tb_bolt_ask(session, arena, &hello, reply, err))
         return false;
-    return !has_logon || tb_bolt_ask(session, arena, &logon, reply, err);
+    if (!has_logon)
+        return true;
+    return tb_bolt_ask(session, arena, &logon, reply, err);
 }
 
 /* What a search for a server has found. With `asks_for_routes`, a server counts only if it names one to use. */
@@ -185,7 +187,9 @@ static bool learn_routes(search *self, const tb_host *router, tb_bolt_reply *rep
     if (!self->writers.count && session->source->is_read_only)
         self->writers = servers_with_role(self->arena, table, "READ");
     self->is_at_writer = tb_hosts_have(self->writers, router);
-    return self->writers.count || tb_fail(err, TB_ERR_TOOL, "no server takes the database's writes at the moment");
+    if (!self->writers.count)
+        return tb_fail(err, TB_ERR_TOOL, "no server takes the database's writes at the moment");
+    return true;
 }
 
 static tb_attempt try_server(void *context, const tb_address *address, tb_deadline deadline, tb_error *err)

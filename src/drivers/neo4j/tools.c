@@ -8,7 +8,9 @@
 
 static bool run_statement(tb_bolt_session *session, tb_call *call, tb_bolt_statement *statement, tb_error *err)
 {
-    return tb_bolt_run(session, call, call->arena, statement, err) || tb_wrap(err, "unable to execute query");
+    if (!tb_bolt_run(session, call, call->arena, statement, err))
+        return tb_wrap(err, "unable to execute query");
+    return true;
 }
 
 static bool explain(tb_bolt_session *session, tb_call *call, const tb_graph_query *query, tb_value *summary,

@@ -34,8 +34,9 @@ static bool read_host(tb_arena *arena, tb_str place, tb_host *host, tb_error *er
     const char *at = authority.len ? memrchr(authority.data, '@', authority.len) : NULL;
     if (at)
         authority = tb_str_from(authority, (size_t)(at + 1 - authority.data));
-    return tb_host_parse(arena, authority, TB_BOLT_PORT, host) ||
-           tb_fail(err, TB_ERR_CONFIG, "\"uri\" must have a host, and may have a port from 1 to 65535");
+    if (!tb_host_parse(arena, authority, TB_BOLT_PORT, host))
+        return tb_fail(err, TB_ERR_CONFIG, "\"uri\" must have a host, and may have a port from 1 to 65535");
+    return true;
 }
 
 bool tb_bolt_uri_parse(tb_arena *arena, tb_str text, tb_bolt_uri *uri, tb_error *err)
@@ -43,7 +44,9 @@ bool tb_bolt_uri_parse(tb_arena *arena, tb_str text, tb_bolt_uri *uri, tb_error 
     *uri = (tb_bolt_uri){0};
     if (tb_str_skip(&text, "bolt+unix://")) {
         uri->host.name = tb_str_copy(arena, text).data;
-        return tb_str_starts(text, "/") || tb_fail(err, TB_ERR_CONFIG, "\"uri\" must have the socket's whole path");
+        if (!tb_str_starts(text, "/"))
+            return tb_fail(err, TB_ERR_CONFIG, "\"uri\" must have the socket's whole path");
+        return true;
     }
     for (size_t i = 0; i < TB_COUNT(schemes); i++) {
         size_t prefix_len = strlen(schemes[i].prefix);
@@ -56,7 +59,9 @@ bool tb_bolt_uri_parse(tb_arena *arena, tb_str text, tb_bolt_uri *uri, tb_error 
             return false;
         if (schemes[i].routes)
             return read_routing_context(arena, query, uri, err);
-        return !query.len || tb_fail(err, TB_ERR_CONFIG, "only a neo4j:// \"uri\" can have a query");
+        if (query.len)
+            return tb_fail(err, TB_ERR_CONFIG, "only a neo4j:// \"uri\" can have a query");
+        return true;
     }
     return tb_fail(err, TB_ERR_CONFIG,
                    "\"uri\" must start with bolt://, neo4j://, either with +s or +ssc, or bolt+unix://");

@@ -87,5 +87,7 @@ bool tb_bolt_read(const tb_bolt_reader *reader, tb_arena *arena, tb_bolt_reply *
         return false;
     if (!tb_packstream_read(arena, body, reader->zones, &reply->body, err))
         return false;
-    return reply->body.type == body_type(reply->tag) || tb_bolt_fail_malformed(err);
+    if (reply->body.type != body_type(reply->tag))
+        return tb_bolt_fail_malformed(err);
+    return true;
 }

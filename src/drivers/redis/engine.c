@@ -83,7 +83,9 @@ static bool run_command(void *session, tb_call *call, const tb_str *words, size_
     if (!tb_redis_session_run(session, call->arena, &command, 1, call, &reply, err))
         return false;
     *json = reply.text;
-    return !reply.is_error || tb_fail(err, TB_ERR_TOOL, "%.*s", TB_STR_ARG(reply.text));
+    if (reply.is_error)
+        return tb_fail(err, TB_ERR_TOOL, "%.*s", TB_STR_ARG(reply.text));
+    return true;
 }
 
 static bool ping(void *session, tb_call *call, tb_error *err)

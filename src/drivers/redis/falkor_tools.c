@@ -63,8 +63,9 @@ static bool run_free(const tb_tool *tool, void *connection, tb_call *call, tb_er
     if (!query.dry_run)
         return tb_falkor_query(connection, call, graph, &query, err);
     const tb_str words[] = {TB_STR("GRAPH.EXPLAIN"), graph, query.text};
-    return answer_command(connection, call, words, TB_COUNT(words), "plan", err) ||
-           tb_wrap(err, "unable to explain query");
+    if (!answer_command(connection, call, words, TB_COUNT(words), "plan", err))
+        return tb_wrap(err, "unable to explain query");
+    return true;
 }
 
 const tb_tool_type tb_falkor_execute_tool = {

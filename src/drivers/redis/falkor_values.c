@@ -213,7 +213,9 @@ static bool decode_double(const tb_value *value, tb_value *out, tb_error *err)
     *out = tb_float(is_nan ? NAN : is_negative ? -INFINITY : INFINITY);
     if (is_nan || tb_words_index(TB_WORDS("inf", "Infinity"), unsigned_text) >= 0)
         return true;
-    return tb_as_float(value, &out->real) || tb_parse_float(text, &out->real) || tb_falkor_fail_malformed(err);
+    if (!tb_as_float(value, &out->real) && !tb_parse_float(text, &out->real))
+        return tb_falkor_fail_malformed(err);
+    return true;
 }
 
 static bool decode_point(const tb_falkor_decoder *decoder, const tb_value *value, tb_value *out, tb_error *err)

@@ -43,7 +43,9 @@ static bool too_long(const reader *r)
 
 static bool have_input(reader *r)
 {
-    return r->input->unread.len || r->input->fill(r->input->context, &r->input->unread, r->err);
+    if (r->input->unread.len)
+        return true;
+    return r->input->fill(r->input->context, &r->input->unread, r->err);
 }
 
 static bool take(reader *r, size_t count)
@@ -145,7 +147,9 @@ static bool add_integer(reader *r, tb_str text)
         if (!tb_is_digit(text.data[i]))
             return malformed(r);
     tb_buf_add(&r->json, text);
-    return text.len || malformed(r);
+    if (!text.len)
+        return malformed(r);
+    return true;
 }
 
 static bool read_value(reader *r, size_t depth);
@@ -227,10 +231,14 @@ static bool read_value(reader *r, size_t depth)
         return add_double(r, rest);
     case '#':
         tb_buf_add_text(&r->json, tb_str_is(rest, "t") ? "true" : "false");
-        return tb_str_is(rest, "t") || tb_str_is(rest, "f") || malformed(r);
+        if (!tb_str_is(rest, "t") && !tb_str_is(rest, "f"))
+            return malformed(r);
+        return true;
     case '_':
         tb_buf_add_text(&r->json, "null");
-        return !rest.len || malformed(r);
+        if (rest.len)
+            return malformed(r);
+        return true;
     default:
         return tb_parse_int(rest, &size) ? read_sized(r, type, size, depth) : malformed(r);
     }
@@ -268,7 +276,9 @@ bool tb_resp_read_head(tb_resp_input *input, tb_arena *arena, size_t limit, int6
         return tb_resp_read(input, arena, limit, reply, err);
     if (!read_line(&r))
         return false;
-    return (tb_parse_int(tb_str_from(tb_buf_str(&r.text), 1), count) && *count >= 0) || malformed(&r);
+    if (tb_parse_int(tb_str_from(tb_buf_str(&r.text), 1), count) && *count >= 0)
+        return true;
+    return malformed(&r);
 }
 
 unsigned tb_resp_slot(tb_str key)

@@ -82,8 +82,10 @@ static bool ask(tb_redis_session *session, tb_arena *arena, const char *const *w
         reply->is_error = false;
         return tb_fail(err, TB_ERR_TOOL, "the server's reply is malformed");
     }
-    return !reply->is_error || tb_fail(err, TB_ERR_TOOL, "%s failed: %.*s", command.items[0].data,
-                                       (int)strcspn(reply->text.data, "'`\""), reply->text.data);
+    if (reply->is_error)
+        return tb_fail(err, TB_ERR_TOOL, "%s failed: %.*s", command.items[0].data,
+                       (int)strcspn(reply->text.data, "'`\""), reply->text.data);
+    return true;
 }
 
 /* HELLO logs in as AUTH does, but also where the default user needs no password. A server that lacks it goes on in
@@ -135,7 +137,9 @@ static bool greet(tb_redis_session *session, tb_arena *arena, tb_error *err)
     const char *database = tb_format(arena, "%lld", (long long)config->database).data;
     if (config->database && !ask(session, arena, TB_WORDS("SELECT", database), &reply, err))
         return false;
-    return !session->in_cluster || session->knows_slots || learn_slots(session, arena, err);
+    if (!session->in_cluster || session->knows_slots)
+        return true;
+    return learn_slots(session, arena, err);
 }
 
 static bool is_connected(tb_redis_session *session)

@@ -61,6 +61,8 @@ bool tb_snowflake_key_token(tb_arena *arena, const tb_snowflake_config *config, 
     bool ok = key && EVP_PKEY_is_a(key, "RSA") && sign(arena, config, key, token);
     EVP_PKEY_free(key);
     ERR_clear_error();
-    return ok || tb_fail(err, TB_ERR_TOOL,
-                         "\"privateKey\" is not an RSA key in PEM form, or \"privateKeyPassphrase\" does not open it");
+    if (!ok)
+        return tb_fail(err, TB_ERR_TOOL,
+                       "\"privateKey\" is not an RSA key in PEM form, or \"privateKeyPassphrase\" does not open it");
+    return true;
 }

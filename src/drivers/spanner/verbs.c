@@ -197,7 +197,9 @@ static bool end(tb_sql_call *sql, bool commit, tb_error *err)
     if (commit && !tb_stopped(sql->call->stop))
         return tb_spanner_commit(&state->client, state->transaction, err) || fail(sql, err);
     tb_spanner_roll_back(&state->client, state->transaction);
-    return !commit || tb_fail_stopped(err);
+    if (commit)
+        return tb_fail_stopped(err);
+    return true;
 }
 
 #define VERBS(its_syntax) \

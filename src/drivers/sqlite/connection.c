@@ -87,7 +87,9 @@ bool tb_sqlite_fail(const tb_sqlite *connection, tb_error *err)
 
 bool tb_sqlite_exec(tb_sqlite *connection, const char *sql, tb_error *err)
 {
-    return sqlite3_exec(connection->db, sql, NULL, NULL, NULL) == SQLITE_OK || tb_sqlite_fail(connection, err);
+    if (sqlite3_exec(connection->db, sql, NULL, NULL, NULL) != SQLITE_OK)
+        return tb_sqlite_fail(connection, err);
+    return true;
 }
 
 bool tb_sqlite_ask(tb_sqlite *connection, tb_arena *arena, const char *sql, const tb_value *values, size_t count,
@@ -201,7 +203,9 @@ static bool set_up(tb_sqlite *connection, const tb_sqlite_config *config, bool r
     TB_EACH (pragma, config->pragmas)
         if (!apply_pragma(connection, *pragma, err))
             return false;
-    return !read_only || tb_sqlite_exec(connection, "PRAGMA query_only = ON", err);
+    if (!read_only)
+        return true;
+    return tb_sqlite_exec(connection, "PRAGMA query_only = ON", err);
 }
 
 tb_sqlite *tb_sqlite_open(tb_sqlite_config *config, bool read_only, const tb_stop *stop, tb_error *err)

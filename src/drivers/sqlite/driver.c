@@ -46,8 +46,9 @@ static bool check_exists(tb_arena *arena, tb_str path, bool is_uri, tb_error *er
         tb_str_skip(&path, "//");
     if (is_uri && tb_url_decode(arena, path, TB_URL_PATH, &decoded))
         path = decoded;
-    return access(tb_str_copy(arena, path).data, F_OK) == 0 || errno != ENOENT ||
-           tb_fail(err, TB_ERR_CONFIG, "the file \"%.*s\" does not exist", TB_STR_ARG(path));
+    if (access(tb_str_copy(arena, path).data, F_OK) != 0 && errno == ENOENT)
+        return tb_fail(err, TB_ERR_CONFIG, "the file \"%.*s\" does not exist", TB_STR_ARG(path));
+    return true;
 }
 
 static bool prepare(tb_source *source, tb_error *err)
@@ -67,7 +68,9 @@ static bool prepare(tb_source *source, tb_error *err)
         source->max_connections = 1;
         tb_arena_defer(&source->arena, close_only_connection, config);
     }
-    return config->is_private || !source->must_exist || check_exists(&source->arena, path, is_uri, err);
+    if (config->is_private || !source->must_exist)
+        return true;
+    return check_exists(&source->arena, path, is_uri, err);
 }
 
 /* Opening reads nothing, and so succeeds on any file. One that is only busy may still be a database. */
@@ -76,7 +79,9 @@ static bool is_database(tb_sqlite *connection, const tb_stop *stop, tb_error *er
     tb_sqlite_heap_enter(&connection->heap, 0, stop);
     int code = sqlite3_exec(connection->db, "PRAGMA schema_version", NULL, NULL, NULL);
     tb_sqlite_heap_leave(&connection->heap);
-    return code != SQLITE_NOTADB || tb_fail(err, TB_ERR_TOOL, "the file is not a SQLite database");
+    if (code == SQLITE_NOTADB)
+        return tb_fail(err, TB_ERR_TOOL, "the file is not a SQLite database");
+    return true;
 }
 
 static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *err)

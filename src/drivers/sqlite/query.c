@@ -196,8 +196,10 @@ static bool prepare_next(const run *run, tb_str *sql, bool lasting, sqlite3_stmt
 static bool check_all_are_used(const run *run, sqlite3_stmt *statement)
 {
     size_t slots = (size_t)sqlite3_bind_parameter_count(statement), count = run->query->params.count;
-    return slots >= count ||
-           tb_fail(run->err, TB_ERR_TOOL, "the statement has placeholders for %zu of the %zu parameters", slots, count);
+    if (slots < count)
+        return tb_fail(run->err, TB_ERR_TOOL, "the statement has placeholders for %zu of the %zu parameters", slots,
+                       count);
+    return true;
 }
 
 static bool run_text(run *run, tb_str sql, bool cacheable)

@@ -140,7 +140,9 @@ static bool begin(tb_sql_call *sql, tb_transaction transaction, tb_error *err)
     tb_sqlite *connection = sql->connection;
     connection->transaction = transaction;
     bool can_write = transaction == TB_REVERSIBLE && !sql->statement->only_explains;
-    return !can_write || tb_sqlite_exec(connection, "BEGIN IMMEDIATE", err);
+    if (!can_write)
+        return true;
+    return tb_sqlite_exec(connection, "BEGIN IMMEDIATE", err);
 }
 
 static bool end(tb_sql_call *sql, bool commit, tb_error *err)

@@ -58,7 +58,9 @@ static bool take_page(tb_trino_answer *self, tb_arena *scratch, const tb_value *
     int64_t changed;
     if (tb_as_int(tb_get(page, "updateCount"), &changed))
         self->result->rows_affected = changed;
-    return tb_is_missing(rows) || take_rows(self, scratch, rows, err);
+    if (tb_is_missing(rows))
+        return true;
+    return take_rows(self, scratch, rows, err);
 }
 
 bool tb_trino_read_page(tb_trino_answer *answer, tb_str body, tb_error *err)
