@@ -2,6 +2,7 @@
 #pragma once
 
 #include "auth/google_api.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/value.h"
 

@@ -1,5 +1,5 @@
 /* The sources that catalogue and process a data lake: Dataplex, Data Lineage, Dataproc and Serverless Spark. */
-#include "auth/google_grants.h"
+#include "auth/google_api.h"
 #include "drivers/hosted/source.h"
 
 static const tb_rest_verbs plain_verbs = {.reach = tb_hosted_reach};
