@@ -49,9 +49,12 @@ bool tb_load_options_with_database(const tb_options *options, tb_arena *arena, t
 {
     *load = tb_load_options_from(options, arena);
     tb_starter starter = {.url = tb_str_of(database_of(options)), .write_mode = options->write_mode};
-    if (!starter.url.data)
-        return !options->write_mode ||
-               tb_fail(err, TB_ERR_CONFIG, "--write-mode needs --database; in a file, set \"writeMode\" on the source");
+    if (!starter.url.data) {
+        if (options->write_mode)
+            return tb_fail(err, TB_ERR_CONFIG,
+                           "--write-mode needs --database; in a file, set \"writeMode\" on the source");
+        return true;
+    }
     if (options->write_mode && tb_words_index(tb_starter_write_modes, tb_str_of(options->write_mode)) < 0)
         return tb_fail(err, TB_ERR_CONFIG, "--write-mode must be %s",
                        tb_names_join(arena, tb_names_of(arena, tb_starter_write_modes), " or "));

@@ -81,7 +81,9 @@ static bool note_failure(tb_sql_call *sql, const tb_run *run, tb_error *err)
 static bool run_as(tb_sql_call *sql, tb_run run, tb_error *err)
 {
     run.is_judged = sql->is_judged;
-    return warehouse_of(sql)->run(sql->connection, sql->call, &run, err) || note_failure(sql, &run, err);
+    if (!warehouse_of(sql)->run(sql->connection, sql->call, &run, err))
+        return note_failure(sql, &run, err);
+    return true;
 }
 
 bool tb_warehouse_begin(tb_sql_call *sql, tb_transaction transaction, tb_error *err)
@@ -89,7 +91,9 @@ bool tb_warehouse_begin(tb_sql_call *sql, tb_transaction transaction, tb_error *
     call_state *state = TB_NEW(sql->call->arena, call_state);
     state->mode = transaction == TB_READ_ONLY ? TB_RUN_READ_ONLY : TB_RUN;
     sql->state = state;
-    return transaction != TB_REVERSIBLE || tb_fail(err, TB_ERR_INTERNAL, "this database cannot take a write back");
+    if (transaction == TB_REVERSIBLE)
+        return tb_fail(err, TB_ERR_INTERNAL, "this database cannot take a write back");
+    return true;
 }
 
 static bool may_write(const tb_sql_call *sql, const tb_query *query)
@@ -133,7 +137,9 @@ bool tb_warehouse_explain(tb_sql_call *sql, const tb_query *query, tb_str planna
 {
     tb_query plan = *query;
     plan.sql = plannable;
-    return !plannable.data || run_as(sql, (tb_run){.query = &plan, .mode = TB_RUN_EXPLAIN}, err);
+    if (!plannable.data)
+        return true;
+    return run_as(sql, (tb_run){.query = &plan, .mode = TB_RUN_EXPLAIN}, err);
 }
 
 bool tb_warehouse_describe(tb_sql_call *sql, const tb_query *query, tb_names *columns, tb_error *err)

@@ -176,8 +176,11 @@ static bool check_argument(checker *c, const tb_param *param, const tb_value *gi
 {
     if (tb_is_missing(given))
         given = &param->fallback;
-    if (given->type != TB_NULL)
-        return check_value(c, param, given, out) || tb_wrap(c->err, "unable to parse value for \"%s\"", param->name);
+    if (given->type != TB_NULL) {
+        if (!check_value(c, param, given, out))
+            return tb_wrap(c->err, "unable to parse value for \"%s\"", param->name);
+        return true;
+    }
     *out = *given;
     if (!param->optional)
         return tb_fail(c->err, TB_ERR_TOOL, "parameter \"%s\" is required", param->name);

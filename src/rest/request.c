@@ -37,8 +37,11 @@ static bool take_token(const tb_rest_client *client, tb_arena *arena, const tb_s
         out->token = tb_str_copy(arena, client->caller_token);
         return true;
     }
-    if (!client->identity)
-        return !client->log_in || client->log_in(client, arena, rejected, &out->token, err);
+    if (!client->identity) {
+        if (!client->log_in)
+            return true;
+        return client->log_in(client, arena, rejected, &out->token, err);
+    }
     out->credentials = tb_rest_credentials(client->identity, err);
     return out->credentials && tb_google_token(out->credentials, arena, stop, &out->token, err);
 }

@@ -142,8 +142,11 @@ static bool check_use(tb_rewriter *self, tb_table_use *use)
     const tb_column *column = exposed_column(self, use);
     if (!column)
         return true;
-    if (!self->syntax->has_star_except)
-        return !self->wants_all_columns || refuse(self, column, "beside *; name the others too");
+    if (!self->syntax->has_star_except) {
+        if (self->wants_all_columns)
+            return refuse(self, column, "beside *; name the others too");
+        return true;
+    }
     if (use->position == TB_IN_FROM && !use->block)
         return refuse(self, column, "for a table in parentheses or after a pipe; read it in a subquery");
     tb_span reach = use->block ? reach_of(&self->outline, use->block) : (tb_span){0};

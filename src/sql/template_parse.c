@@ -183,8 +183,11 @@ static bool parse_command(parser *p, const tb_tpl_expr *piped, tb_tpl_expr **out
     bool starts_with_word = p->token->kind == TB_TPL_WORD;
     if (!parse_operand(p, out))
         return false;
-    if (!starts_with_word || (*out)->kind != TB_EXPR_CALL)
-        return !piped || tb_fail(p->err, TB_ERR_CONFIG, "only a function can follow \"|\"");
+    if (!starts_with_word || (*out)->kind != TB_EXPR_CALL) {
+        if (piped)
+            return tb_fail(p->err, TB_ERR_CONFIG, "only a function can follow \"|\"");
+        return true;
+    }
     while (!at_command_end(p)) {
         tb_tpl_expr *operand;
         if (!p->token->after_space)

@@ -125,9 +125,12 @@ static void write_type(tb_buf *out, const tb_value *field)
 static bool add_columns(const bq_catalogue *catalogue, tb_table *table, const tb_value *fields, tb_error *err)
 {
     tb_arena *arena = catalogue->client->arena;
-    if (!tb_is(fields, TB_ARRAY) || !fields->array.count)
-        return !catalogue->needs_columns || tb_fail(err, TB_ERR_TOOL, "BigQuery does not tell the columns of '%.*s'",
-                                                    TB_STR_ARG(tb_sql_name_text(arena, table->identity.name)));
+    if (!tb_is(fields, TB_ARRAY) || !fields->array.count) {
+        if (catalogue->needs_columns)
+            return tb_fail(err, TB_ERR_TOOL, "BigQuery does not tell the columns of '%.*s'",
+                           TB_STR_ARG(tb_sql_name_text(arena, table->identity.name)));
+        return true;
+    }
     TB_EACH (field, fields->array) {
         tb_buf type = tb_buf_new(arena, TB_NO_LIMIT);
         write_type(&type, field);

@@ -66,9 +66,11 @@ static bool start_result(tb_cql_rows *rows, tb_arena *scratch, tb_cql_types colu
             TB_PUSH(scratch, &names,
                     column->kind == TB_CQL_TUPLE ? tb_format(scratch, "%.*s[%zu]", TB_STR_ARG(column->name), i)
                                                  : column->name);
-    if (rows->has_columns)
-        return names.count == rows->cell_count ||
-               tb_fail(err, TB_ERR_TOOL, "the table's columns changed between two pages");
+    if (rows->has_columns) {
+        if (names.count != rows->cell_count)
+            return tb_fail(err, TB_ERR_TOOL, "the table's columns changed between two pages");
+        return true;
+    }
     tb_result_columns(rows->result, names.items, names.count);
     rows->has_columns = true;
     rows->cell_count = names.count;

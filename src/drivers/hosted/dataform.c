@@ -27,8 +27,11 @@ static bool read_output(const tb_child *child, const tb_call *call, tb_buf *outp
         if (tb_poll(&(struct pollfd){.fd = child->output, .events = POLLIN}, 1, POLL_MILLISECONDS) < 1)
             continue;
         ssize_t size = read(child->output, piece, sizeof piece);
-        if (size <= 0)
-            return size == 0 || tb_fail(err, TB_ERR_TOOL, "its output cannot be read: %s", tb_errno_text(errno));
+        if (size <= 0) {
+            if (size != 0)
+                return tb_fail(err, TB_ERR_TOOL, "its output cannot be read: %s", tb_errno_text(errno));
+            return true;
+        }
         if (output->len + (size_t)size > call->result.options.ceiling)
             return tb_fail(err, TB_ERR_TOOL, "its output exceeds the limit of %zu bytes", call->result.options.ceiling);
         tb_buf_add(output, (tb_str){piece, (size_t)size});

@@ -42,9 +42,11 @@ static bool append_typed(tb_arena *arena, bson_t *document, tb_str key, const tb
     int64_t time;
     if (date.data && (tb_str_has_nul(date) || !tb_parse_time(tb_str_copy(arena, date).data, &time)))
         return tb_fail(err, TB_ERR_TOOL, "\"$date\" must be a time such as 2024-01-02T03:04:05Z");
-    if (date.data)
-        return bson_append_date_time(document, key.data, (int)key.len, time) ||
-               tb_fail(err, TB_ERR_TOOL, "the document is too large");
+    if (date.data) {
+        if (!bson_append_date_time(document, key.data, (int)key.len, time))
+            return tb_fail(err, TB_ERR_TOOL, "the document is too large");
+        return true;
+    }
     tb_buf json = tb_buf_new(arena, TB_NO_LIMIT);
     tb_json_writef(&json, "{\"value\":%p}", (const void *)value);
     bson_error_t error;

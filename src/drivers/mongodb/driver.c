@@ -63,10 +63,12 @@ static bool has_collection(const tb_mongo_tool *config)
 static bool add_collection_param(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
     const tb_mongo_tool *config = tool->config;
-    if (has_collection(config))
-        return !config->allowed_collections.count ||
-               tb_fail(err, TB_ERR_CONFIG,
-                       "only one of 'collection' or 'collectionAllowedValues' can be set, not both");
+    if (has_collection(config)) {
+        if (config->allowed_collections.count)
+            return tb_fail(err, TB_ERR_CONFIG,
+                           "only one of 'collection' or 'collectionAllowedValues' can be set, not both");
+        return true;
+    }
     tb_param param = {
         .name = "collection", .description = "The name of the collection to operate on.", .type = TB_PARAM_STRING};
     TB_EACH (name, config->allowed_collections)

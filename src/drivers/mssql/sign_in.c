@@ -117,9 +117,11 @@ static bool negotiate(attempt *self, tb_deadline deadline, tb_error *err)
     tb_tds_encryption theirs;
     if (!tb_tds_read_prelogin(answer, &theirs))
         return tb_fail(err, TB_ERR_TOOL, NOT_TDS);
-    if (!wants_tls)
-        return has_tls || theirs == TB_TDS_UNENCRYPTED || theirs == TB_TDS_LOGIN_ONLY ||
-               tb_fail(err, TB_ERR_TOOL, "the server requires encryption, which \"encrypt\" disables");
+    if (!wants_tls) {
+        if (!has_tls && theirs != TB_TDS_UNENCRYPTED && theirs != TB_TDS_LOGIN_ONLY)
+            return tb_fail(err, TB_ERR_TOOL, "the server requires encryption, which \"encrypt\" disables");
+        return true;
+    }
     self->lacks_tls = theirs == TB_TDS_UNENCRYPTED || theirs == TB_TDS_LOGIN_ONLY;
     if (self->lacks_tls)
         return tb_fail(err, TB_ERR_TOOL, "the server does not offer encryption");

@@ -125,9 +125,11 @@ static bool read_param(tb_arena *arena, tb_mysql_config *config, const tb_pair *
                        tb_error *err)
 {
     for (const option *option = options; option < options + TB_COUNT(options); option++)
-        if (strcmp(option->name, param->name) == 0)
-            return !option->read || option->read(&(reading){arena, config, option, err}, param->value) ||
-                   tb_wrap(err, "connection option \"%s\"", param->name);
+        if (strcmp(option->name, param->name) == 0) {
+            if (option->read && !option->read(&(reading){arena, config, option, err}, param->value))
+                return tb_wrap(err, "connection option \"%s\"", param->name);
+            return true;
+        }
     TB_PUSH(arena, settings, tb_format(arena, "SET %s = %.*s", param->name, TB_STR_ARG(param->value)).data);
     return true;
 }

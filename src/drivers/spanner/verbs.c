@@ -194,8 +194,11 @@ static bool end(tb_sql_call *sql, bool commit, tb_error *err)
     call_state *state = state_of(sql);
     if (!state->has_begun)
         return true;
-    if (commit && !tb_stopped(sql->call->stop))
-        return tb_spanner_commit(&state->client, state->transaction, err) || fail(sql, err);
+    if (commit && !tb_stopped(sql->call->stop)) {
+        if (!tb_spanner_commit(&state->client, state->transaction, err))
+            return fail(sql, err);
+        return true;
+    }
     tb_spanner_roll_back(&state->client, state->transaction);
     if (commit)
         return tb_fail_stopped(err);
