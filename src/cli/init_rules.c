@@ -66,8 +66,8 @@ static void write_row_filters(writer *self, const tb_tenancy *tenancy, const cha
     size_t filtered = 0, undecided = 0;
     tb_buf_printf(&self->out,
                   "\n# SQL can reach only these tables, and in them only the rows of one tenant. Check each condition\n"
-                  "# that follows foreign keys: a row whose key is NULL, or whose keys lead to different tenants,\n"
-                  "# is shown to none.\n"
+                  "# that follows foreign keys: a row whose keys lead to no tenant, or to different tenants, is shown\n"
+                  "# to none.\n"
                   "rowFilters:\n");
     TB_EACH (filter, tenancy->filters)
         if (filter->condition.data) {

@@ -15,6 +15,9 @@ typedef struct {
     const char *column;
     tb_tenancy *tenancy;
     tb_map by_table; /* from a table's address to its filter */
+
+    /* By step: whether it followed keys that can be NULL, and whether any step so far has. */
+    bool took_null_keys[MAX_STEPS + 1], may_lack_tenant[MAX_STEPS + 1];
 } search;
 
 static tb_str address_key(const tb_schema_table *const *table)
@@ -64,7 +67,7 @@ static bool filter_directly(search *self)
         const tb_schema_column *column = column_named(filter->table, tb_str_of(self->column));
         if (!column)
             continue;
-        filter->condition = equals_tenant(self, column->name);
+        filter->condition = filter->shortest = equals_tenant(self, column->name);
         self->tenancy->is_integer &= is_integer(column);
         found = true;
     }
@@ -80,7 +83,7 @@ static void filter_tenants_table(search *self)
             tb_tenant_filter *target = filter_of(self, key->target_table);
             if (target && !target->condition.data && key->parts.count == 1 && part->target_column.data &&
                 tb_str_is_nocase(part->column, self->column))
-                target->condition = equals_tenant(self, part->target_column);
+                target->condition = target->shortest = equals_tenant(self, part->target_column);
         }
 }
 
@@ -96,7 +99,7 @@ static void write_columns(const search *self, tb_buf *out, const tb_schema_key *
     tb_buf_add_text(out, is_tuple ? ")" : "");
 }
 
-static tb_str condition_through(const search *self, const tb_schema_key *key)
+static tb_str condition_through(const search *self, const tb_schema_key *key, tb_str of_target)
 {
     tb_buf text = tb_buf_new(self->arena, TB_NO_LIMIT);
     write_columns(self, &text, key, false);
@@ -104,7 +107,7 @@ static tb_str condition_through(const search *self, const tb_schema_key *key)
     write_columns(self, &text, key, true);
     tb_buf_add_text(&text, " FROM ");
     tb_schema_write_name(&text, self->engine->schema, key->target_table);
-    tb_buf_printf(&text, " WHERE %s)", filter_of(self, key->target_table)->condition.data);
+    tb_buf_printf(&text, " WHERE %s)", of_target.data);
     return tb_buf_str(&text);
 }
 
@@ -120,20 +123,64 @@ static bool leads_to_tenant(const search *self, const tb_schema_table *table, co
 
 /* Filters the tables that are one key away from a filtered one. If there are several such keys, a row has to be the
  * tenant's by each of them. False if it found none. */
-static bool take_step(search *self, bool may_be_null)
+static bool take_step(search *self, int step, bool may_be_null)
 {
     TB_VEC(tb_tenant_filter) found = {0};
     TB_EACH (filter, self->tenancy->filters) {
         tb_buf text = tb_buf_new(self->arena, TB_NO_LIMIT);
         TB_EACH (key, filter->table->keys)
             if (!filter->condition.data && leads_to_tenant(self, filter->table, key, may_be_null))
-                tb_buf_printf(&text, "%s%s", text.len ? " AND " : "", condition_through(self, key).data);
+                tb_buf_printf(&text, "%s%s", text.len ? " AND " : "",
+                              condition_through(self, key, filter_of(self, key->target_table)->shortest).data);
         if (text.len)
-            TB_PUSH(self->arena, &found, (tb_tenant_filter){filter->table, tb_buf_str(&text)});
+            TB_PUSH(self->arena, &found, (tb_tenant_filter){filter->table, tb_buf_str(&text), tb_buf_str(&text), step});
     }
     TB_EACH (filter, found)
-        filter_of(self, filter->table)->condition = filter->condition;
+        *filter_of(self, filter->table) = *filter;
+    self->took_null_keys[step] = may_be_null;
+    self->may_lack_tenant[step] = may_be_null || self->may_lack_tenant[step - 1];
     return found.count > 0;
+}
+
+/* A key that is NULL leads to no other tenant. */
+static tb_str unless_null(const search *self, const tb_schema_table *table, const tb_schema_key *key, tb_str condition)
+{
+    tb_buf nulls = tb_buf_new(self->arena, TB_NO_LIMIT);
+    TB_EACH (part, key->parts) {
+        if (column_named(table, part->column)->is_required)
+            continue;
+        tb_schema_write_identifier(&nulls, self->engine->schema, part->column);
+        tb_buf_add_text(&nulls, " IS NULL OR ");
+    }
+    return nulls.len ? tb_format(self->arena, "(%s%s)", tb_buf_str(&nulls).data, condition.data) : condition;
+}
+
+/* Absent if the key says nothing of whose the row is. Only a key that first tied the table takes its target's whole
+ * condition, since the others can form a circle. */
+static tb_str demand_of(const search *self, const tb_tenant_filter *filter, const tb_schema_key *key)
+{
+    const tb_tenant_filter *target = filter_of(self, key->target_table);
+    if (target == filter || !leads_to_tenant(self, filter->table, key, true))
+        return (tb_str){0};
+    if (target->step < filter->step && leads_to_tenant(self, filter->table, key, self->took_null_keys[filter->step]))
+        return condition_through(self, key, target->condition);
+    /* A list that tenants may add to has rows of nobody, and a tenant's own row may well refer to one. */
+    if (self->may_lack_tenant[target->step] && !self->may_lack_tenant[filter->step])
+        return (tb_str){0};
+    return unless_null(self, filter->table, key, condition_through(self, key, target->shortest));
+}
+
+/* The shortest way need not be the owner's: an order's line may be nearer to the tenant who sells the product than
+ * to the one who ordered it. So the longer ways have to agree. Earlier steps must have been done. */
+static void demand_every_key(const search *self, tb_tenant_filter *filter)
+{
+    tb_buf text = tb_buf_new(self->arena, TB_NO_LIMIT);
+    TB_EACH (key, filter->table->keys) {
+        tb_str demand = demand_of(self, filter, key);
+        if (demand.data)
+            tb_buf_printf(&text, "%s%s", text.len ? " AND " : "", demand.data);
+    }
+    filter->condition = tb_buf_str(&text);
 }
 
 static bool fail_for_column(const search *self, tb_schema_tables tables, tb_error *err)
@@ -160,8 +207,12 @@ bool tb_find_tenancy(tb_arena *arena, const tb_source *source, tb_schema_tables 
         return fail_for_column(&self, tables, err);
     filter_tenants_table(&self);
     /* A row whose key is NULL is no tenant's, so a longer way without such a key comes first. */
-    for (int step = 0; step < MAX_STEPS; step++)
-        if (!take_step(&self, false) && !take_step(&self, true))
+    for (int step = 1; step <= MAX_STEPS; step++)
+        if (!take_step(&self, step, false) && !take_step(&self, step, true))
             break;
+    for (int step = 1; step <= MAX_STEPS; step++)
+        TB_EACH (filter, tenancy->filters)
+            if (filter->step == step)
+                demand_every_key(&self, filter);
     return true;
 }

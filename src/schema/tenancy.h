@@ -6,6 +6,10 @@
 typedef struct {
     const tb_schema_table *table;
     tb_str condition; /* absent if nothing ties the table to a tenant. In it, :COLUMN is the tenant */
+
+    /* private */
+    tb_str shortest; /* the condition by only those keys that first tied the table */
+    int step;        /* at which they did; 0 if it needs no key */
 } tb_tenant_filter;
 
 typedef struct {

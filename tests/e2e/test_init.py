@@ -64,6 +64,27 @@ def test_a_tenant_column_filters_along_foreign_keys(toolbox, url):
     )
 
 
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_a_row_is_not_shown_to_a_tenant_whom_only_its_shortest_way_leads_to(request, toolbox, engine):
+    database = request.getfixturevalue(engine)
+    database.sql(f"""{TABLES}
+        CREATE TABLE parts (id int PRIMARY KEY, shop_id int NOT NULL);
+        CREATE TABLE tags (id int PRIMARY KEY, added_by int REFERENCES members);
+        CREATE TABLE repairs (
+            id int PRIMARY KEY, part_id int NOT NULL REFERENCES parts, hire_id int NOT NULL REFERENCES hires,
+            checked_by int REFERENCES members, tag_id int NOT NULL REFERENCES tags, redoes int REFERENCES repairs);
+        CREATE TABLE notes (repair_id int NOT NULL REFERENCES repairs);
+        INSERT INTO parts VALUES (1, 1); INSERT INTO tags VALUES (1, NULL);
+        INSERT INTO repairs VALUES
+            (1, 1, 100, NULL, 1, NULL), (2, 1, 100, 10, 1, 1), (3, 1, 200, NULL, 1, NULL), (4, 1, 100, 20, 1, NULL);
+        INSERT INTO notes SELECT id FROM repairs""")
+    init(toolbox, url_of(database), "--tenant-column", "shop_id")
+    client = toolbox.serve(env=ENV).client()
+    for sql in "SELECT id FROM repairs ORDER BY 1", "SELECT repair_id FROM notes ORDER BY 1":
+        seen = [client.rows("execute_sql", {"sql": sql}, {"shop_id": shop})[0]["rows"] for shop in (1, 2)]
+        assert seen == [[[1], [2]], []]
+
+
 def test_odd_names_stay_names(toolbox, postgres):
     postgres.sql("""
         CREATE SCHEMA "a b"; CREATE TABLE "a b"."${HOME}: #" ("Org" text PRIMARY KEY, "apiToken" text, "x\n- y" int);
