@@ -30,6 +30,9 @@ static bool is_plain_http_to_another_host(tb_str url)
     if (!tb_str_skip(&url, "http://"))
         return false;
     url.len = strcspn(url.data, "/?#");
+    const char *at = memrchr(url.data, '@', url.len);
+    if (at)
+        url = tb_str_from(url, (size_t)(at - url.data) + 1);
     return !tb_host_is_loopback(tb_host_name(url));
 }
 

@@ -168,7 +168,7 @@ static tb_node *new_map(const builder *self, tb_pairs pairs)
     *map = (tb_node){.kind = TB_NODE_MAP, .at = self->at, .entries = {0}};
     TB_EACH (pair, pairs) {
         tb_node *value = new_text(self, pair->value);
-        value->substituted = true;
+        value->substituted = value->is_of_url = true;
         add_entry(self, map, pair->name, value);
     }
     return map;

@@ -156,7 +156,7 @@ const char *tb_node_show(tb_arena *arena, const tb_node *node)
 {
     tb_str text = tb_node_text(node);
     if (text.data && node->substituted)
-        return "the value from the environment";
+        return node->is_of_url ? "the value in the URL" : "the value from the environment";
     if (!text.data || text.len > LONGEST_SHOWN)
         return tb_node_noun(node);
     /* A lost space or a slipped indent joins two fields into one scalar, and the second may be a password. */

@@ -17,6 +17,7 @@ struct tb_node {
     tb_node_kind kind;
     bool plain;       /* an unquoted scalar, which may stand for null, a boolean or a number */
     bool substituted; /* some of it came from the environment, so no message may quote it */
+    bool is_of_url;   /* it is a part of a source's URL, and for that reason counts as substituted */
     bool unresolved;  /* it holds a variable that is not set, so only a text field can take it */
     uint16_t depth;   /* the levels below it */
     uint32_t weight;  /* the nodes that it stands for, with aliases written out */

@@ -45,6 +45,26 @@ static bool unescape(tb_arena *arena, tb_str text, const char **out, tb_error *e
     return true;
 }
 
+static bool names_secret(tb_arena *arena, tb_str key)
+{
+    tb_str lower = tb_str_lower(arena, key);
+    for (const char *const *word = TB_WORDS("password", "passwd", "passphrase", "pwd", "privatekey", "secret"); *word;
+         word++)
+        if (tb_str_contains(lower, *word))
+            return true;
+    return tb_str_ends(lower, "token");
+}
+
+/* After JDBC's ; or a misplaced & or ?, a secret would count as part of a name or a value, which errors quote. */
+static bool check_no_stray_secret(tb_arena *arena, tb_str text, tb_error *err)
+{
+    const char *equals = text.len ? memrchr(text.data, '=', text.len) : NULL;
+    if (!equals || !names_secret(arena, tb_str_slice(text, 0, (size_t)(equals - text.data))))
+        return true;
+    return tb_fail(err, TB_ERR_CONFIG,
+                   "the URL has a password in a wrong place; write USER:PASSWORD@HOST, and options as ?A=1&B=2");
+}
+
 static bool read_login(tb_arena *arena, tb_str login, tb_url *url, tb_error *err)
 {
     tb_str user;
@@ -96,6 +116,8 @@ static bool read_query(tb_arena *arena, tb_str query, tb_url *url, tb_error *err
         tb_str_next(&pair, '=', &key);
         if (!key.len || !pair.data)
             return tb_fail(err, TB_ERR_CONFIG, "each option after the URL's ? must be KEY=VALUE");
+        if (!names_secret(arena, key) && !check_no_stray_secret(arena, pair, err))
+            return false;
         const char *name, *value;
         if (!unescape(arena, key, &name, err) || !unescape(arena, pair, &value, err))
             return false;
@@ -115,18 +137,13 @@ bool tb_url_parse(tb_arena *arena, tb_str rest, tb_url *url, tb_error *err)
     bool may_have_password = tb_str_contains(parts.login, ":") || tb_str_contains(parts.hosts, ":");
     if (may_have_password && (tb_str_contains(parts.path, "@") || tb_str_contains(parts.query, "@")))
         return tb_fail(err, TB_ERR_CONFIG, "the URL has an @ after its host; " ESCAPING_ADVICE);
-    if (!read_login(arena, parts.login, url, err))
+    if (!check_no_stray_secret(arena, parts.hosts, err) || !check_no_stray_secret(arena, parts.path, err) ||
+        !read_login(arena, parts.login, url, err))
         return false;
     for (tb_str hosts = parts.hosts, host; parts.hosts.len && tb_str_next(&hosts, ',', &host);)
         if (!read_host(arena, host, url, err))
             return false;
     return read_path(arena, parts.path, url, err) && read_query(arena, parts.query, url, err);
-}
-
-static bool names_secret(tb_arena *arena, tb_str key)
-{
-    tb_str lower = tb_str_lower(arena, key);
-    return tb_str_contains(lower, "password") || tb_str_contains(lower, "secret") || tb_str_ends(lower, "token");
 }
 
 tb_str tb_url_without_secrets(tb_arena *arena, tb_str text, tb_names *dropped_keys)

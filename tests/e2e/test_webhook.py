@@ -276,6 +276,9 @@ def test_a_faulty_set_up_does_not_load(toolbox, sqlite):
         assert "in-the-url" not in done.stderr and "hunter22" not in done.stderr
     plain = [sqlite.source(confirmWebhook="http://approvals.example"), tool("sql", "sqlite-execute-sql")]
     assert "HTTP, not HTTPS" in toolbox.run("validate", config=plain, env=good).stderr
+    for host, warns in ("localhost:80@approvals.example", True), ("user:pin@localhost", False):
+        plain[0]["confirmWebhook"] = f"http://{host}"
+        assert ("HTTP, not HTTPS" in toolbox.run("validate", config=plain, env=good).stderr) == warns
 
 
 VERIFY = """

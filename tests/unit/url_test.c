@@ -84,12 +84,21 @@ TEST(an_unescaped_password_is_refused_or_stays_the_password)
     }
 }
 
+TEST(every_secret_option_is_dropped)
+{
+    tb_str text = TB_STR("s://u@h/db?privateKey=1&role=r&privateKeyPassphrase=2&accessToken=3&PWD=4&sslkey=k.pem");
+    tb_names dropped = {0};
+    tb_str rest = tb_url_without_secrets(&test_arena, text, &dropped);
+    CHECK(tb_str_is(rest, "s://u@h/db?role=r&sslkey=k.pem") && dropped.count == 4, "%s", rest.data);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(urls_come_apart),
         RUN(an_escaped_password_arrives_whole),
         RUN(an_unescaped_password_is_refused_or_stays_the_password),
+        RUN(every_secret_option_is_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
