@@ -25,22 +25,6 @@ static void refuse(tb_auth_check *check, tb_auth_outcome outcome, const char *re
     check->identity = (tb_identity){0};
 }
 
-/* RFC 9068 has `scope`, as one text. Entra ID writes `scp` so, and Okta writes it as a list. */
-static tb_str granted_scopes(tb_arena *arena, const tb_value *claims)
-{
-    static const char *const names[] = {"scope", "scp"};
-    tb_buf scopes = tb_buf_new(arena, TB_NO_LIMIT);
-    for (size_t i = 0; i < TB_COUNT(names); i++) {
-        const tb_value *claim = tb_get(claims, names[i]);
-        bool is_list = tb_is(claim, TB_ARRAY);
-        for (size_t item = 0; item < (is_list ? claim->array.count : 1); item++) {
-            tb_buf_add(&scopes, tb_as_str(is_list ? &claim->array.items[item] : claim));
-            tb_buf_add_char(&scopes, ' ');
-        }
-    }
-    return tb_buf_str(&scopes);
-}
-
 static void admit_token(tb_auth_check *check, const tb_auth_service *service, const tb_value *claims)
 {
     tb_identity *identity = &check->identity;
@@ -48,7 +32,7 @@ static void admit_token(tb_auth_check *check, const tb_auth_service *service, co
     if (!service->mcp_enabled)
         return;
     identity->has_bearer = true;
-    identity->scopes = granted_scopes(check->arena, claims);
+    identity->scopes = tb_granted_scopes(check->arena, claims);
     if (!tb_identity_has_scopes(identity, service->scopes_required))
         refuse(check, TB_AUTH_FORBIDDEN, "insufficient scopes");
 }

@@ -53,6 +53,22 @@ bool tb_identity_has_any(const tb_identity *identity, tb_names services)
     return services.count == 0;
 }
 
+/* RFC 9068 has `scope`, as one text. Entra ID writes `scp` so, and Okta writes it as a list. */
+tb_str tb_granted_scopes(tb_arena *arena, const tb_value *claims)
+{
+    static const char *const names[] = {"scope", "scp"};
+    tb_buf scopes = tb_buf_new(arena, TB_NO_LIMIT);
+    for (size_t i = 0; i < TB_COUNT(names); i++) {
+        const tb_value *claim = tb_get(claims, names[i]);
+        bool is_list = tb_is(claim, TB_ARRAY);
+        for (size_t item = 0; item < (is_list ? claim->array.count : 1); item++) {
+            tb_buf_add(&scopes, tb_as_str(is_list ? &claim->array.items[item] : claim));
+            tb_buf_add_char(&scopes, ' ');
+        }
+    }
+    return tb_buf_str(&scopes);
+}
+
 static bool has_scope(tb_str granted, const char *scope)
 {
     tb_str word;

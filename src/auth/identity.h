@@ -29,6 +29,9 @@ void tb_identity_write(tb_buf *buf, const tb_identity *identity);
 /* `authRequired`: true if the list is empty, or any service on it verified a token. */
 bool tb_identity_has_any(const tb_identity *identity, tb_names services);
 
+/* What a token's claims grant, in the form of an identity's `scopes`. */
+tb_str tb_granted_scopes(tb_arena *arena, const tb_value *claims);
+
 /* `scopesRequired`: true if the bearer token has them all. Without MCP authorization there is none to ask, and
  * the answer is true as well. */
 bool tb_identity_has_scopes(const tb_identity *identity, tb_names scopes);

@@ -26,11 +26,36 @@ static const tb_identity *identity_of(tb_arena *arena, const tb_catalog *catalog
     tb_identity *identity = TB_NEW(arena, tb_identity);
     identity->has_bearer = mcp_service != NULL;
     if (mcp_service)
-        identity->scopes = tb_as_str(tb_get(tb_get(claims, mcp_service->name), "scope"));
+        identity->scopes = tb_granted_scopes(arena, tb_get(claims, mcp_service->name));
     if (given(claims))
         TB_EACH (service, claims->object)
             TB_PUSH(arena, &identity->tokens, (tb_verified_token){service->key.data, &service->value});
     return identity;
+}
+
+/* What the server demands of every request to /mcp, before it looks at the tool. */
+static bool admit_request(const tb_catalog *catalog, const tb_identity *identity, tb_error *err)
+{
+    const tb_auth_service *service = tb_auth_mcp_service(catalog->auth_services);
+    if (!service)
+        return true;
+    if (!tb_identity_claims(identity, service->name))
+        return tb_fail(err, TB_ERR_AUTH, "missing access token: \"%s\" has mcpEnabled, so give its \"claims\"",
+                       service->name);
+    return tb_identity_has_scopes(identity, service->scopes_required) ||
+           tb_fail(err, TB_ERR_FORBIDDEN, "insufficient scopes: \"%s\" needs %s", service->name,
+                   tb_names_join(err->arena, service->scopes_required, " and "));
+}
+
+static const char *unknown_service_in(tb_arena *arena, const tb_catalog *catalog, const tb_identity *identity)
+{
+    tb_names known = {0};
+    TB_EACH (service, catalog->auth_services)
+        TB_PUSH(arena, &known, (*service)->name);
+    TB_EACH (token, identity->tokens)
+        if (!tb_names_has(known, tb_str_of(token->service)))
+            return token->service;
+    return NULL;
 }
 
 static const char *run_case(tb_arena *arena, const tb_catalog *catalog, const tb_test_case *test)
@@ -51,7 +76,12 @@ static const char *run_case(tb_arena *arena, const tb_catalog *catalog, const tb
     };
     if (!invocation->tool) /* which is no refusal: a misspelt name must not pass for one */
         return tb_format(arena, "there is no tool \"%s\"", test->tool).data;
-    tb_invoke_and_wait(invocation, &interrupt);
+    const char *unknown = unknown_service_in(arena, catalog, invocation->identity);
+    if (unknown)
+        return tb_format(arena, "there is no auth service \"%s\"", unknown).data;
+    invocation->job.error.arena = arena;
+    if (admit_request(catalog, invocation->identity, &invocation->job.error))
+        tb_invoke_and_wait(invocation, &interrupt);
     return tb_stopped(&interrupt) ? "it was interrupted" : tb_test_verdict(test, invocation);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/json.h"
+#include "engine/cell_cut.h"
 
 enum { MAX_SHOWN_BYTES = 500 };
 
@@ -150,6 +151,8 @@ static const char *judge_success(tb_arena *arena, const tb_test_case *test, cons
     if (result->cut_by && speaks_of_all)
         return tb_format(arena, "%s cut the result, and the rest could hold anything; ask for less", result->cut_by)
             .data;
+    if (test->lacks.count && result->options.max_cell_bytes && mentions(arena, &rows, TB_CELL_CUT_MARK))
+        return "maxCellBytes cut a cell, and the rest could hold anything; ask for less";
     if (test->row_count.given && (int64_t)rows.array.count != test->row_count.value)
         return tb_format(arena, "the count of rows is %zu, not %lld", rows.array.count,
                          (long long)test->row_count.value)

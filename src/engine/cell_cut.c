@@ -7,7 +7,7 @@ static tb_value cut_to(tb_arena *arena, tb_str start, size_t whole_bytes)
 {
     tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
     tb_buf_add(&text, start);
-    tb_buf_printf(&text, "...[cut from %zu bytes]", whole_bytes);
+    tb_buf_printf(&text, TB_CELL_CUT_MARK "%zu bytes]", whole_bytes);
     return tb_string(tb_buf_str(&text));
 }
 

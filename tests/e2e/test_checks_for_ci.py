@@ -19,6 +19,7 @@ def config(toolbox, sqlite):
             sqlite.source(),
             {"kind": "authService", "name": "login", "type": "google", "clientId": "app"},
             tool("ask", "sqlite-execute-sql", **RULES),
+            tool("short", "sqlite-execute-sql", maxCellBytes=3),
             tool("few", "sqlite-execute-sql", maxQueryResultRows=1, writeMode="confirm"),
             tool("me", "sqlite-sql", statement="SELECT id FROM members WHERE email = ?", parameters=[own]),
         ]
@@ -75,6 +76,8 @@ def test_each_expectation_can_fail(toolbox):
         (ask("SELECT * FROM shops", refused="read-only"), 'the message lacks "read-only"'),
         (ask("SELECT * FROM shops", lacks="south"), "the call failed"),
         ({"tool": "few", "arguments": {"sql": ids}, "lacks": "200"}, "maxQueryResultRows cut the result"),
+        ({"tool": "short", "arguments": {"sql": "SELECT 'ann bob'"}, "lacks": "bob"}, "maxCellBytes cut a cell"),
+        ({"tool": "me", "claims": {"logon": {}}, "refused": True}, 'there is no auth service "logon"'),
         ({"tool": "aks", "refused": True}, 'there is no tool "aks"'),
     ]
     done = run(toolbox, [case for case, _ in faults])
@@ -93,6 +96,22 @@ def test_a_faulty_file_runs_nothing(toolbox, sqlite):
     assert "has no cases" in run(toolbox, []).stderr
     sqlite.path.unlink()
     assert "does not exist" in run(toolbox, [ask("SELECT 1", rowCount=1)]).stderr
+
+
+def test_a_case_needs_the_token_and_the_scopes_that_a_client_needs(toolbox, sqlite):
+    sqlite.sql("CREATE TABLE t (n)")
+    guard = {"mcpEnabled": True, "scopesRequired": ["use"], "keys": [{"sha256": "a" * 64}]}
+    add = tool("add", "sqlite-sql", statement="INSERT INTO t VALUES (1)", scopesRequired=["write"])
+    toolbox.write([sqlite.source(), {"kind": "authService", "name": "keys", "type": "apiKey", **guard}, add])
+    cases = [
+        {"refused": "missing access token"},
+        {"claims": {"keys": {"scope": "write"}}, "refused": '"keys" needs use'},
+        {"claims": {"keys": {"scope": "use"}}, "refused": '"add" needs write'},
+        {"claims": {"keys": {"scp": ["use", "write"]}}, "rows": []},
+    ]
+    done = run(toolbox, [case | {"tool": "add"} for case in cases])
+    assert done.stdout.endswith("4 passed, 0 failed\n"), done.stdout + done.stderr
+    assert sqlite.sql("SELECT count(*) FROM t") == "1"
 
 
 def test_strict_fails_on_any_warning(toolbox, sqlite, postgres):
