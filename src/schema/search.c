@@ -114,13 +114,16 @@ static tb_flow search_some_in_depth(search *self, tb_schema_tables tables)
     return flow;
 }
 
-static void limit_rows(tb_result_options *caps, int64_t limit)
+/* Programs take each item of an uncapped search for a match, so a cut by `limit` goes beside the result, as that of any
+ * list does. Where a search may also be cut short of some tables, every cut is among the items. */
+static void limit_rows(const tb_survey *survey, tb_result_options *caps, int64_t limit)
 {
     caps->cut_is_silent = false;
     if (caps->max_rows && caps->max_rows < limit)
         return;
     caps->max_rows = limit;
     caps->row_cap_name = "limit";
+    caps->cut_is_silent = !caps->max_bytes && !survey->most_described && !survey->request.omission.len;
 }
 
 static bool is_in_schema(const tb_schema_table *table, tb_str schema)
@@ -150,7 +153,7 @@ bool tb_search_schema(void *connection, tb_call *call, tb_schema_search wanted, 
             TB_PUSH(arena, &tables, *table);
     const tb_str columns[] = {TB_STR("schema_name"), TB_STR("table_name"), TB_STR("column_name"), TB_STR("data_type"),
                               TB_STR("comment")};
-    limit_rows(&call->result.options, wanted.limit);
+    limit_rows(&self.survey, &call->result.options, wanted.limit);
     tb_result_columns(&call->result, columns, TB_COUNT(columns));
     tb_flow flow = (self.survey.most_described ? search_some_in_depth : search_by_batches)(&self, tables);
     if (flow == TB_MORE && !call->result.cut_by && self.survey.request.omission.len)

@@ -44,7 +44,7 @@ bool tb_search_schema_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err
                        .type = TB_PARAM_STRING});
     TB_PUSH(arena, &tool->params,
             (tb_param){.name = "limit",
-                       .description = "The most matches to return.",
+                       .description = "The most matches to return. If you get so many, there may be more.",
                        .type = TB_PARAM_INTEGER,
                        .fallback = tb_int(DEFAULT_MATCHES),
                        .minimum = tb_int(1)});

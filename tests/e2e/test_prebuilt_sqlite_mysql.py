@@ -155,8 +155,9 @@ def test_search_schema_finds_tables_first(shop):
     client = shop.serve()
     *tables, column = search(client, "CUSTOMER")
     assert (sorted(tables), column) == (["customer_emails", "customers"], "orders.customer_id")
-    cut = client.rows("search_schema", {"pattern": "customer", "limit": 2})
-    assert [row.get("table_name", row) for row in cut] == [*tables, {"_truncated": {"rows": 2, "limit": "limit"}}]
+    assert search(client, "customer", limit=2) == tables
+    cut = client.call("search_schema", {"pattern": "customer", "limit": 2})
+    assert cut["_meta"]["toolbox/truncated"] == {"rows": 2, "limit": "limit"}
     assert search(client, "emp%id") == ["salaries.employee_id"]
     assert search(client, "' OR 1 -- ") == []
     if shop.type == "mysql":

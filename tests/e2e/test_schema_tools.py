@@ -78,7 +78,9 @@ def test_a_line_for_each_table_and_details_on_request(toolbox, rentals):
 
     assert found(client, "HIRE") == ["hires", "damages.hire_id", "legs.hire_id"]
     assert found(client, "hire", limit=3) == found(client, "hire")
-    assert found(client, "hire", limit=2) == ["hires", "damages.hire_id", {"rows": 2, "limit": "limit"}]
+    assert found(client, "hire", limit=2) == ["hires", "damages.hire_id"]
+    capped = rentals(toolbox, maxResultBytes=9000)
+    assert found(capped, "hire", limit=2) == ["hires", "damages.hire_id", {"rows": 2, "limit": "limit"}]
     assert found(client, "p%d_h") == ["members.password_hash"]
     assert found(client, ".*") == found(client, "hire", schema="elsewhere") == []
 

@@ -173,7 +173,7 @@ def test_search_schema_is_brief(toolbox, database):
     ]
     assert found("euro") == [("shop", "orders", "total", "numeric(8,2)", "In euros")]
     assert found("what%bought") == [("shop", "orders", None, None, "What was bought")]
-    assert found("", limit=3)[3:] == [({"rows": 3, "limit": "limit"},)]
+    assert len(found("", limit=3)) == 3
     assert found("' OR true --") == found("\\") == []
 
 
