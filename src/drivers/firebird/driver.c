@@ -1,6 +1,9 @@
 /* The firebird source and its tool types. Each call is one transaction. */
 #include "config/secret.h"
+#include "drivers/firebird/schema.h"
 #include "drivers/firebird/statement.h"
+#include "engine/url_form.h"
+#include "tool/schema.h"
 #include "tool/sql.h"
 
 enum { CONNECT_SECONDS = 10, DEFAULT_CONNECTIONS = 5, CANCEL_RAISE = 3, CANCEL_ABORT = 4 };
@@ -186,8 +189,31 @@ static bool ping(void *self, tb_call *call, tb_error *err)
     return run_query(self, call, &(tb_query){.sql = TB_STR("SELECT 1 FROM rdb$database"), .check_only = true}, err);
 }
 
+/* All of the URL's path is the database's path on the server. */
+static bool join_path(tb_arena *arena, tb_str scheme, tb_url *url, tb_error *err)
+{
+    (void)scheme;
+    (void)err;
+    if (url->path.count < 2)
+        return true;
+    tb_buf path = tb_buf_new(arena, TB_NO_LIMIT);
+    TB_EACH (segment, url->path)
+        tb_buf_printf(&path, "%s%s", path.len ? "/" : "", *segment);
+    url->path.items[0] = tb_buf_str(&path).data;
+    url->path.count = 1;
+    return true;
+}
+
+static const tb_url_form url_form = {.schemes = TB_WORDS("firebird"),
+                                     .example = "firebird://USER@HOST/DATABASE",
+                                     .default_port = "3050",
+                                     .path = TB_WORDS("database"),
+                                     .adjust = join_path};
+
 static const tb_engine engine = {
     .type = "firebird",
+    .url = &url_form,
+    .schema = &tb_firebird_schema_reader,
     .fields = fields,
     .config_size = sizeof(source_config),
     .enforces = TB_ENFORCES_TABLE_FORMAT,
@@ -208,5 +234,6 @@ static const tb_tool_type execute_sql_tool = TB_EXECUTE_SQL_TOOL("firebird-execu
 
 const tb_driver tb_firebird_driver = {
     .engines = (const tb_engine *const[]){&engine, NULL},
-    .tool_types = (const tb_tool_type *const[]){&sql_tool, &execute_sql_tool, NULL},
+    .tool_types =
+        (const tb_tool_type *const[]){&sql_tool, &execute_sql_tool, TB_SCHEMA_TOOLS("firebird", source_types), NULL},
 };
