@@ -8,8 +8,10 @@ from playwright.sync_api import expect
 
 from support import rows_of, tool
 from support.approver import Approver
-from support.page import copied_command, in_shell, parameter, run, select, table
+from support.databases import PASSWORD
+from support.page import copied_command, in_shell, parameter, press, run, select, table
 from support.programs import slow_node_modules
+from support.rentals import TABLES, url_of
 from support.standin import Reply, StandIn
 
 pytestmark = pytest.mark.slow
@@ -17,6 +19,23 @@ pytestmark = pytest.mark.slow
 
 def app(html, **fields):
     return {"kind": "resource", "name": "chart", "type": "text", "ui": True, "text": html, **fields}
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_a_database_s_url_is_enough(request, visit, page, engine):
+    database = request.getfixturevalue(engine)
+    database.sql(TABLES)
+    server = visit(None, "describe_schema", "--database", url_of(database))
+    press(page, "Run")
+    expect(page.get_by_role("main")).to_contain_text("models: code varchar(10) PK")
+    page.goto(f"{server.url}/ui#execute_sql")
+    run(page, "2 rows", sql="SELECT name FROM shops ORDER BY id")
+    assert table(page) == [["name"], ["north"], ["south"]]
+    page.get_by_label("sql", exact=True).fill("DELETE FROM damages")
+    press(page, "Run")
+    expect(page.get_by_role("main")).to_contain_text("write mode is 'blocked'")
+    for name in "catalog.json", "sources.json":
+        assert PASSWORD not in page.request.get(f"{server.url}/ui/{name}").text()
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgres"])
