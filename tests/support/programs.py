@@ -7,17 +7,17 @@ import platform
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 import pytest
 
-from support.system import PATIENCE, ROOT, TOOLS, wait_until
+from support.system import ROOT, TOOLS
+from support.system import Daemon as Daemon
 
 
 def unavailable(reason: str) -> NoReturn:
@@ -174,65 +174,3 @@ def other_release_command(root: Path, program: str) -> list[Any]:
     [loader] = {path.resolve() for path in root.glob("**/lib/*-linux-gnu/ld-linux-*")}
     folders = sorted({str(library.parent) for library in root.rglob("lib*.so*")})
     return [loader, "--library-path", os.pathsep.join(folders), root / program]
-
-
-class Daemon:
-    """A server that a test starts, and can stop and start again. As a context manager it does both."""
-
-    start_seconds = PATIENCE
-
-    def __init__(
-        self,
-        command: list[Any],
-        log: Path,
-        ready: Callable[[], Any],
-        stop_signal: signal.Signals = signal.SIGTERM,
-        **popen: Any,
-    ) -> None:
-        self.command, self.log_path, self.ready, self.stop_signal = list(map(str, command)), log, ready, stop_signal
-        self.popen = popen
-        self.process: subprocess.Popen[bytes] | None = None
-
-    @property
-    def running(self) -> bool:
-        return self.process is not None and self.process.poll() is None
-
-    @property
-    def log(self) -> str:
-        return self.log_path.read_text(errors="replace")
-
-    def start(self) -> None:
-        """Does nothing if the server is running."""
-        if self.running:
-            return
-        with self.log_path.open("ab") as log:
-            self.process = subprocess.Popen(
-                self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.popen
-            )
-        try:
-            wait_until(lambda: not self.running or self.ready(), self.command[0], self.start_seconds)
-            assert self.running, f"{self.command[0]} did not start:\n{self.log[-2000:]}"
-        except BaseException:
-            self.stop()
-            raise
-
-    def stop(self, how: signal.Signals | None = None) -> None:
-        if self.process is None:
-            return
-        self.process.send_signal(how or self.stop_signal)
-        try:
-            self.process.wait(PATIENCE)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
-
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()

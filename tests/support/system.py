@@ -1,13 +1,20 @@
-"""Paths, loopback ports and waiting."""
+"""Paths, loopback ports, waiting, and servers that a test starts.
+
+The runners of tests/compat use this file too, as launchers.py. They also run on macOS and without pytest, so it imports
+only the standard library.
+"""
 
 import os
 import random
+import signal
 import socket
+import subprocess
+import sys
 import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = Path(os.environ.get("TOOLBOX_TEST_TOOLS", ROOT / "build/tools"))
@@ -26,7 +33,8 @@ def free_port() -> int:
     for port in random.SystemRandom().sample(PORTS, 500):
         claim = socket.socket(socket.AF_UNIX)
         try:
-            claim.bind(f"\0toolbox-test-port-{port}")
+            if sys.platform == "linux":  # no other system has abstract sockets
+                claim.bind(f"\0toolbox-test-port-{port}")
             with socket.socket() as probe:
                 probe.bind((HOST, port))
         except OSError:
@@ -50,3 +58,75 @@ def wait_until(condition: Callable[[], T], what: str = "the condition", timeout:
         time.sleep(pause)
         pause = min(pause * 1.5, 0.1)
     return value
+
+
+class ExitedEarly(AssertionError):
+    """A server ended before it was ready."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Daemon:
+    """A server that a test starts, and can stop and start again. As a context manager it does both."""
+
+    start_seconds: float = PATIENCE
+    stop_seconds: float = PATIENCE
+
+    def __init__(
+        self,
+        command: list[Any],
+        log: Path,
+        ready: Callable[[], Any],
+        stop_signal: signal.Signals = signal.SIGTERM,
+        **popen: Any,
+    ) -> None:
+        self.command, self.log_path, self.ready, self.stop_signal = list(map(str, command)), log, ready, stop_signal
+        self.popen = popen
+        self.process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+    @property
+    def log(self) -> str:
+        return self.log_path.read_text(errors="replace")
+
+    def start(self) -> None:
+        """Does nothing if the server is running."""
+        if self.running:
+            return
+        with self.log_path.open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.popen
+            )
+        try:
+            wait_until(lambda: not self.running or self.ready(), self.command[0], self.start_seconds)
+            if not self.running:
+                raise ExitedEarly(f"{self.command[0]} did not start:\n{self.log[-2000:]}", self.process.returncode)
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self, how: signal.Signals | None = None) -> None:
+        if self.process is None:
+            return
+        self.process.send_signal(how or self.stop_signal)
+        try:
+            self.process.wait(self.stop_seconds)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
