@@ -115,11 +115,18 @@ static bool hand_to_worker(tb_auth_check *check)
     check->waiting_since = tb_now();
     check->next_waiting = NULL;
     pthread_mutex_lock(&issuer->lock);
-    bool started = issuer->workers < MAX_WORKERS && tb_thread_start(work, check);
+    bool started = false;
+    if (issuer->workers < MAX_WORKERS)
+        started = tb_thread_start(work, check);
+    /* Only a running worker takes from the queue, so without one the check would wait for ever. */
     bool queued = !started && issuer->workers && issuer->waiting < MAX_WAITING;
     issuer->workers += started;
     if (queued) {
-        *(issuer->waiting++ ? &issuer->last_waiting->next_waiting : &issuer->first_waiting) = check;
+        if (issuer->waiting)
+            issuer->last_waiting->next_waiting = check;
+        else
+            issuer->first_waiting = check;
+        issuer->waiting++;
         issuer->last_waiting = check;
     }
     pthread_mutex_unlock(&issuer->lock);

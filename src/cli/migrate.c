@@ -132,6 +132,9 @@ bool tb_run_migrate(const tb_options *options, tb_arena *arena, tb_error *err)
         if (!migrate_file(arena, *path, options->dry_run, &printed, &failure))
             tb_buf_printf(&failures, "%s%s", failures.len ? "\n" : "", failure.message.data);
     }
-    return tb_print(tb_buf_str(&printed), err) &&
-           (!failures.len || tb_fail(err, TB_ERR_CONFIG, "%s", tb_buf_str(&failures).data));
+    if (!tb_print(tb_buf_str(&printed), err))
+        return false;
+    if (failures.len)
+        return tb_fail(err, TB_ERR_CONFIG, "%s", tb_buf_str(&failures).data);
+    return true;
 }

@@ -326,8 +326,12 @@ const bq_columns *tb_bq_start_rows(tb_call *call, const tb_value *fields, tb_err
 
 tb_flow tb_bq_add_rows(tb_call *call, const bq_columns *columns, const tb_value *rows, tb_error *err)
 {
-    if (!tb_is(rows, TB_ARRAY))
-        return tb_is_missing(rows) || tb_rest_fail_malformed("its rows are not a list", err) ? TB_MORE : TB_FAILED;
+    if (tb_is_missing(rows))
+        return TB_MORE;
+    if (!tb_is(rows, TB_ARRAY)) {
+        tb_rest_fail_malformed("its rows are not a list", err);
+        return TB_FAILED;
+    }
     tb_flow flow = TB_MORE;
     for (size_t i = 0; i < rows->array.count && flow == TB_MORE; i++) {
         tb_arena scratch = {0};

@@ -32,8 +32,12 @@ const bq_lookup *tb_bq_look_up(bq_catalogue *catalogue, tb_sql_name name, tb_err
 
 static tb_flow take_items(const tb_value *items, bq_item_taker *take, void *context, tb_error *err)
 {
-    if (!tb_is(items, TB_ARRAY))
-        return tb_is_missing(items) || tb_rest_fail_malformed("it holds no list", err) ? TB_MORE : TB_FAILED;
+    if (tb_is_missing(items))
+        return TB_MORE;
+    if (!tb_is(items, TB_ARRAY)) {
+        tb_rest_fail_malformed("it holds no list", err);
+        return TB_FAILED;
+    }
     tb_flow flow = TB_MORE;
     for (size_t i = 0; i < items->array.count && flow == TB_MORE; i++)
         flow = take(context, &items->array.items[i], err);

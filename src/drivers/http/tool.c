@@ -172,8 +172,11 @@ static bool fetch_into_result(const tb_tool *tool, tb_http_client *client, tb_ca
     request.context = &progress;
     tb_fetched answer;
     bool ok;
-    if (!tb_http_fetch(client, &scratch, &request, &answer, err))
-        ok = progress.body.is_cut || tb_wrap(err, "error making HTTP request");
+    bool answered = tb_http_fetch(client, &scratch, &request, &answer, err);
+    if (!answered && progress.body.is_cut)
+        ok = true; /* it was our own cap that ended the request */
+    else if (!answered)
+        ok = tb_wrap(err, "error making HTTP request");
     else if (tb_fetched_ok(&answer))
         ok = tb_http_body_finish(&progress.body, err);
     else

@@ -94,9 +94,11 @@ static bool add_resolved_path(tb_buf *url, tb_str base_path, tb_str path, tb_err
     add_path(url, path);
     tb_buf scope = tb_buf_new(url->arena, TB_NO_LIMIT);
     add_path(&scope, base_path);
-    return check_segments(url->arena, path, err) &&
-           (is_within(tb_str_from(tb_buf_str(url), start), tb_buf_str(&scope)) ||
-            tb_fail(err, TB_ERR_TOOL, "the resolved path escapes base path: \"path\" must stay below \"baseUrl\""));
+    if (!check_segments(url->arena, path, err))
+        return false;
+    if (!is_within(tb_str_from(tb_buf_str(url), start), tb_buf_str(&scope)))
+        return tb_fail(err, TB_ERR_TOOL, "the resolved path escapes base path: \"path\" must stay below \"baseUrl\"");
+    return true;
 }
 
 static bool parse_query(tb_arena *arena, tb_str query, query_entries *entries, tb_error *err)

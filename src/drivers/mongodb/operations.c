@@ -69,9 +69,13 @@ static bool read_cursor(const tb_mongo_operation *op, mongoc_cursor_t *cursor, b
         needs_a_document = false;
     }
     bson_error_t error;
-    bool ok = flow != TB_FAILED && (!mongoc_cursor_error(cursor, &error) || tb_mongo_fail(&error, err));
+    bool ok = flow != TB_FAILED;
+    if (ok && mongoc_cursor_error(cursor, &error))
+        ok = tb_mongo_fail(&error, err);
     mongoc_cursor_destroy(cursor);
-    return ok && (!needs_a_document || tb_fail(err, TB_ERR_TOOL, "mongo: no documents in result"));
+    if (ok && needs_a_document)
+        return tb_fail(err, TB_ERR_TOOL, "mongo: no documents in result");
+    return ok;
 }
 
 static bool add_sort(const tb_mongo_operation *op, tb_error *err)

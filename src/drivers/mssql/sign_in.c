@@ -207,8 +207,9 @@ static bool reach(attempt *self, tb_deadline deadline, tb_error *err)
         self->port = self->welcome.next_port;
         ok = try_host(self, deadline, err);
     }
-    return ok &&
-           (!self->welcome.next_host || tb_fail(err, TB_ERR_TOOL, "the server redirects where it cannot be followed"));
+    if (ok && self->welcome.next_host)
+        return tb_fail(err, TB_ERR_TOOL, "the server redirects where it cannot be followed");
+    return ok;
 }
 
 tb_link *tb_mssql_sign_in(const tb_mssql_config *config, tb_arena *arena, tb_deadline deadline, tb_str *welcome,

@@ -281,8 +281,12 @@ static bool read_results(execution *run)
             result->rows_affected = TB_MAX(result->rows_affected, 0) + count_affected(run);
         }
         run->progress = mysql_more_results(mysql) ? PARTLY_ANSWERED : ANSWERED;
-        if (run->progress == ANSWERED) /* a killed SLEEP() or BENCHMARK() gives a value rather than an error */
-            return !answered || !tb_stopped(run->call->stop) || tb_fail_stopped(run->err);
+        if (run->progress == ANSWERED) {
+            /* A killed SLEEP() or BENCHMARK() gives a value rather than an error. */
+            if (answered && tb_stopped(run->call->stop))
+                return tb_fail_stopped(run->err);
+            return true;
+        }
         tb_mysql_meter_expect_columns(&run->meter, 0);
         if ((run->statement ? mysql_stmt_next_result(run->statement) : mysql_next_result(mysql)) != 0)
             return fail(run);
@@ -321,7 +325,11 @@ static bool prepare_and_execute(execution *run, tb_str sql)
     bool beyond_checking =
         query->check_only && !query->params.count &&
         (mysql_stmt_errno(run->statement) == ER_UNSUPPORTED_PS || run->link->config->multi_statements);
-    bool ok = prepared ? execute_prepared(run) : beyond_checking || fail(run);
+    bool ok = true;
+    if (prepared)
+        ok = execute_prepared(run);
+    else if (!beyond_checking)
+        ok = fail(run);
     if (prepared && cacheable)
         tb_statement_cache_put(&run->link->statements, sql, run->statement);
     else

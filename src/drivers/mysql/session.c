@@ -36,7 +36,9 @@ bool tb_mysql_reset_session(tb_mysql_link *link, tb_error *err)
 {
     const tb_mysql_config *config = link->config;
     tb_statement_cache_clear(&link->statements);
-    bool ok = mysql_reset_connection(link->mysql) == 0 || tb_mysql_fail(link, NULL, err);
+    bool ok = mysql_reset_connection(link->mysql) == 0;
+    if (!ok)
+        tb_mysql_fail(link, NULL, err);
     /* The login asks for utf8mb4_general_ci, which to MariaDB means its own default for the character set. */
     bool is_mariadb = tb_mysql_grammar(link).family == TB_FAMILY_MARIADB;
     if (ok && !config->charset && !config->collation)

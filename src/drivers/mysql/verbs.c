@@ -117,7 +117,9 @@ static const char *excess_rights(tb_sql_call *sql, tb_error *err)
 static bool prepare_only(tb_mysql_link *link, tb_arena *arena, tb_str text, tb_names *columns, tb_error *err)
 {
     MYSQL_STMT *statement = tb_must(mysql_stmt_init(link->mysql));
-    bool ok = mysql_stmt_prepare(statement, text.data, text.len) == 0 || tb_mysql_fail(link, statement, err);
+    bool ok = mysql_stmt_prepare(statement, text.data, text.len) == 0;
+    if (!ok)
+        tb_mysql_fail(link, statement, err);
     for (unsigned i = 0; ok && columns && i < mysql_stmt_field_count(statement); i++)
         TB_PUSH(arena, columns, tb_text_copy(arena, mariadb_stmt_fetch_fields(statement)[i].name));
     mysql_stmt_close(statement);
@@ -245,7 +247,9 @@ static bool leave_no_transaction(tb_mysql_link *link, const tb_call *call, bool 
     if (!link->broken && (left_open || link->last_error))
         link->broken |= !tb_mysql_exec(link, "ROLLBACK", &(tb_error){.arena = err->arena});
     link->broken |= !(tb_mysql_status(link) & SERVER_STATUS_AUTOCOMMIT);
-    return ok && (!left_open || tb_fail_open_transaction(err));
+    if (ok && left_open)
+        return tb_fail_open_transaction(err);
+    return ok;
 }
 
 static bool end(tb_sql_call *sql, bool commit, tb_error *err)
@@ -284,8 +288,8 @@ static bool estimate(tb_sql_call *sql, const tb_query *query, tb_str plannable, 
     if (!out->wants_cost && (may_act || statement->kind != TB_STATEMENT_WRITE))
         return true;
     bool ok = begin_planning(sql, err);
-    if (ok)
-        ok = tb_mysql_estimate(link_of(sql), sql->call, query, plannable, out, err) || note_failure(sql, err);
+    if (ok && !tb_mysql_estimate(link_of(sql), sql->call, query, plannable, out, err))
+        ok = note_failure(sql, err);
     return end(sql, ok, err);
 }
 

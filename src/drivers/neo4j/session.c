@@ -25,7 +25,9 @@ bool tb_bolt_send(tb_bolt_session *session, const tb_bolt_request *requests, siz
 {
     tb_arena scratch = {0};
     tb_buf bytes = tb_buf_new(&scratch, TB_NO_LIMIT);
-    bool ok = session->input.link || tb_fail(err, TB_ERR_TOOL, "the connection is closed");
+    bool ok = true;
+    if (!session->input.link)
+        ok = tb_fail(err, TB_ERR_TOOL, "the connection is closed");
     for (size_t i = 0; i < count && ok; i++)
         ok = tb_bolt_write(&bytes, &requests[i], err);
     if (ok) {

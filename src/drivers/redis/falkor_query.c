@@ -142,7 +142,11 @@ static bool read_rows(request *self, tb_resp_input *input, tb_error *err)
         tb_arena_release(&scratch);
     }
     input->useful_bytes = 0;
-    return self->flow != TB_FAILED && (!count || tb_falkor_fail_malformed(err));
+    if (self->flow == TB_FAILED)
+        return false;
+    if (count)
+        return tb_falkor_fail_malformed(err);
+    return true;
 }
 
 /* A query that fails is rolled back, and its reply is the error alone. Any other reply comes after the commit. */
@@ -184,7 +188,9 @@ static bool send_request(request *self, tb_error *err)
                                            read_reply, self, err);
     if (self->may_write && tb_redis_session_sent(self->session) == sent)
         self->call->result.commit = TB_UNCOMMITTED;
-    return is_read && (!self->error.data || tb_fail(err, TB_ERR_TOOL, "%.*s", TB_STR_ARG(self->error)));
+    if (is_read && self->error.data)
+        return tb_fail(err, TB_ERR_TOOL, "%.*s", TB_STR_ARG(self->error));
+    return is_read;
 }
 
 /* The server has no way to end a query but its timeout. It refuses one beyond its TIMEOUT_MAX, which then applies. */

@@ -120,7 +120,11 @@ static bool run(const tb_tool *tool, void *session, tb_call *call, tb_error *err
     if (tool->annotations.read_only != TB_HINT_TRUE)
         call->result.commit = tb_redis_writes_outcome(&writes, done == count);
     bool complete = tb_redis_session_settle(session);
-    return answered && flow != TB_FAILED && (complete || tb_fail_open_transaction(err));
+    if (!answered || flow == TB_FAILED)
+        return false;
+    if (!complete)
+        return tb_fail_open_transaction(err);
+    return true;
 }
 
 /* The variant is the prefix that upstream's client drops from an error. */

@@ -189,8 +189,9 @@ static bool fetch_chunk(const query *self, download *into, const tb_value *chunk
     tb_arena_release(&scratch);
     if (into->flow == TB_ENOUGH)
         return true;
-    return has_answer && (tb_fetched_ok(&fetched) ||
-                          tb_fail(err, TB_ERR_TOOL, "unable to fetch a part of the rows: HTTP %d", fetched.status));
+    if (has_answer && !tb_fetched_ok(&fetched))
+        return tb_fail(err, TB_ERR_TOOL, "unable to fetch a part of the rows: HTTP %d", fetched.status);
+    return has_answer;
 }
 
 static bool read_rows(const query *self, tb_error *err)
