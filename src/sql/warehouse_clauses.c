@@ -14,6 +14,10 @@ void tb_warehouse_walk_group(tb_sql_reader *reader, const tb_warehouse_scope *ou
 {
     inner.outer = outer;
     reader->at++;
+    /* To ClickHouse a plan is a subquery too. */
+    bool has_operand = tb_sql_is_name(reader, 1) || tb_sql_is_symbol(reader, 1, '(');
+    reader->out->explains |=
+        tb_sql_on(reader, TB_FAMILY_CLICKHOUSE) && tb_sql_is(reader, 0, " explain ") && has_operand;
     tb_warehouse_walk(reader, &inner);
     reader->at++;
 }
@@ -51,12 +55,17 @@ static void on_from(tb_sql_reader *reader, tb_warehouse_scope *scope)
     bool is_period =
         tb_sql_on(reader, TB_FAMILY_TSQL) && tb_sql_is(reader, -2, " system_time ") && tb_sql_is(reader, -3, " for ");
     bool is_argument = scope->takes_from && !scope->has_select;
-    if (!compares && !is_period && !is_argument && !scope->ignores_from && !follows_nth_value(reader))
-        scope->in_table_list = scope->wants_table = true;
+    if (compares || is_period || is_argument || scope->ignores_from || follows_nth_value(reader))
+        return;
+    if (!scope->has_select && tb_sql_on(reader, TB_FAMILY_CLICKHOUSE)) /* an alias `select` would end its tables */
+        tb_sql_obstruct(reader, "FROM before SELECT");
+    scope->in_table_list = scope->wants_table = true;
 }
 
 static void on_join(tb_sql_reader *reader, tb_warehouse_scope *scope)
 {
+    if (scope->in_array_join && tb_sql_is(reader, -2, " as ")) /* it would hide a condition that follows */
+        tb_sql_obstruct(reader, "the alias join, without quotes");
     scope->in_array_join =
         tb_sql_on(reader, TB_FAMILY_CLICKHOUSE) && tb_sql_is(reader, -2, " array ") && !tb_sql_is(reader, -3, " as ");
     scope->in_table_list = scope->wants_table = !scope->in_array_join;
@@ -84,11 +93,14 @@ static void on_apply(tb_sql_reader *reader, tb_warehouse_scope *scope)
     }
 }
 
+/* MINUS is Snowflake's alone. To SQL Server it is an alias, after which another statement can start. */
 static bool follows_set_operator(const tb_sql_reader *reader, ptrdiff_t offset)
 {
-    offset -= tb_sql_is(reader, offset, " name ") && tb_sql_is(reader, offset - 1, " by ") ? 2 : 0;
+    bool on_snowflake = tb_sql_on(reader, TB_FAMILY_SNOWFLAKE);
+    offset -= on_snowflake && tb_sql_is(reader, offset, " name ") && tb_sql_is(reader, offset - 1, " by ") ? 2 : 0;
     offset -= tb_sql_is(reader, offset, " all distinct ");
-    return tb_sql_is(reader, offset, " union except intersect minus ") && !tb_sql_is(reader, offset - 1, " as ");
+    const char *operators = on_snowflake ? " union except intersect minus " : " union except intersect ";
+    return tb_sql_is(reader, offset, operators) && !tb_sql_is(reader, offset - 1, " as ");
 }
 
 static void on_select(tb_sql_reader *reader, tb_warehouse_scope *scope)
@@ -142,12 +154,6 @@ static void on_values(tb_sql_reader *reader, tb_warehouse_scope *scope)
 static void on_ordering(tb_sql_reader *reader, tb_warehouse_scope *scope)
 {
     if (tb_sql_is(reader, 0, " by "))
-        end_table_list(scope);
-}
-
-static void on_window(tb_sql_reader *reader, tb_warehouse_scope *scope)
-{
-    if (tb_sql_is_name(reader, 0) && tb_sql_is(reader, 1, " as ") && tb_sql_is_symbol(reader, 2, '('))
         end_table_list(scope);
 }
 
@@ -227,7 +233,6 @@ static const struct {
     {" union ", on_set_operator, false},
     {" values ", on_values, false},
     {" group order connect ", on_ordering, false},
-    {" window ", on_window, false},
     {" limit ", on_limit, false},
     {" set ", on_set, false},
     {" for ", on_for, true},
@@ -263,6 +268,21 @@ static void check_tsql_word(tb_sql_reader *reader, const tb_warehouse_scope *sco
         tb_sql_classify(reader, TB_STATEMENT_WRITE, "a read that locks rows");
 }
 
+/* Whether the name opens the first of several arguments, as in arrayMap(name, ...) or arrayMap((+name) AS a, ...). */
+static bool may_be_applied(const tb_sql_reader *reader)
+{
+    ptrdiff_t before = -1;
+    while (tb_sql_is_symbol(reader, before, '(') || tb_sql_is_symbol(reader, before, '+') ||
+           tb_sql_is(reader, before, " all "))
+        before--;
+    bool is_alone = tb_sql_is_symbol(reader, 1, ',') || tb_sql_is(reader, 1, " as ") ||
+                    (tb_sql_is_symbol(reader, 1, ')') && before < -2);
+    tb_str caller = tb_sql_peek(reader, before)->text;
+    bool may_take_function =
+        tb_str_contains(caller, "array") || tb_str_contains(caller, "map") || tb_sql_is_symbol(reader, before, ')');
+    return is_alone && may_take_function && tb_sql_is_symbol(reader, before + 1, '(');
+}
+
 /* One that ClickHouse may call without parentheses, or that the database defines under a harmless name. */
 static bool is_bare_function(const tb_sql_reader *reader, tb_str name)
 {
@@ -270,10 +290,15 @@ static bool is_bare_function(const tb_sql_reader *reader, tb_str name)
         return tb_sql_is_symbol(reader, -1, '.') && tb_str_is_nocase(name, "nextval");
     if (!tb_sql_on(reader, TB_FAMILY_CLICKHOUSE))
         return false;
-    tb_str caller = tb_sql_peek(reader, -2)->text;
-    bool is_applied = tb_sql_is_symbol(reader, -1, '(') && tb_sql_is_symbol(reader, 1, ',') &&
-                      (tb_str_contains(caller, "array") || tb_str_contains(caller, "map"));
-    return (is_applied && tb_clickhouse_function_reaches_out(name)) || tb_names_has(reader->grammar->namesakes, name);
+    return (tb_clickhouse_function_reaches_out(name) && may_be_applied(reader)) ||
+           tb_names_has(reader->grammar->namesakes, name);
+}
+
+/* Where `from` or `join` can be a column, the WHERE in `SELECT 1 AS join WHERE f(x)` looks like a table, and the call
+ * like its alias. */
+static bool takes_alias_with_columns(const tb_sql_reader *reader)
+{
+    return tb_sql_is_symbol(reader, -1, ')') || tb_sql_on(reader, TB_FAMILY_TRINO) || tb_sql_on(reader, TB_FAMILY_TSQL);
 }
 
 static void read_name(tb_sql_reader *reader, tb_warehouse_scope *scope, bool may_be_alias)
@@ -294,6 +319,14 @@ static void read_name(tb_sql_reader *reader, tb_warehouse_scope *scope, bool may
         }
 }
 
+/* In ClickHouse's `ON t.* EXCEPT select = 1, u` no query starts, and u is a table. */
+static bool starts_column_matcher(const tb_sql_reader *reader)
+{
+    if (tb_sql_is_symbol(reader, 0, '*'))
+        return tb_sql_is(reader, 1, " apply except ilike like replace ");
+    return tb_sql_is(reader, 0, " columns ") && tb_sql_is_symbol(reader, 1, '(');
+}
+
 static void read_symbol(tb_sql_reader *reader, tb_warehouse_scope *scope)
 {
     bool opens = tb_sql_is_symbol(reader, 0, '[') || tb_sql_is_symbol(reader, 0, '{');
@@ -301,9 +334,13 @@ static void read_symbol(tb_sql_reader *reader, tb_warehouse_scope *scope)
     bool parts_items = tb_sql_is_symbol(reader, 0, ',') && !scope->open_brackets;
     if (tb_sql_on(reader, TB_FAMILY_SNOWFLAKE) && tb_sql_is_symbol(reader, 0, '>') && tb_sql_is_symbol(reader, 1, '>'))
         tb_sql_classify(reader, TB_STATEMENT_OTHER, SEVERAL); /* ->> joins them */
+    if (tb_sql_on(reader, TB_FAMILY_CLICKHOUSE) && tb_sql_is_symbol(reader, 0, '|') && tb_sql_is_symbol(reader, 1, '>'))
+        tb_sql_obstruct(reader, "the pipe |>");
     scope->open_brackets += opens;
     scope->open_brackets -= closes && scope->open_brackets;
-    scope->wants_table = parts_items && scope->in_table_list;
+    /* WINDOW can be a column, so it ends no list of tables. But no table is followed by `AS (`. */
+    bool precedes_window = tb_sql_is(reader, 2, " as ") && tb_sql_is_symbol(reader, 3, '(');
+    scope->wants_table = parts_items && scope->in_table_list && !precedes_window;
     reader->at++;
     if (parts_items && scope->in_with)
         tb_warehouse_take_ctes(reader, scope);
@@ -315,12 +352,14 @@ void tb_warehouse_walk(tb_sql_reader *reader, tb_warehouse_scope *scope)
            !tb_sql_is_symbol(reader, 0, ')')) {
         bool follows_table = scope->follows_table;
         scope->follows_table = false;
-        if (scope->wants_table)
+        if (scope->in_table_list && tb_sql_on(reader, TB_FAMILY_CLICKHOUSE) && starts_column_matcher(reader))
+            tb_sql_obstruct(reader, "* or COLUMNS(...) in a condition, without parentheses around it");
+        else if (scope->wants_table)
             tb_warehouse_read_table(reader, scope);
         else if (tb_sql_is_symbol(reader, 0, '('))
             walk_expression_group(reader, scope);
         else if (tb_sql_is_name(reader, 0))
-            read_name(reader, scope, follows_table && scope->in_table_list);
+            read_name(reader, scope, follows_table && scope->in_table_list && takes_alias_with_columns(reader));
         else
             read_symbol(reader, scope);
     }

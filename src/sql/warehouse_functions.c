@@ -4,8 +4,8 @@
 
 /* Words that stand before a parenthesis without calling anything, types among them. */
 static const char syntax_words[] =
-    " all and any apply array as at before between bigint binary by case cast char character check cube decimal "
-    "default "
+    " all and any apply array as at before between bigint binary by case cast changes char character check cube "
+    "decimal default "
     "define distinct double else except exclude exists fetch filter float for from group grouping having ilike in "
     "interpolate intersect interval is join key lateral like limit map match_condition match_recognize measures minus "
     "nchar not number numeric nvarchar offset on or over partition pattern pivot prewhere qualify rename repeatable "

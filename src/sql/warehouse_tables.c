@@ -80,7 +80,8 @@ static void add_function(tb_sql_reader *reader, tb_sql_name name)
 
 static void read_qualified_call(tb_sql_reader *reader, ptrdiff_t offset)
 {
-    bool follows_value = !tb_sql_is_name(reader, offset - 2) && !tb_sql_is_symbol(reader, offset - 2, '.');
+    bool follows_value =
+        tb_sql_is_symbol(reader, offset - 2, ')') || tb_sql_peek(reader, offset - 2)->kind == TB_TOKEN_VARIABLE;
     bool is_method = follows_value || tb_tsql_method_is_safe(tb_warehouse_name_at(reader, offset));
     if (is_method && tb_sql_on(reader, TB_FAMILY_TSQL))
         return;
@@ -102,8 +103,9 @@ void tb_warehouse_read_call(tb_sql_reader *reader, ptrdiff_t offset)
         return;
     }
     tb_str name = tb_warehouse_name_at(reader, offset);
-    /* To Snowflake "sum" in quotes is another function than SUM. */
-    bool is_other = tb_sql_on(reader, TB_FAMILY_SNOWFLAKE) && tb_sql_peek(reader, offset)->kind != TB_TOKEN_WORD;
+    /* To Snowflake "sum" in quotes is another function than SUM. ClickHouse's "in" can read a table. */
+    bool is_other = tb_sql_peek(reader, offset)->kind != TB_TOKEN_WORD &&
+                    (tb_sql_on(reader, TB_FAMILY_SNOWFLAKE) || tb_str_is_nocase(name, "in"));
     if (is_other || !tb_warehouse_function_is_safe(reader->grammar->family, name))
         add_function(reader, (tb_sql_name){.name = name});
     else if (tb_sql_on(reader, TB_FAMILY_TSQL) && tb_tsql_function_describes_tables(name))
@@ -126,18 +128,34 @@ static void read_table_function(tb_sql_reader *reader, const tb_warehouse_scope 
 
 /* Tables */
 
+#define NAMED_LIKE_KEYWORD "a table or a column that is named like a keyword, without quotes"
+
+/* The cursor is after a table's name. If FROM or JOIN was a column's name, that word opens a clause instead; and if it
+ * is a table's after all, `union select` and `array JOIN` are not what they seem. */
+static bool follows_name_like_keyword(const tb_sql_reader *reader)
+{
+    if (tb_sql_is(reader, -1, " array except for from in intersect into join on select union using with "))
+        return true;
+    if (!tb_sql_on(reader, TB_FAMILY_CLICKHOUSE) || !tb_sql_is(reader, -1, " settings ") || !tb_sql_is_name(reader, 0))
+        return false;
+    const tb_token *next = tb_sql_peek(reader, 1); /* a setting without a value is a switch */
+    return next->kind == TB_TOKEN_END || (next->kind == TB_TOKEN_SYMBOL && !tb_token_is_symbol(next, '('));
+}
+
 static void read_named_table(tb_sql_reader *reader, const tb_warehouse_scope *scope)
 {
     const char *start = tb_sql_peek(reader, 0)->text.data;
     tb_sql_name name;
     if (tb_sql_is(reader, 0, " from join select ")) { /* so the word before was none of those after all */
-        tb_sql_obstruct(reader, "a table or a column that is named like a keyword, without quotes");
+        tb_sql_obstruct(reader, NAMED_LIKE_KEYWORD);
         return;
     }
     if (!tb_warehouse_take_name(reader, &name))
         return;
     tb_str last = tb_sql_peek(reader, -1)->text;
-    if (tb_sql_is_symbol(reader, 0, '('))
+    if (follows_name_like_keyword(reader))
+        tb_sql_obstruct(reader, NAMED_LIKE_KEYWORD);
+    else if (tb_sql_is_symbol(reader, 0, '('))
         read_table_function(reader, scope, name);
     else if (!note_cte(reader, scope, name))
         tb_sql_add_table(reader, name)->span = (tb_str){start, (size_t)(last.data - start) + last.len};
@@ -201,11 +219,12 @@ void tb_warehouse_read_table(tb_sql_reader *reader, tb_warehouse_scope *scope)
 
 /* ClickHouse's IN takes a table, also in parentheses, through an alias, or as the function in(x, table) */
 
-/* Whether the operand at `offset` is only a name, perhaps in parentheses or with an alias. It gives where that is. */
+/* Whether the operand at `offset` is only a name, perhaps in parentheses, with an alias, or after a plus, which the
+ * engine drops. It gives where that is. */
 static bool is_lone_name(const tb_sql_reader *reader, ptrdiff_t *offset, bool is_wrapped)
 {
-    for (; tb_sql_is_symbol(reader, *offset, '('); ++*offset)
-        is_wrapped = true;
+    for (; tb_sql_is_symbol(reader, *offset, '(') || tb_sql_is_symbol(reader, *offset, '+'); ++*offset)
+        is_wrapped |= tb_sql_is_symbol(reader, *offset, '(');
     if (!tb_sql_is_name(reader, *offset) || tb_sql_is(reader, *offset, " null true false "))
         return false;
     ptrdiff_t end = *offset + 1;
@@ -279,6 +298,9 @@ static void note_name_uses(tb_sql_reader *reader)
 /* The cursor is after IN. A list that an alias names is judged as a CTE in doubt, since it may be out of scope. */
 void tb_clickhouse_read_in(tb_sql_reader *reader, const tb_warehouse_scope *scope)
 {
+    if (tb_sql_is_symbol(reader, 0, '(') &&
+        tb_token_is_symbol(&reader->tokens.items[reader->partners[reader->at] + 1], '('))
+        tb_sql_obstruct(reader, "IN with two lists"); /* in()(x, table) */
     ptrdiff_t name = 0, second = tb_sql_is_symbol(reader, 0, '(') ? second_of_two(reader) : 0;
     if (second && is_lone_name(reader, &second, true))
         name = second;

@@ -126,8 +126,10 @@ static const char *ambiguous_variable(tb_sql_family family, const tb_token *prev
 {
     if (!token->spaced && previous->kind == TB_TOKEN_WORD && token->text.data[0] == '@')
         return "a name with @ in it, without quotes";
-    bool is_bare_dollar = tb_str_is(token->text, "$");
-    return is_bare_dollar || (family == TB_FAMILY_CLICKHOUSE && token->text.data[0] == '@') ? "a variable" : NULL;
+    if (family ==
+        TB_FAMILY_CLICKHOUSE) /* $1a$ opens a string, and in some versions so does $1 with any text up to a $ */
+        return token->text.data[0] == '?' ? NULL : "a variable";
+    return tb_str_is(token->text, "$") ? "a variable" : NULL;
 }
 
 static const char *ambiguous_token(tb_sql_family family, const tb_token *previous, const tb_token *token)

@@ -48,6 +48,8 @@ static const struct {
     {ALL, "SELECT sum(a) OVER w FROM t WINDOW w AS (ORDER BY a), x AS (ORDER BY b)", "t"},
     {ALL & ~CLICKHOUSE, "SELECT 1 FROM home.s.t, other.s.t, (u JOIN v ON 1 = 1)", "s.t other.s.t u v"},
     {ALL & ~TSQL, "SELECT t.from, 1 FROM t JOIN u ON t.a = array[1, 2], v", "t u v"},
+    {ALL & ~TSQL, "SELECT 1 FROM settings s JOIN \"union\" ON 1 = 1, s.array", "settings union s.array"},
+    {ALL & ~TSQL, "SELECT 1 FROM union select, t", "refused"},
     {ALL, "SELECT 1 FROM a.b.c.d", "refused"},
     {ALL & ~CLICKHOUSE, "SELECT 1 FROM \"other.s\".t", "refused"},
     {ALL, "SELECT 1 FROM home..t", "refused"},
@@ -96,6 +98,8 @@ static const struct {
     {TSQL, "WITH t AS (SELECT 1 a) SELECT 1 abs ((SELECT a FROM t))", "?t"},
     {TSQL, "WITH t AS (SELECT 1 a) SELECT a FROM t SELECT a FROM t", "refused"},
     {TSQL, "WITH t AS (SELECT 1 a) (SELECT 1) SELECT a FROM t", "refused"},
+    {TSQL, "WITH t AS (SELECT 1 a) SELECT a FROM t minus SELECT a FROM t", "refused"},
+    {TSQL, "SELECT 1, .f(1)", "refused"},
     {TSQL, "SELECT 1 DELETE t", "refused"},
     {TSQL, "SELECT 1eEXEC('x')", "refused"},
     {TSQL, "SELECT $1.EXEC('x')", "refused"},
@@ -113,6 +117,8 @@ static const struct {
      "f() sum() system$abort_session() nextval()"},
     {SNOWFLAKE, "SELECT * FROM IDENTIFIER('t'), TABLE(RESULT_SCAN(-1))", "identifier() result_scan()"},
     {SNOWFLAKE, "SELECT * FROM t AT(OFFSET => (SELECT 1 FROM u)) PIVOT (sum(a) FOR b IN (SELECT b FROM v))", "t u v"},
+    {SNOWFLAKE, "SELECT a FROM t MINUS SELECT a FROM u UNION ALL BY NAME SELECT a FROM (SELECT 1) q(a)", "t u"},
+    {SNOWFLAKE, "SELECT 1 AS join WHERE f(1)", "where f()"},
     {SNOWFLAKE, "SELECT * FROM TABLE('t')", "refused"},
     {SNOWFLAKE, "SELECT * FROM @stage", "refused"},
     {SNOWFLAKE, "SELECT 1 ->> DELETE FROM t", "refused"},
@@ -128,6 +134,24 @@ static const struct {
     {CLICKHOUSE, "SELECT dictGet('d', 'a', 1), arrayMap(file, ['x']), * APPLY joinGet FROM url('x')",
      "dictget() file() joinget() url()"},
     {CLICKHOUSE, "WITH [1, 2] AS ids, c AS (SELECT 1) SELECT 1 IN ids, 1 IN c, 1 IN (SELECT a, b FROM t)", "t ?ids ?c"},
+    {CLICKHOUSE, "SELECT arrayMap((+file), a), arrayMap(ALL file AS f, a), arrayMap()(file, a), arraySum(dictated)",
+     "file() file() file()"},
+    {CLICKHOUSE, "SELECT 1 AS from WHERE file('x')", "where file()"},
+    {CLICKHOUSE, "SELECT `in`(1, t)", "in()"},
+    {CLICKHOUSE, "SELECT 1 FROM u JOIN v ON window AND as (1), t", "u v t"},
+    {CLICKHOUSE, "SELECT 1 IN +t", "refused"},
+    {CLICKHOUSE, "SELECT in(1, (+t))", "refused"},
+    {CLICKHOUSE, "SELECT in()(1, t)", "refused"},
+    {CLICKHOUSE, "SELECT from IN t", "refused"},
+    {CLICKHOUSE, "SELECT 1 AS from SETTINGS additional_table_filters = 'x'", "refused"},
+    {CLICKHOUSE, "SELECT 1 FROM minus select, t", "refused"},
+    {CLICKHOUSE, "SELECT 1 FROM u JOIN v ON array JOIN t AS join ON 1", "refused"},
+    {CLICKHOUSE, "SELECT 1 FROM u JOIN v ON array JOIN t AS join FINAL ON 1", "refused"},
+    {CLICKHOUSE, "SELECT 1 FROM u JOIN v ON v.* EXCEPT select = 1, t", "refused"},
+    {CLICKHOUSE, "SELECT * EXCEPT a FROM u WHERE a * 2 = 4 EXCEPT SELECT a, b FROM t", "u t"},
+    {CLICKHOUSE, "SELECT (FROM u AS select, t)", "refused"},
+    {CLICKHOUSE, "WITH t AS (SELECT 1) SELECT 1 |> CROSS JOIN t", "refused"},
+    {CLICKHOUSE, "SELECT $1a$'$1a$ FROM t --'", "refused"},
     {CLICKHOUSE, "SELECT 1 IN t", "refused"},
     {CLICKHOUSE, "SELECT 1 GLOBAL NOT IN ((s.t))", "refused"},
     {CLICKHOUSE, "SELECT 1 IN (t AS x)", "refused"},
@@ -157,6 +181,12 @@ TEST(statements_are_read_as_their_engines_read_them)
             }
         }
     assert_int_equal(wrong, 0);
+}
+
+TEST(a_plan_is_noticed_as_a_subquery)
+{
+    assert_true(read_as(TB_FAMILY_CLICKHOUSE, TB_STR("SELECT (EXPLAIN SYNTAX SELECT a FROM t)")).explains);
+    assert_false(read_as(TB_FAMILY_CLICKHOUSE, TB_STR("SELECT count(explain) FROM t")).explains);
 }
 
 /* Whatever stands before it, `FROM secret` after a complete select list is seen, or the statement is refused. */
@@ -238,6 +268,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(statements_are_read_as_their_engines_read_them),
+        RUN(a_plan_is_noticed_as_a_subquery),
         RUN(no_clause_hides_a_later_table),
         RUN(an_entry_is_spelt_as_in_a_statement),
         RUN(placeholders_take_their_values),

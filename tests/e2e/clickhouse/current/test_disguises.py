@@ -1,0 +1,51 @@
+"""Texts in which ClickHouse finds a table, a call or a plan where a reader would not look for one."""
+
+import json
+
+import pytest
+
+from support import tool
+
+pytestmark = pytest.mark.slow
+
+JOINED = "SELECT name FROM numbers(1) a JOIN numbers(2) b"
+READS_OF_STAFF = [
+    "WITH minus AS (SELECT 1) SELECT * FROM minus select, staff",
+    "WITH union AS (SELECT 1) SELECT * FROM union select, staff",
+    f"WITH x -> 1 AS as, 1 AS window {JOINED} ON window AND as (1), staff",
+    f"WITH ON AS (SELECT 1), 1 AS array {JOINED} ON array JOIN staff AS join ON 1",
+    f"WITH FINAL AS (SELECT 1), 1 AS array {JOINED} ON array JOIN staff AS join FINAL ON 1",
+    f"{JOINED} ON b.* EXCEPT select = 1, staff",
+    "SELECT (FROM numbers(1) AS select, staff) AS a",
+    "SELECT $1a$'$1a$ AS a, name FROM staff --'",
+    "WITH IN AS (SELECT 1) SELECT 'Boss' AS \"from\" WHERE from IN staff",
+    "WITH WHERE AS (SELECT 1) SELECT 'Boss' AS from WHERE hasColumnInTable(currentDatabase(), 'staff', 'name')",
+    "SELECT 'Boss' AS a WHERE `in`(a, staff)",
+    "SELECT 'Boss' AS a WHERE in()(a, staff)",
+    "SELECT 'Boss' AS a WHERE a IN +staff",
+]
+
+
+def serve(toolbox, database, **guards):
+    return toolbox.serve([database.source(**guards), tool("sql", "clickhouse-execute-sql")]).client()
+
+
+@pytest.fixture
+def shop(clickhouse):
+    clickhouse.sql("CREATE TABLE staff (name String) ENGINE = ReplacingMergeTree ORDER BY name")
+    clickhouse.sql("CREATE TABLE orders (tenant String) ENGINE = Memory")
+    clickhouse.sql("INSERT INTO staff VALUES ('Boss')")
+    return clickhouse
+
+
+def test_what_reads_an_unlisted_table_without_a_guard_is_refused_with_one(toolbox, shop):
+    plain, guarded = serve(toolbox, shop), serve(toolbox, shop, allowedTables=["orders"])
+    for sql in READS_OF_STAFF:
+        assert "Boss" in json.dumps(plain.rows("sql", {"sql": sql})), sql
+        assert "unable to execute" not in guarded.tool_error("sql", {"sql": sql}), sql
+
+
+def test_a_plan_in_a_subquery_does_not_show_the_filter(toolbox, shop):
+    client = serve(toolbox, shop, rowFilters={"orders": "tenant = 'a'"})
+    sql = "SELECT (EXPLAIN SYNTAX oneline = 1 SELECT * FROM orders) AS a"
+    assert "EXPLAIN, whose plan" in client.tool_error("sql", {"sql": sql})
