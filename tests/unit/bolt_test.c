@@ -167,6 +167,8 @@ TEST(a_plan_that_reaches_beyond_the_graph_or_shows_nothing_is_no_read)
         {"r", "ProcedureCall@neo4j", "apoc.path.expand(n) :: ()", true},
         {"r", "ProcedureCall@neo4j", "apoc.export.csv.all($0) :: ()", false},
         {"r", "ProcedureCall@neo4j", "apoc.cypher.run($0) :: ()", false},
+        {"r", "Projection@neo4j", "apoc.text.join(a, $0) AS b", true},
+        {"r", "Projection@neo4j", "apoc.cypher.runFirstColumnSingle($0, {}) AS b", false},
         {"r", "ProcedureCall@neo4j", "", false},
         {"s", "AdministrationCommand@system", "", false},
         {"r", "Exec@graph", "", false},

@@ -162,6 +162,13 @@ static const char *judge_procedure(plan_walk *walk, const tb_value *operator)
     return NULL;
 }
 
+/* APOC's runFirstColumn functions stand in any operator's expressions. */
+static bool runs_hidden_statement(const plan_walk *walk, const tb_value *operator)
+{
+    tb_str details = tb_as_str(tb_get_path(operator, "args.Details"));
+    return tb_str_contains(tb_str_lower(walk->arena, details), "runfirstcolumn");
+}
+
 static const char *judge_operator(plan_walk *walk, const tb_value *operator)
 {
     tb_str type = tb_as_str(tb_get(operator, "operatorType"));
@@ -176,6 +183,8 @@ static const char *judge_operator(plan_walk *walk, const tb_value *operator)
         objection = "SHOW TRANSACTIONS tells the parameters of other calls";
     else if (tb_str_starts(type, "Exec") || tb_str_starts(type, "Apply@graph"))
         objection = "the plan does not show what runs on the parts of a composite database";
+    else if (runs_hidden_statement(walk, operator))
+        objection = "apoc.cypher.runFirstColumn runs a statement that the plan does not show";
     else if (tb_str_starts(type, "ProcedureCall"))
         objection = judge_procedure(walk, operator);
     else if (tb_str_starts(type, "AdministrationCommand"))
