@@ -35,10 +35,11 @@ typedef struct {
     /* Into call->result. It handles `check_only` too. The error has no TB_QUERY_FAILED. */
     bool (*run)(void *connection, tb_call *call, tb_run *run, tb_error *err);
 
-    /* In both, {catalog} stands for a quoted catalog, ?1 for a schema and ?2 for a table. ?3 is both, quoted.
+    /* In both, {catalog} stands for a quoted catalog, ?1 for a schema and ?2 for a table. ?3 is the whole name, quoted,
+     * and ?4 its catalog, if it has one.
      * The first gives a row for each column of one table, in order: schema, table, 1 unless it is a view or the like,
-     * column, type, and 1 if * leaves it out. The second gives the first three of those for each table; either name
-     * may be NULL, for any, and a schema without tables has a row with NULLs. */
+     * column, type, 1 if * leaves it out, and the catalog where there are such. The second gives the first three of
+     * those for each table; either name may be NULL, for any, and a schema without tables has a row with NULLs. */
     const char *columns_query, *tables_query;
 
     bool only_server_knows_names;  /* so each table of a list is looked up */

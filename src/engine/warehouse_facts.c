@@ -5,7 +5,7 @@
 #include "engine/source.h"
 #include "sql/builtins.h"
 
-enum { SCHEMA_CELL, TABLE_CELL, PLAIN_CELL, COLUMN_CELL, TYPE_CELL, IMPLICIT_CELL };
+enum { SCHEMA_CELL, TABLE_CELL, PLAIN_CELL, COLUMN_CELL, TYPE_CELL, IMPLICIT_CELL, CATALOG_CELL };
 enum { MAX_LOOKED_UP_TABLES = 200 };
 
 static const tb_warehouse *warehouse_of(const tb_sql_call *sql)
@@ -95,8 +95,9 @@ static bool look_up(tb_sql_call *sql, const char *question, tb_sql_name name, tb
         tb_buf_add_text(&path, path.len ? "." : "");
         write_part(&path, syntax, parts[i]);
     }
-    tb_param params[] = {{.name = "schema"}, {.name = "table"}, {.name = "path"}};
-    tb_value values[] = {text_or_null(name.schema), text_or_null(name.name), tb_string(tb_buf_str(&path))};
+    tb_param params[] = {{.name = "schema"}, {.name = "table"}, {.name = "path"}, {.name = "catalog"}};
+    tb_value values[] = {text_or_null(name.schema), text_or_null(name.name), tb_string(tb_buf_str(&path)),
+                         text_or_null(*catalog)};
     tb_query query = {.sql = tb_buf_str(&text), .params = {params, TB_COUNT(params), 0}, .values = values};
     if (!ask(sql, &query, rows, err))
         return false;
@@ -160,6 +161,12 @@ static hindrances find_hindrances(const tb_sql_call *sql, const tb_statement *st
     return found;
 }
 
+/* An engine may take other spellings of a catalog than we do, such as [shop ], and no rule would name those. */
+static tb_str stored_catalog(const tb_sql_grammar *grammar, tb_str stored)
+{
+    return tb_sql_names_equal(stored, grammar->catalog, grammar->folds_case) ? (tb_str){0} : stored;
+}
+
 static bool describe_table(tb_sql_call *sql, tb_sql_name name, const hindrances *hindered, tb_table *table,
                            tb_error *err)
 {
@@ -172,6 +179,8 @@ static bool describe_table(tb_sql_call *sql, tb_sql_name name, const hindrances 
         return false;
     for (size_t at = 0; rows.column_count > IMPLICIT_CELL && at < rows.cells.count; at += rows.column_count) {
         const tb_str *row = &rows.cells.items[at];
+        if (catalog.data && rows.column_count > CATALOG_CELL && row[CATALOG_CELL].len)
+            catalog = stored_catalog(&connection->grammar, row[CATALOG_CELL]);
         table->identity = identify(connection, name_in_row(sql->call->arena, catalog, row));
         table->kind = tb_str_is(row[PLAIN_CELL], "1") ? TB_TABLE_PLAIN : TB_TABLE_INDIRECT;
         tb_column column = {

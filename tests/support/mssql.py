@@ -19,7 +19,7 @@ from support.system import HOST, PATIENCE
 
 DATABASE = "shop"
 TO_SQLITE = {
-    r"(?:\"|\[|\b)shop[\"\]]?\.": "",
+    r"(?:\"|\[|\b)shop *[\"\]]?\.": "",
     r"(?:\"|\[|\b)dbo[\"\]]?\.": "main.",
     r"WITH \(NOLOCK\)|IF @@TRANCOUNT > 0 ": "",
     r"@@TRANCOUNT": "trancount()",
@@ -145,11 +145,12 @@ class _Session(BaseRequestHandler):
         store.executescript("PRAGMA synchronous = OFF; ATTACH ':memory:' AS sys")
         self.object_ids: dict[str, int] = {}
         functions = {
-            "db_name": lambda: DATABASE,
+            "db_name": lambda *_: DATABASE,
+            "db_id": lambda _: 1,
             "schema_name": lambda: "dbo",
             "schema_id": lambda _: 1,
             "type_name": lambda name: name,
-            "object_id": lambda path: self.object_ids.get(path.replace('"', "").lower().removeprefix("dbo.")),
+            "object_id": lambda path: self.object_ids.get(re.sub(r'^("shop *"\.)?("dbo"\.)?|"', "", path.lower())),
             "concat": lambda *parts: "".join(str(part) for part in parts if part is not None),
             "trancount": lambda: int(store.in_transaction),
             "sleep": lambda seconds: int(self.wire.has_input(seconds) and self.fail("interrupted")),

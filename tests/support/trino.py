@@ -55,7 +55,8 @@ class TrinoServer(Daemon):
         _write_properties(folder / "config.properties", server | {f"http-server.{k}": v for k, v in http.items()})
         passwords = {"password-authenticator.name": "file", "file.password-file": "passwords"}
         _write_properties(folder / "password-authenticator.properties", passwords)
-        _write_properties(folder / "catalog/tpch.properties", {"connector.name": "tpch"})
+        for catalog in "tpch", "lake":
+            _write_properties(folder / f"catalog/{catalog}.properties", {"connector.name": "tpch"})
         url = f"jdbc:postgresql://{HOST}:{self.store.server.port}/{self.store.name}"
         login = {"connection-url": url, "connection-user": USER, "connection-password": PASSWORD}
         _write_properties(folder / "catalog/pg.properties", {"connector.name": "postgresql"} | login)

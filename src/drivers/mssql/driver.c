@@ -92,11 +92,12 @@ static const tb_sql_syntax syntax = {
 static const tb_warehouse warehouse = {
     .verbs = TB_WAREHOUSE_VERBS(&syntax),
     .run = tb_mssql_run,
-    .columns_query = "SELECT s.name, o.name, CASE WHEN o.type = 'U' AND o.is_ms_shipped = 0 THEN 1 ELSE 0 END, c.name, "
-                     "COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)), c.is_hidden "
-                     "FROM {catalog}.sys.all_objects o JOIN {catalog}.sys.schemas s ON s.schema_id = o.schema_id "
-                     "LEFT JOIN {catalog}.sys.all_columns c ON c.object_id = o.object_id "
-                     "WHERE o.object_id = OBJECT_ID(?3) ORDER BY c.column_id",
+    .columns_query =
+        "SELECT s.name, o.name, CASE WHEN o.type = 'U' AND o.is_ms_shipped = 0 THEN 1 ELSE 0 END, c.name, "
+        "COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)), c.is_hidden, DB_NAME(DB_ID(?4)) "
+        "FROM {catalog}.sys.all_objects o JOIN {catalog}.sys.schemas s ON s.schema_id = o.schema_id "
+        "LEFT JOIN {catalog}.sys.all_columns c ON c.object_id = o.object_id "
+        "WHERE o.object_id = OBJECT_ID(?3) ORDER BY c.column_id",
     .tables_query = "SELECT s.name, o.name, CASE WHEN o.type = 'U' AND o.is_ms_shipped = 0 THEN 1 ELSE 0 END "
                     "FROM {catalog}.sys.schemas s LEFT JOIN {catalog}.sys.all_objects o ON o.schema_id = s.schema_id "
                     "AND o.type IN ('U', 'V', 'SN', 'ET') "

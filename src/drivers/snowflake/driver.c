@@ -94,7 +94,8 @@ static const tb_warehouse warehouse = {
     .verbs = TB_WAREHOUSE_VERBS(&syntax),
     .run = tb_snowflake_run,
     .columns_query =
-        "SELECT t.table_schema, t.table_name, " IS_PLAIN " AS is_plain, c.column_name, c.data_type, 0 AS is_implicit "
+        "SELECT t.table_schema, t.table_name, " IS_PLAIN " AS is_plain, c.column_name, c.data_type, 0 AS is_implicit, "
+        "t.table_catalog "
         "FROM {catalog}.information_schema.tables t, {catalog}.information_schema.columns c "
         "WHERE t.table_schema = ?1 AND t.table_name = ?2 AND c.table_schema = ?1 AND c.table_name = ?2 "
         "ORDER BY c.ordinal_position",

@@ -75,10 +75,11 @@ static const tb_sql_syntax syntax = {
 static const tb_warehouse warehouse = {
     .verbs = TB_WAREHOUSE_VERBS(&syntax),
     .run = tb_trino_run,
-    .columns_query = "SELECT t.table_schema, t.table_name, " IS_PLAIN ", c.column_name, c.data_type, 0 "
-                     "FROM {catalog}.information_schema.tables t, {catalog}.information_schema.columns c "
-                     "WHERE t.table_schema = ?1 AND t.table_name = ?2 AND c.table_schema = ?1 AND c.table_name = ?2 "
-                     "ORDER BY c.ordinal_position",
+    .columns_query =
+        "SELECT t.table_schema, t.table_name, " IS_PLAIN ", c.column_name, c.data_type, 0, t.table_catalog "
+        "FROM {catalog}.information_schema.tables t, {catalog}.information_schema.columns c "
+        "WHERE t.table_schema = ?1 AND t.table_name = ?2 AND c.table_schema = ?1 AND c.table_name = ?2 "
+        "ORDER BY c.ordinal_position",
     .tables_query = "SELECT t.table_schema, t.table_name, " IS_PLAIN " FROM {catalog}.information_schema.tables t "
                     "WHERE (?1 IS NULL OR t.table_schema = ?1) AND (?2 IS NULL OR t.table_name = ?2) UNION ALL "
                     "SELECT schema_name, NULL, NULL FROM {catalog}.information_schema.schemata WHERE schema_name = ?1",

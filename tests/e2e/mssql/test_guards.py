@@ -18,6 +18,7 @@ REFUSED = [
     "SELECT 1 AS a SELECT name FROM staff",
     "WITH staff AS (SELECT 1 AS a) SELECT a FROM staff SELECT name FROM staff",
     "WITH staff AS (SELECT 1 AS a) SELECT 1 AS a (SELECT name FROM staff)",
+    "WITH staff AS (SELECT 1 AS a) SELECT a FROM staff minus SELECT name FROM staff",
     "SELECT 1eEXEC('DROP TABLE orders')",
     "SELECT * FROM orders CROSS APPLY staff",
     "SELECT * FROM shop.dbo.[staff]",
@@ -91,3 +92,10 @@ def test_another_parser_takes_all_the_sql_that_we_write_as_one_query(toolbox, wa
     assert sum("toolbox_visible" in text for text in texts) > 10
     for text, view in zip(texts, parsed_by_sqlglot("tsql", texts), strict=True):
         assert view and view["is_query"], text
+
+
+def test_another_spelling_of_the_database_has_the_same_rules(toolbox, warehouse):
+    """SQL Server ignores spaces at the end of a name."""
+    client = warehouse.serve(toolbox, warehouse.shop(), hiddenColumns=["customers.card"])
+    rows = client.rows("sql", {"sql": "SELECT * FROM [shop ].dbo.customers"})
+    assert list(rows[0]) == ["id", "tenant", "name", "email"]

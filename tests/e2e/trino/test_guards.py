@@ -62,3 +62,10 @@ def test_rules_reach_into_another_catalog(toolbox, warehouse, trino):
     )
     assert len(rows) == 5 and set(rows[0]) == {"nationkey", "name", "regionkey"}
     assert "not in the allowed list" in client.tool_error("sql", {"sql": "SELECT * FROM tpch.tiny.region"})
+
+
+def test_another_spelling_of_a_catalog_has_the_same_rules(toolbox, warehouse, trino):
+    """To Trino the small letter of the Kelvin sign is k."""
+    client = warehouse.serve(toolbox, trino, hiddenColumns=["lake.tiny.region.comment"])
+    rows = client.rows("sql", {"sql": 'SELECT * FROM "la\N{KELVIN SIGN}e".tiny.region'})
+    assert list(rows[0]) == ["regionkey", "name"]
