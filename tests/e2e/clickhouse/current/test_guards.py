@@ -48,7 +48,7 @@ REFUSED = [
 @pytest.fixture
 def warehouse(clickhouse_server):
     options = {"table_options": "ENGINE = MergeTree ORDER BY tuple()", "analytics": ANALYTICS, "refused": REFUSED}
-    return Warehouse("clickhouse", clickhouse_server.new_database, url_of, generated=6000, **options)
+    return Warehouse("clickhouse", clickhouse_server.new_database, url_of, **options)
 
 
 @pytest.fixture
