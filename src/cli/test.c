@@ -42,9 +42,10 @@ static bool admit_request(const tb_catalog *catalog, const tb_identity *identity
     if (!tb_identity_claims(identity, service->name))
         return tb_fail(err, TB_ERR_AUTH, "missing access token: \"%s\" has mcpEnabled, so give its \"claims\"",
                        service->name);
-    return tb_identity_has_scopes(identity, service->scopes_required) ||
-           tb_fail(err, TB_ERR_FORBIDDEN, "insufficient scopes: \"%s\" needs %s", service->name,
-                   tb_names_join(err->arena, service->scopes_required, " and "));
+    if (!tb_identity_has_scopes(identity, service->scopes_required))
+        return tb_fail(err, TB_ERR_FORBIDDEN, "insufficient scopes: \"%s\" needs %s", service->name,
+                       tb_names_join(err->arena, service->scopes_required, " and "));
+    return true;
 }
 
 static const char *unknown_service_in(tb_arena *arena, const tb_catalog *catalog, const tb_identity *identity)

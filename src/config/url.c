@@ -72,7 +72,9 @@ static bool read_login(tb_arena *arena, tb_str login, tb_url *url, tb_error *err
         return true;
     if (user.len && !unescape(arena, user, &url->user, err))
         return false;
-    return !login.len || unescape(arena, login, &url->password, err);
+    if (!login.len)
+        return true;
+    return unescape(arena, login, &url->password, err);
 }
 
 static bool read_host(tb_arena *arena, tb_str text, tb_url *url, tb_error *err)

@@ -173,7 +173,9 @@ static bool name_iam_user(void *context, tb_arena *arena, tb_credentials *creden
     connector *self = context;
     if (!tb_lock_or_stop(&self->lock, deadline.stop, err))
         return false;
-    bool ok = self->iam_user || learn_iam_user(self, deadline, err);
+    bool ok = true;
+    if (!self->iam_user)
+        ok = learn_iam_user(self, deadline, err);
     /* The instance has the token already. MySQL's still asks for a password in the clear, and gets an empty one. */
     *credentials = (tb_credentials){.user = self->iam_user, .is_token = true};
     pthread_mutex_unlock(&self->lock);

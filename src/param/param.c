@@ -53,7 +53,8 @@ bool tb_params_check_together(tb_params params, tb_error *err)
         if (ok && tb_map_put(&scratch, &by_name, tb_str_of(param->name), param))
             ok = tb_fail(err, TB_ERR_CONFIG, "parameter \"%s\" is declared twice; names must be unique", param->name);
     TB_EACH (param, params)
-        ok = ok && (!param->value_from || check_origin(param, &by_name, err));
+        if (ok && param->value_from)
+            ok = check_origin(param, &by_name, err);
     tb_arena_release(&scratch);
     return ok;
 }

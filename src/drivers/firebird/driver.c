@@ -181,7 +181,9 @@ static bool run_query(void *own_connection, tb_call *call, const tb_query *query
         work.is_lost = true;
     if (work.is_lost || may_leave_state(call->arena, &verb, query->sql))
         self->is_spoilt = true;
-    return ok || tb_fail(err, err->kind, TB_QUERY_FAILED "%.*s", TB_STR_ARG(err->message));
+    if (!ok)
+        return tb_fail(err, err->kind, TB_QUERY_FAILED "%.*s", TB_STR_ARG(err->message));
+    return true;
 }
 
 static bool ping(void *self, tb_call *call, tb_error *err)

@@ -122,7 +122,9 @@ bool tb_snowflake_log_in(tb_snowflake_connection *connection, tb_snowflake_sessi
                          tb_error *err)
 {
     tb_arena scratch = {0};
-    bool ok = connection->authorizations[session].len || ask_for_session(connection, session, &scratch, stop, err);
+    bool ok = true;
+    if (!connection->authorizations[session].len)
+        ok = ask_for_session(connection, session, &scratch, stop, err);
     tb_arena_release(&scratch);
     return ok;
 }
