@@ -29,7 +29,7 @@ def spanner_emulator():
 
 
 def as_the_service(emulator):
-    """It names a session by its id alone, which no URL could carry, and takes DML only in a transaction begun before."""
+    """It names a session by its id alone, which no URL could carry, and takes DML only in an open transaction."""
 
     def write(request):
         begun = emulator(
@@ -57,7 +57,8 @@ def parameter(name, type, **more):
 @isolated_after(npm_modules, spanner_emulator)
 def test_spanner_gives_upstreams_rows(toolbox, upstream, hosted, tmp_path):
     port = free_port()
-    schema = "CREATE TABLE t (id INT64, name STRING(MAX), score FLOAT64, ok BOOL, day DATE, tags ARRAY<STRING(MAX)>) PRIMARY KEY (id)"
+    columns = "id INT64, name STRING(MAX), score FLOAT64, ok BOOL, day DATE, tags ARRAY<STRING(MAX)>"
+    schema = f"CREATE TABLE t ({columns}) PRIMARY KEY (id)"
     values = {"id": 2**53 - 1, "name": "é ' \" ?", "score": 0.1, "ok": True}
     types = {"id": "integer", "name": "string", "score": "float", "ok": "boolean"}
     config = [
