@@ -47,6 +47,20 @@ static bool follows_nth_value(const tb_sql_reader *reader)
     return tb_sql_is(reader, open - 1, " nth_value ") && tb_sql_is(reader, 0, " first last ");
 }
 
+/* ClickHouse's ORDER BY day WITH FILL FROM start. Those words can be a column and its alias too, so the start has to be
+ * something that no table looks like. */
+static bool follows_fill(const tb_sql_reader *reader)
+{
+    if (!tb_sql_on(reader, TB_FAMILY_CLICKHOUSE) || !tb_sql_is(reader, -2, " fill ") ||
+        !tb_sql_is(reader, -3, " with "))
+        return false;
+    const tb_token *start = tb_sql_peek(reader, 0);
+    bool names_time = tb_sql_is(reader, 0, " now todate todatetime todatetime64 today tomonday yesterday ") ||
+                      tb_str_starts(start->text, "toStartOf");
+    return start->kind == TB_TOKEN_NUMBER || tb_token_is_symbol(start, '-') ||
+           (names_time && tb_sql_is_symbol(reader, 1, '('));
+}
+
 static void on_from(tb_sql_reader *reader, tb_warehouse_scope *scope)
 {
     bool compares = tb_sql_is(reader, -2, " distinct ") && tb_sql_is(reader, -3, " is not ");
@@ -55,7 +69,8 @@ static void on_from(tb_sql_reader *reader, tb_warehouse_scope *scope)
     bool is_period =
         tb_sql_on(reader, TB_FAMILY_TSQL) && tb_sql_is(reader, -2, " system_time ") && tb_sql_is(reader, -3, " for ");
     bool is_argument = scope->takes_from && !scope->has_select;
-    if (compares || is_period || is_argument || scope->ignores_from || follows_nth_value(reader))
+    if (compares || is_period || is_argument || scope->ignores_from || follows_nth_value(reader) ||
+        follows_fill(reader))
         return;
     if (!scope->has_select && tb_sql_on(reader, TB_FAMILY_CLICKHOUSE)) /* an alias `select` would end its tables */
         tb_sql_obstruct(reader, "FROM before SELECT");

@@ -137,6 +137,8 @@ static const struct {
     {CLICKHOUSE, "SELECT arrayMap((+file), a), arrayMap(ALL file AS f, a), arrayMap()(file, a), arraySum(dictated)",
      "file() file() file()"},
     {CLICKHOUSE, "SELECT 1 AS from WHERE file('x')", "where file()"},
+    {CLICKHOUSE, "SELECT d, n FROM t ORDER BY d WITH FILL FROM today() - 7 TO today(), n WITH FILL FROM 1", "t"},
+    {CLICKHOUSE, "SELECT with fill FROM t, u", "t u"},
     {CLICKHOUSE, "SELECT `in`(1, t)", "in()"},
     {CLICKHOUSE, "SELECT 1 FROM u JOIN v ON window AND as (1), t", "u v t"},
     {CLICKHOUSE, "SELECT 1 IN +t", "refused"},

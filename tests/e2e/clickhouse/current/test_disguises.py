@@ -49,3 +49,9 @@ def test_a_plan_in_a_subquery_does_not_show_the_filter(toolbox, shop):
     client = serve(toolbox, shop, rowFilters={"orders": "tenant = 'a'"})
     sql = "SELECT (EXPLAIN SYNTAX oneline = 1 SELECT * FROM orders) AS a"
     assert "EXPLAIN, whose plan" in client.tool_error("sql", {"sql": sql})
+
+
+def test_the_start_of_a_fill_is_no_table(toolbox, shop):
+    client = serve(toolbox, shop, rowFilters={"orders": "tenant = 'a'"})
+    sql = "SELECT length(tenant) AS n FROM orders ORDER BY n WITH FILL FROM 1 TO 3"
+    assert [int(row["n"]) for row in client.rows("sql", {"sql": sql})] == [1, 2]
