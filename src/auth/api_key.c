@@ -88,7 +88,7 @@ static bool read_keys(tb_decoder *decoder, const tb_field *field, const tb_node 
 const tb_field_type tb_api_keys_field = {.read = read_keys, .shape = &key_shape, .is_list = true};
 
 /* The look-up's time can tell something of a digest, which does not help to find its key. */
-tb_verdict tb_api_key_judge(const tb_auth_service *service, tb_token *token)
+tb_verdict tb_api_key_judge(const tb_auth_service *service, tb_presented_token *token)
 {
     tb_buf digest = tb_buf_new(token->arena, TB_NO_LIMIT);
     tb_buf_add_hex(&digest, tb_sha256(token->arena, token->text));

@@ -9,4 +9,4 @@
 extern const tb_field_type tb_api_keys_field;
 
 /* Never blocks. */
-tb_verdict tb_api_key_judge(const tb_auth_service *service, tb_token *token);
+tb_verdict tb_api_key_judge(const tb_auth_service *service, tb_presented_token *token);

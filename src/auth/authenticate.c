@@ -53,7 +53,7 @@ static const tb_auth_service *current_service(const tb_auth_check *check)
 static bool settle(tb_auth_check *check, bool may_block)
 {
     const tb_auth_service *service = current_service(check);
-    tb_token token = {
+    tb_presented_token token = {
         .arena = check->arena,
         .text = presented_token(check, service),
         .may_block = may_block,

@@ -26,10 +26,10 @@ typedef struct {
     tb_error *err;
     tb_google_granted *out;
     const char *universe;
-} exchange;
+} token_fetch;
 
 struct tb_google_grant {
-    bool (*fetch)(const tb_google_grant *grant, const exchange *x);
+    bool (*fetch)(const tb_google_grant *grant, const token_fetch *x);
     const tb_value *file;
     tb_names scopes;
     EVP_PKEY *key;
@@ -56,7 +56,7 @@ static tb_str joined_scopes(tb_arena *arena, tb_names scopes, const char *separa
 }
 
 /* Only the members that are meant for people are passed on: the rest of a reply may echo a secret. */
-static bool fail_with_reply(const exchange *x, const tb_fetched *answer)
+static bool fail_with_reply(const token_fetch *x, const tb_fetched *answer)
 {
     const tb_value *body = tb_json_parse(x->arena, answer->body, x->err);
     tb_str code = tb_str_of(text_at(body, "error", text_at(body, "error.status", "")));
@@ -66,7 +66,7 @@ static bool fail_with_reply(const exchange *x, const tb_fetched *answer)
                    TB_STR_ARG(tb_utf8_clip(detail, SHOWN_BYTES)));
 }
 
-static bool send_request(const exchange *x, tb_fetch request, tb_str *body)
+static bool send_request(const token_fetch *x, tb_fetch request, tb_str *body)
 {
     request.url = tb_google_url_in(x->arena, x->universe, request.url);
     request.stop = x->stop;
@@ -88,7 +88,7 @@ static bool send_request(const exchange *x, tb_fetch request, tb_str *body)
     return true;
 }
 
-static bool accept_token(const exchange *x, const tb_value *token, int64_t seconds)
+static bool accept_token(const token_fetch *x, const tb_value *token, int64_t seconds)
 {
     *x->out = (tb_google_granted){tb_as_str(token), TB_MAX(TB_MIN(seconds, DAY_SECONDS), 0) * TB_SECOND};
     bool ok = x->out->token.len > 0;
@@ -99,7 +99,7 @@ static bool accept_token(const exchange *x, const tb_value *token, int64_t secon
     return true;
 }
 
-static bool request_token(const exchange *x, tb_fetch request)
+static bool request_token(const token_fetch *x, tb_fetch request)
 {
     tb_str body;
     if (!send_request(x, request, &body))
@@ -131,7 +131,7 @@ static const char *token_uri(const tb_value *file)
 }
 
 /* Only Google's own universe exchanges the signed claims for a token. In any other they are the token. */
-static bool fetch_for_service_account(const tb_google_grant *grant, const exchange *x)
+static bool fetch_for_service_account(const tb_google_grant *grant, const token_fetch *x)
 {
     bool is_exchanged = strcmp(x->universe, TB_GOOGLE_UNIVERSE) == 0;
     const char *account = text_at(grant->file, "client_email", "");
@@ -157,7 +157,7 @@ static bool fetch_for_service_account(const tb_google_grant *grant, const exchan
     return request_token(x, form_request(x->arena, token_uri(grant->file), form));
 }
 
-static bool fetch_for_user(const tb_google_grant *grant, const exchange *x)
+static bool fetch_for_user(const tb_google_grant *grant, const token_fetch *x)
 {
     const tb_value *file = grant->file;
     const char *const *form =
@@ -167,7 +167,7 @@ static bool fetch_for_user(const tb_google_grant *grant, const exchange *x)
 }
 
 /* A person of a workforce pool, who has logged in with gcloud. */
-static bool fetch_for_workforce_user(const tb_google_grant *grant, const exchange *x)
+static bool fetch_for_workforce_user(const tb_google_grant *grant, const token_fetch *x)
 {
     const tb_value *file = grant->file;
     const char *const *form =
@@ -179,7 +179,7 @@ static bool fetch_for_workforce_user(const tb_google_grant *grant, const exchang
     return request_token(x, request);
 }
 
-static bool fetch_from_metadata(const tb_google_grant *grant, const exchange *x)
+static bool fetch_from_metadata(const tb_google_grant *grant, const token_fetch *x)
 {
     tb_buf path = tb_buf_new(x->arena, TB_NO_LIMIT);
     tb_buf_add_text(&path, "instance/service-accounts/default/token?scopes=");
@@ -191,7 +191,7 @@ static bool fetch_from_metadata(const tb_google_grant *grant, const exchange *x)
     return true;
 }
 
-static bool read_subject_token(const tb_value *source, const exchange *x, tb_str *token)
+static bool read_subject_token(const tb_value *source, const token_fetch *x, tb_str *token)
 {
     const char *path = text_at(source, "file", NULL);
     tb_fetch request = {.url = text_at(source, "url", NULL)};
@@ -213,7 +213,7 @@ static bool read_subject_token(const tb_value *source, const exchange *x, tb_str
 /* AWS's metadata service, at the addresses that the credential source gives. */
 typedef struct {
     const tb_value *source;
-    const exchange *x;
+    const token_fetch *x;
     tb_pairs headers; /* its session, once there is one */
 } aws_metadata;
 
@@ -269,7 +269,7 @@ static bool find_aws_identity(aws_metadata *metadata, tb_aws_identity *identity)
     return tb_fail(metadata->x->err, TB_ERR_INTERNAL, "AWS's metadata service gave no keys");
 }
 
-static bool make_aws_subject_token(const tb_value *file, const exchange *x, tb_str *token)
+static bool make_aws_subject_token(const tb_value *file, const token_fetch *x, tb_str *token)
 {
     aws_metadata metadata = {.source = tb_get(file, "credential_source"), .x = x};
     tb_aws_identity identity;
@@ -278,7 +278,7 @@ static bool make_aws_subject_token(const tb_value *file, const exchange *x, tb_s
            tb_aws_subject_token(x->arena, &identity, url, tb_as_str(tb_get(file, "audience")), token, x->err);
 }
 
-static bool fetch_for_workload(const tb_google_grant *grant, const exchange *x)
+static bool fetch_for_workload(const tb_google_grant *grant, const token_fetch *x)
 {
     const tb_value *file = grant->file;
     tb_str subject;
@@ -307,7 +307,7 @@ static bool fetch_for_workload(const tb_google_grant *grant, const exchange *x)
     return request_token(x, request);
 }
 
-static bool fetch_by_impersonation(const tb_google_grant *grant, const exchange *x)
+static bool fetch_by_impersonation(const tb_google_grant *grant, const token_fetch *x)
 {
     if (!grant->source->fetch(grant->source, x))
         return false;
@@ -456,6 +456,6 @@ const char *tb_google_grant_universe(const tb_google_grant *grant)
 bool tb_google_grant_fetch(const tb_google_grant *grant, tb_arena *arena, const tb_stop *stop, tb_google_granted *out,
                            tb_error *err)
 {
-    exchange x = {.arena = arena, .stop = stop, .err = err, .out = out, .universe = tb_google_grant_universe(grant)};
+    token_fetch x = {.arena = arena, .stop = stop, .err = err, .out = out, .universe = tb_google_grant_universe(grant)};
     return grant->fetch(grant, &x);
 }

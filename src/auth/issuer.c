@@ -3,7 +3,7 @@
 #include "base/encoding.h"
 #include "base/log.h"
 
-static tb_verdict reject(tb_token *token, const char *fault)
+static tb_verdict reject(tb_presented_token *token, const char *fault)
 {
     token->fault = fault;
     return TB_REJECTED;
@@ -18,7 +18,7 @@ static const tb_signer *signer_of(const tb_issuer *issuer, const tb_value *claim
     return NULL;
 }
 
-static tb_verdict judge_claims(const tb_auth_service *service, tb_token *token, const tb_value *audience)
+static tb_verdict judge_claims(const tb_auth_service *service, tb_presented_token *token, const tb_value *audience)
 {
     if (!tb_claim_includes(audience, service->audience))
         return reject(token, "it is meant for another audience");
@@ -28,7 +28,7 @@ static tb_verdict judge_claims(const tb_auth_service *service, tb_token *token, 
 }
 
 /* The claims come first, so that a token which could never pass causes no fetch. */
-static tb_verdict judge_jwt(const tb_auth_service *service, tb_token *token, const tb_jwt *jwt)
+static tb_verdict judge_jwt(const tb_auth_service *service, tb_presented_token *token, const tb_jwt *jwt)
 {
     token->claims = jwt->claims;
     if (!jwt->claims)
@@ -52,7 +52,7 @@ static const char *form_encoded(tb_arena *arena, tb_str text)
     return tb_buf_str(&encoded).data;
 }
 
-static bool introspection_request(const tb_auth_service *service, const tb_token *token, tb_fetch *request,
+static bool introspection_request(const tb_auth_service *service, const tb_presented_token *token, tb_fetch *request,
                                   tb_error *err)
 {
     tb_arena *arena = token->arena;
@@ -83,7 +83,7 @@ static bool introspection_request(const tb_auth_service *service, const tb_token
 }
 
 /* The answer is never kept, so a revocation counts at once. */
-static tb_verdict introspect(const tb_auth_service *service, tb_token *token)
+static tb_verdict introspect(const tb_auth_service *service, tb_presented_token *token)
 {
     tb_error err = {.arena = token->arena};
     tb_fetch request;
@@ -112,7 +112,7 @@ static tb_verdict introspect(const tb_auth_service *service, tb_token *token)
     return judge_claims(service, token, audience ? audience : tb_get(claims, service->is_google ? "azp" : "audience"));
 }
 
-tb_verdict tb_issuer_judge(const tb_auth_service *service, tb_token *token)
+tb_verdict tb_issuer_judge(const tb_auth_service *service, tb_presented_token *token)
 {
     tb_jwt jwt;
     if (service->issuer->signers.items[0].keys && tb_jwt_parse(token->arena, token->text, &jwt))

@@ -36,7 +36,7 @@ typedef struct {
 
     const tb_value *claims; /* if it is verified */
     const char *fault;      /* if it is rejected: why, without any of its contents */
-} tb_token;
+} tb_presented_token;
 
 /* Never TB_MUST_WAIT if the token says that it may block. */
-tb_verdict tb_issuer_judge(const tb_auth_service *service, tb_token *token);
+tb_verdict tb_issuer_judge(const tb_auth_service *service, tb_presented_token *token);

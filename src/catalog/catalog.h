@@ -4,7 +4,7 @@
 #include "auth/service.h"
 #include "base/map.h"
 #include "limits/counters.h"
-#include "sql/template.h"
+#include "template/template.h"
 #include "tool/tool.h"
 
 typedef struct {

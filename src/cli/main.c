@@ -5,9 +5,9 @@
 #include "cli/help.h"
 #include "engine/source.h"
 #include "net/http_client.h"
+#include "observability/observe.h"
 #include "os/memory.h"
 #include "os/process.h"
-#include "server/observe.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -9,54 +9,54 @@ enum { LENGTH_BYTES = 4, MAX_MESSAGE_BYTES = 16 << 10 };
 enum { REQUEST_USER_AGENT = 1, REQUEST_AUTH_TYPE = 2, REQUEST_TOKEN = 3, AUTH_BY_DATABASE = 1, AUTH_BY_IAM = 2 };
 enum { RESPONSE_CODE = 1, RESPONSE_ERROR = 2, CODE_OK = 1 };
 
-static tb_buf cluster_url(const tb_admin_errand *errand)
+static tb_buf cluster_url(const tb_admin_lookup *lookup)
 {
-    tb_buf url = tb_buf_new(errand->arena, TB_NO_LIMIT);
-    tb_buf_printf(&url, "%s/v1alpha", tb_google_api_root(errand->arena, "alloydb"));
-    tb_rest_url_add(&url, "projects", tb_str_of(errand->instance->project));
-    tb_rest_url_add(&url, "locations", tb_str_of(errand->instance->region));
-    tb_rest_url_add(&url, "clusters", tb_str_of(errand->instance->cluster));
+    tb_buf url = tb_buf_new(lookup->arena, TB_NO_LIMIT);
+    tb_buf_printf(&url, "%s/v1alpha", tb_google_api_root(lookup->arena, "alloydb"));
+    tb_rest_url_add(&url, "projects", tb_str_of(lookup->instance->project));
+    tb_rest_url_add(&url, "locations", tb_str_of(lookup->instance->region));
+    tb_rest_url_add(&url, "clusters", tb_str_of(lookup->instance->cluster));
     return url;
 }
 
-static bool ask_for_address(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+static bool ask_for_address(const tb_admin_lookup *lookup, tb_connect_info *connect_info, tb_error *err)
 {
     static const char *const keys[] = {
         [TB_IP_PUBLIC] = "publicIpAddress", [TB_IP_PRIVATE] = "ipAddress", [TB_IP_PSC] = "pscDnsName"};
-    tb_buf url = cluster_url(errand);
-    tb_rest_url_add(&url, "instances", tb_str_of(errand->instance->instance));
+    tb_buf url = cluster_url(lookup);
+    tb_rest_url_add(&url, "instances", tb_str_of(lookup->instance->instance));
     tb_buf_add_text(&url, "/connectionInfo");
-    const tb_value *info = tb_admin_ask(errand, &url, NULL, err);
+    const tb_value *info = tb_admin_ask(lookup, &url, NULL, err);
     if (!info)
         return tb_wrap(err, "unable to get its address");
-    admission->host = admission->server_name = tb_admin_host(errand->arena, tb_get(info, keys[errand->ip_type]));
+    connect_info->host = connect_info->server_name = tb_admin_host(lookup->arena, tb_get(info, keys[lookup->ip_type]));
     return true;
 }
 
-static bool ask_for_certificate(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+static bool ask_for_certificate(const tb_admin_lookup *lookup, tb_connect_info *connect_info, tb_error *err)
 {
-    tb_arena *arena = errand->arena;
+    tb_arena *arena = lookup->arena;
     tb_value body = tb_object();
     tb_object_add(arena, &body, "certDuration", tb_string(TB_STR("3600s")));
-    tb_object_add(arena, &body, "publicKey", tb_string(tb_connector_public_key(arena, errand->key, TB_KEY_PKCS1)));
+    tb_object_add(arena, &body, "publicKey", tb_string(tb_connector_public_key(arena, lookup->key, TB_KEY_PKCS1)));
     tb_object_add(arena, &body, "useMetadataExchange", tb_bool(true));
-    tb_buf url = cluster_url(errand);
+    tb_buf url = cluster_url(lookup);
     tb_buf_add_text(&url, ":generateClientCertificate");
-    const tb_value *reply = tb_admin_ask(errand, &url, &body, err);
+    const tb_value *reply = tb_admin_ask(lookup, &url, &body, err);
     if (!reply)
         return tb_wrap(err, "unable to get a certificate");
     const tb_value *certificates = tb_get(reply, "pemCertificateChain");
     tb_buf chain = tb_buf_new(arena, TB_NO_LIMIT);
     for (size_t i = 0; tb_is(certificates, TB_ARRAY) && i < certificates->array.count; i++)
         tb_buf_printf(&chain, "%.*s\n", TB_STR_ARG(tb_as_str(&certificates->array.items[i])));
-    admission->chain = tb_buf_str(&chain);
-    admission->authorities = tb_as_str(tb_get(reply, "caCert"));
+    connect_info->chain = tb_buf_str(&chain);
+    connect_info->authorities = tb_as_str(tb_get(reply, "caCert"));
     return true;
 }
 
-static bool ask(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+static bool ask(const tb_admin_lookup *lookup, tb_connect_info *connect_info, tb_error *err)
 {
-    return ask_for_address(errand, admission, err) && ask_for_certificate(errand, admission, err);
+    return ask_for_address(lookup, connect_info, err) && ask_for_certificate(lookup, connect_info, err);
 }
 
 static tb_str framed_request(tb_arena *arena, tb_str token, bool uses_iam)

@@ -81,7 +81,7 @@ bool tb_certificate_end(tb_str chain, int64_t *ends_at, tb_error *err)
 
 typedef struct {
     tb_arena *arena;
-    const tb_admission *admission;
+    const tb_connect_info *connect_info;
     EVP_PKEY *key;
 } handshake;
 
@@ -106,13 +106,13 @@ static bool has_common_name(X509 *certificate, const char *name)
 static int verify_server(X509_STORE_CTX *check, void *context)
 {
     const handshake *self = context;
-    const tb_admission *admission = self->admission;
+    const tb_connect_info *connect_info = self->connect_info;
     if (X509_verify_cert(check) != 1)
         return 0;
     X509 *certificate = X509_STORE_CTX_get0_cert(check);
-    if (admission->server_name && has_server_name(self->arena, certificate, admission->server_name))
+    if (connect_info->server_name && has_server_name(self->arena, certificate, connect_info->server_name))
         return 1;
-    if (admission->common_name && has_common_name(certificate, admission->common_name))
+    if (connect_info->common_name && has_common_name(certificate, connect_info->common_name))
         return 1;
     X509_STORE_CTX_set_error(check, X509_V_ERR_HOSTNAME_MISMATCH);
     return 0;
@@ -121,7 +121,7 @@ static int verify_server(X509_STORE_CTX *check, void *context)
 static bool configure(SSL_CTX *settings, void *context, tb_error *err)
 {
     const handshake *self = context;
-    certificates authorities = read_certificates(self->arena, self->admission->authorities);
+    certificates authorities = read_certificates(self->arena, self->connect_info->authorities);
     if (!authorities.count)
         return tb_rest_fail_malformed("it holds no certificate of the instance's authority", err);
     X509_STORE *store = SSL_CTX_get_cert_store(settings);
@@ -130,7 +130,7 @@ static bool configure(SSL_CTX *settings, void *context, tb_error *err)
     X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN); /* a customer's authority may have its root elsewhere */
     SSL_CTX_set_cert_verify_callback(settings, verify_server, context);
 
-    certificates chain = read_certificates(self->arena, self->admission->chain);
+    certificates chain = read_certificates(self->arena, self->connect_info->chain);
     bool ok = chain.count && SSL_CTX_use_certificate(settings, chain.items[0]) == 1 &&
               SSL_CTX_use_PrivateKey(settings, self->key) == 1;
     for (size_t i = 1; ok && i < chain.count; i++)
@@ -140,16 +140,16 @@ static bool configure(SSL_CTX *settings, void *context, tb_error *err)
     return true;
 }
 
-tb_link *tb_open_admitted_link(const tb_admission *admission, int port, struct evp_pkey_st *key, tb_deadline deadline,
-                               tb_error *err)
+tb_link *tb_open_instance_link(const tb_connect_info *connect_info, int port, struct evp_pkey_st *key,
+                               tb_deadline deadline, tb_error *err)
 {
     tb_arena scratch = {0};
     tb_link_tls tls = {.enabled = true,
                        .skip_name_check = true, /* verify_server does that */
                        .min_version = TLS1_3_VERSION,
                        .configure = configure,
-                       .context = &(handshake){&scratch, admission, key}};
-    tb_link *link = tb_link_open(admission->host, port, &tls, deadline, err);
+                       .context = &(handshake){&scratch, connect_info, key}};
+    tb_link *link = tb_link_open(connect_info->host, port, &tls, deadline, err);
     tb_arena_release(&scratch);
     return link;
 }

@@ -14,6 +14,6 @@ tb_str tb_connector_public_key(tb_arena *arena, struct evp_pkey_st *key, tb_key_
 /* When the first certificate of the chain expires, by the wall clock. */
 bool tb_certificate_end(tb_str chain, int64_t *ends_at, tb_error *err);
 
-/* NULL on failure. Our certificate is shown only to the server that the admission names. */
-tb_link *tb_open_admitted_link(const tb_admission *admission, int port, struct evp_pkey_st *key, tb_deadline deadline,
-                               tb_error *err);
+/* NULL on failure. Our certificate is shown only to the server that the connect info names. */
+tb_link *tb_open_instance_link(const tb_connect_info *connect_info, int port, struct evp_pkey_st *key,
+                               tb_deadline deadline, tb_error *err);

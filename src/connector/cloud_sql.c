@@ -2,12 +2,12 @@
 #include "connector/certificates.h"
 #include "rest/url.h"
 
-static tb_buf instance_url(const tb_admin_errand *errand, const char *method)
+static tb_buf instance_url(const tb_admin_lookup *lookup, const char *method)
 {
-    tb_buf url = tb_buf_new(errand->arena, TB_NO_LIMIT);
-    tb_buf_printf(&url, "%s/sql/v1beta4", tb_google_api_root(errand->arena, "sqladmin"));
-    tb_rest_url_add(&url, "projects", tb_str_of(errand->instance->project));
-    tb_rest_url_add(&url, "instances", tb_str_of(errand->instance->instance));
+    tb_buf url = tb_buf_new(lookup->arena, TB_NO_LIMIT);
+    tb_buf_printf(&url, "%s/sql/v1beta4", tb_google_api_root(lookup->arena, "sqladmin"));
+    tb_rest_url_add(&url, "projects", tb_str_of(lookup->instance->project));
+    tb_rest_url_add(&url, "instances", tb_str_of(lookup->instance->instance));
     tb_buf_add_text(&url, method);
     return url;
 }
@@ -52,52 +52,52 @@ static const char *dns_name_of(tb_arena *arena, const tb_value *settings)
     return tb_admin_host(arena, has_names ? tb_get(names->array.items, "name") : tb_get(settings, "dnsName"));
 }
 
-static bool ask_for_settings(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+static bool ask_for_settings(const tb_admin_lookup *lookup, tb_connect_info *connect_info, tb_error *err)
 {
-    tb_arena *arena = errand->arena;
-    const tb_cloud_instance *instance = errand->instance;
-    tb_buf url = instance_url(errand, "/connectSettings");
-    const tb_value *settings = tb_admin_ask(errand, &url, NULL, err);
+    tb_arena *arena = lookup->arena;
+    const tb_cloud_instance *instance = lookup->instance;
+    tb_buf url = instance_url(lookup, "/connectSettings");
+    const tb_value *settings = tb_admin_ask(lookup, &url, NULL, err);
     if (!settings)
         return tb_wrap(err, "unable to get its settings");
     if (!has_text(settings, "region", instance->region))
         return tb_fail(err, TB_ERR_TOOL, "it is in the region \"%.*s\", not in \"%s\"",
                        TB_STR_ARG(tb_as_str(tb_get(settings, "region"))), instance->region);
     const char *psc_name = psc_name_of(arena, settings);
-    if (errand->ip_type == TB_IP_PSC)
-        admission->host = psc_name;
+    if (lookup->ip_type == TB_IP_PSC)
+        connect_info->host = psc_name;
     else
-        admission->host = address_of(arena, settings, errand->ip_type == TB_IP_PUBLIC ? "PRIMARY" : "PRIVATE");
-    admission->server_name = psc_name ? psc_name : dns_name_of(arena, settings);
-    admission->common_name = tb_format(arena, "%s:%s", instance->project, instance->instance).data;
-    admission->authorities = tb_as_str(tb_get_path(settings, "serverCaCert.cert"));
+        connect_info->host = address_of(arena, settings, lookup->ip_type == TB_IP_PUBLIC ? "PRIMARY" : "PRIVATE");
+    connect_info->server_name = psc_name ? psc_name : dns_name_of(arena, settings);
+    connect_info->common_name = tb_format(arena, "%s:%s", instance->project, instance->instance).data;
+    connect_info->authorities = tb_as_str(tb_get_path(settings, "serverCaCert.cert"));
     return true;
 }
 
 /* The instance takes the token from the certificate, which is then good only as long as the token is. */
-static bool take_login_token(const tb_admin_errand *errand, tb_str *token, tb_admission *admission, tb_error *err)
+static bool take_login_token(const tb_admin_lookup *lookup, tb_str *token, tb_connect_info *connect_info, tb_error *err)
 {
-    tb_google_credentials *credentials = tb_rest_credentials(errand->login, err);
-    if (!credentials || !tb_google_token(credentials, errand->arena, errand->admin.deadline.stop, token, err))
+    tb_google_credentials *credentials = tb_rest_credentials(lookup->login, err);
+    if (!credentials || !tb_google_token(credentials, lookup->arena, lookup->admin.deadline.stop, token, err))
         return false;
-    admission->token_ends_at = tb_google_token_renewal_time(credentials);
+    connect_info->token_ends_at = tb_google_token_renewal_time(credentials);
     return true;
 }
 
-static bool ask_for_certificate(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+static bool ask_for_certificate(const tb_admin_lookup *lookup, tb_connect_info *connect_info, tb_error *err)
 {
-    tb_arena *arena = errand->arena;
+    tb_arena *arena = lookup->arena;
     tb_value body = tb_object();
     tb_str token = {0};
-    if (errand->login && !take_login_token(errand, &token, admission, err))
+    if (lookup->login && !take_login_token(lookup, &token, connect_info, err))
         return false;
     if (token.len)
         tb_object_add(arena, &body, "access_token", tb_string(token));
-    tb_object_add(arena, &body, "public_key", tb_string(tb_connector_public_key(arena, errand->key, TB_KEY_PKIX)));
-    tb_buf url = instance_url(errand, ":generateEphemeralCert");
-    const tb_value *reply = tb_admin_ask(errand, &url, &body, err);
+    tb_object_add(arena, &body, "public_key", tb_string(tb_connector_public_key(arena, lookup->key, TB_KEY_PKIX)));
+    tb_buf url = instance_url(lookup, ":generateEphemeralCert");
+    const tb_value *reply = tb_admin_ask(lookup, &url, &body, err);
     if (reply) {
-        admission->chain = tb_as_str(tb_get_path(reply, "ephemeralCert.cert"));
+        connect_info->chain = tb_as_str(tb_get_path(reply, "ephemeralCert.cert"));
         return true;
     }
     if (token.len && tb_str_contains(err->message, token.data))
@@ -105,9 +105,9 @@ static bool ask_for_certificate(const tb_admin_errand *errand, tb_admission *adm
     return tb_wrap(err, "unable to get a certificate");
 }
 
-static bool ask(const tb_admin_errand *errand, tb_admission *admission, tb_error *err)
+static bool ask(const tb_admin_lookup *lookup, tb_connect_info *connect_info, tb_error *err)
 {
-    return ask_for_settings(errand, admission, err) && ask_for_certificate(errand, admission, err);
+    return ask_for_settings(lookup, connect_info, err) && ask_for_certificate(lookup, connect_info, err);
 }
 
 const tb_cloud_service tb_cloud_sql_service = {

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "connector/certificates.h"
 
-/* While the admission still holds, a connection waits only so long for a new one, and the next try waits too. */
+/* While the connect info still holds, a connection waits only so long for a renewal, and the next try waits too. */
 #define EARLY_RENEWAL_TIMEOUT (3 * TB_SECOND)
 #define PAUSE_AFTER_FAILURE (30 * TB_SECOND)
 
@@ -27,38 +27,38 @@ typedef struct {
     tb_arena arena;
     struct evp_pkey_st *key;
     const char *iam_user;
-    tb_arena admission_arena;
-    tb_admission admission;
+    tb_arena connect_info_arena;
+    tb_connect_info connect_info;
     int64_t renew_at, ends_at; /* by the wall clock, which also runs while a laptop sleeps */
     int64_t next_doubt_at;
 } connector;
 
-static tb_admission copy_of(tb_arena *arena, const tb_admission *admission)
+static tb_connect_info copy_of(tb_arena *arena, const tb_connect_info *connect_info)
 {
-    return (tb_admission){.host = tb_text_copy(arena, admission->host),
-                          .server_name = tb_text_copy(arena, admission->server_name),
-                          .common_name = tb_text_copy(arena, admission->common_name),
-                          .authorities = tb_str_copy(arena, admission->authorities),
-                          .chain = tb_str_copy(arena, admission->chain)};
+    return (tb_connect_info){.host = tb_text_copy(arena, connect_info->host),
+                             .server_name = tb_text_copy(arena, connect_info->server_name),
+                             .common_name = tb_text_copy(arena, connect_info->common_name),
+                             .authorities = tb_str_copy(arena, connect_info->authorities),
+                             .chain = tb_str_copy(arena, connect_info->chain)};
 }
 
 static bool renew(connector *self, tb_deadline deadline, tb_rest_retries retries, tb_error *err)
 {
-    tb_admin_errand errand = {.arena = err->arena,
+    tb_admin_lookup lookup = {.arena = err->arena,
                               .instance = self->instance,
                               .ip_type = self->ip_type,
                               .key = self->key,
                               .admin = {.identity = self->admin, .deadline = deadline},
                               .retries = retries,
                               .login = self->uses_iam ? self->login : NULL};
-    tb_admission fresh = {0};
+    tb_connect_info fresh = {0};
     int64_t ends_at;
-    if (!self->service->ask(&errand, &fresh, err) || !tb_certificate_end(fresh.chain, &ends_at, err))
+    if (!self->service->ask(&lookup, &fresh, err) || !tb_certificate_end(fresh.chain, &ends_at, err))
         return false;
     if (!fresh.host)
         return tb_fail(err, TB_ERR_TOOL, "it has no address of the \"ipType\" %s", ip_types[self->ip_type]);
-    tb_arena_release(&self->admission_arena);
-    self->admission = copy_of(&self->admission_arena, &fresh);
+    tb_arena_release(&self->connect_info_arena);
+    self->connect_info = copy_of(&self->connect_info_arena, &fresh);
     self->ends_at = fresh.token_ends_at ? TB_MIN(ends_at, fresh.token_ends_at) : ends_at;
     int64_t now = tb_wall_time();
     self->renew_at = now + (self->ends_at - now) / 2;
@@ -76,7 +76,7 @@ static void renew_early(connector *self, tb_deadline deadline, tb_arena *arena)
 }
 
 /* With the lock held. */
-static bool have_admission(connector *self, tb_deadline deadline, bool *is_fresh, tb_error *err)
+static bool have_connect_info(connector *self, tb_deadline deadline, bool *is_fresh, tb_error *err)
 {
     if (!self->key)
         self->key = tb_connector_key_new(&self->arena, err);
@@ -100,19 +100,19 @@ static tb_link *open_link(connector *self, tb_deadline deadline, bool *is_doubtf
     if (!tb_lock_or_stop(&self->lock, deadline.stop, err))
         return NULL;
     bool is_fresh = false;
-    bool is_admitted = have_admission(self, deadline, &is_fresh, err);
-    tb_admission admission = copy_of(err->arena, &self->admission);
+    bool has_connect_info = have_connect_info(self, deadline, &is_fresh, err);
+    tb_connect_info connect_info = copy_of(err->arena, &self->connect_info);
     struct evp_pkey_st *key = self->key;
     pthread_mutex_unlock(&self->lock);
-    if (!is_admitted)
+    if (!has_connect_info)
         return NULL;
-    tb_link *link = tb_open_admitted_link(&admission, self->service->port, key, deadline, err);
+    tb_link *link = tb_open_instance_link(&connect_info, self->service->port, key, deadline, err);
     *is_doubtful = !link && !is_fresh && !tb_stopped(deadline.stop);
     return link;
 }
 
 /* The instance may have a new address or a new authority. True if the next connection will ask. */
-static bool doubt_admission(connector *self, tb_deadline deadline, tb_arena *arena)
+static bool doubt_connect_info(connector *self, tb_deadline deadline, tb_arena *arena)
 {
     if (!tb_lock_or_stop(&self->lock, deadline.stop, &(tb_error){.arena = arena}))
         return false;
@@ -130,7 +130,7 @@ static tb_link *dial(void *context, tb_deadline deadline, tb_error *err)
     connector *self = context;
     bool is_doubtful;
     tb_link *link = open_link(self, deadline, &is_doubtful, err);
-    if (is_doubtful && doubt_admission(self, deadline, err->arena) && !tb_deadline_passed(deadline))
+    if (is_doubtful && doubt_connect_info(self, deadline, err->arena) && !tb_deadline_passed(deadline))
         link = open_link(self, deadline, &is_doubtful, err);
     if (link && (!self->service->greet || self->service->greet(link, self->login, self->uses_iam, deadline, err)))
         return link;
@@ -185,7 +185,7 @@ static bool name_iam_user(void *context, tb_arena *arena, tb_credentials *creden
 static void destroy(void *resource)
 {
     connector *self = resource;
-    tb_arena_release(&self->admission_arena);
+    tb_arena_release(&self->connect_info_arena);
     tb_arena_release(&self->arena);
     pthread_mutex_destroy(&self->lock);
 }

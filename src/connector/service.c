@@ -2,13 +2,13 @@
 
 #include "base/json.h"
 
-const tb_value *tb_admin_ask(const tb_admin_errand *errand, tb_buf *url, const tb_value *body, tb_error *err)
+const tb_value *tb_admin_ask(const tb_admin_lookup *lookup, tb_buf *url, const tb_value *body, tb_error *err)
 {
     tb_rest_request request = {.url = tb_buf_str(url).data,
-                               .body = body ? tb_json_text(errand->arena, body) : (tb_str){0},
-                               .retries = errand->retries};
+                               .body = body ? tb_json_text(lookup->arena, body) : (tb_str){0},
+                               .retries = lookup->retries};
     tb_rest_reply reply;
-    return tb_rest_send(&errand->admin, errand->arena, &request, &reply, err) ? reply.json : NULL;
+    return tb_rest_send(&lookup->admin, lookup->arena, &request, &reply, err) ? reply.json : NULL;
 }
 
 const char *tb_admin_host(tb_arena *arena, const tb_value *text)

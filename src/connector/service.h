@@ -16,9 +16,9 @@ typedef struct {
     tb_str authorities;      /* in PEM, as the next is */
     tb_str chain;            /* ours, with the certificate first */
     int64_t token_ends_at;   /* of a token inside the certificate, by the wall clock; 0 without one */
-} tb_admission;
+} tb_connect_info;
 
-/* One errand to the admin API. */
+/* One lookup of an instance at the admin API. */
 typedef struct {
     tb_arena *arena;
     const tb_cloud_instance *instance;
@@ -27,15 +27,15 @@ typedef struct {
     tb_rest_client admin;
     tb_rest_retries retries;
     tb_rest_identity *login; /* NULL unless IAM signs the user in */
-} tb_admin_errand;
+} tb_admin_lookup;
 
 typedef struct {
     const char *name; /* for messages */
     const char *admin_scope, *login_scope;
     int port;
 
-    /* Fills in all of `admission`, in the errand's arena. `host` stays NULL if there is none of that type. */
-    bool (*ask)(const tb_admin_errand *errand, tb_admission *admission, tb_error *err);
+    /* Fills in all of `connect_info`, in the lookup's arena. `host` stays NULL if there is none of that type. */
+    bool (*ask)(const tb_admin_lookup *lookup, tb_connect_info *connect_info, tb_error *err);
 
     /* Optional. Follows the TLS handshake. */
     bool (*greet)(tb_link *link, tb_rest_identity *login, bool uses_iam, tb_deadline deadline, tb_error *err);
@@ -44,7 +44,7 @@ typedef struct {
 extern const tb_cloud_service tb_cloud_sql_service, tb_alloydb_service;
 
 /* A GET if `body` is NULL. Gives NULL on failure. */
-const tb_value *tb_admin_ask(const tb_admin_errand *errand, tb_buf *url, const tb_value *body, tb_error *err);
+const tb_value *tb_admin_ask(const tb_admin_lookup *lookup, tb_buf *url, const tb_value *body, tb_error *err);
 
 /* A DNS name or an address of a reply, without a dot at its end; NULL if it is absent or empty. */
 const char *tb_admin_host(tb_arena *arena, const tb_value *text);

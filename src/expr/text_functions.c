@@ -6,7 +6,7 @@
 #include "expr/syntax.h"
 #include "os/process.h"
 #include "param/pattern.h"
-#include "sql/template.h"
+#include "template/template.h"
 
 enum { MAX_MADE_BYTES = 64 << 20 };
 

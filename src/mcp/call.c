@@ -2,7 +2,7 @@
 #include "auth/identity.h"
 #include "limits/shared.h"
 #include "mcp/consent.h"
-#include "mcp/exchange.h"
+#include "mcp/rpc.h"
 
 #define QUESTION_KEY "confirm"
 
@@ -22,13 +22,13 @@ typedef struct shared_use {
     tb_error error;
 } shared_use;
 
-static void answer_failure(tb_exchange *exchange, const tb_error *err)
+static void answer_failure(tb_rpc *rpc, const tb_error *err)
 {
-    const tb_invocation *invocation = exchange->work;
+    const tb_invocation *invocation = rpc->work;
     if (err->kind == TB_ERR_FORBIDDEN &&
         !tb_identity_has_scopes(invocation->identity, invocation->tool->scopes_required))
-        exchange->reply.missing_scopes = invocation->tool->scopes_required;
-    tb_answer_failure(exchange, err);
+        rpc->reply.missing_scopes = invocation->tool->scopes_required;
+    tb_answer_failure(rpc, err);
 }
 
 static const char *notices(const tb_invocation *invocation)
@@ -61,63 +61,63 @@ static void write_question(tb_buf *buf, const tb_invocation *invocation)
                    TB_STR_ARG(invocation->job.error.message));
 }
 
-static void ask_by_result(tb_exchange *exchange)
+static void ask_by_result(tb_rpc *rpc)
 {
-    tb_error err = {.arena = exchange->arena};
+    tb_error err = {.arena = rpc->arena};
     tb_str state;
-    if (!tb_consent_issue(exchange->mcp->consents, exchange->work, tb_wall_time(), &state, &err)) {
-        answer_failure(exchange, &err);
+    if (!tb_consent_issue(rpc->mcp->consents, rpc->work, tb_wall_time(), &state, &err)) {
+        answer_failure(rpc, &err);
         return;
     }
-    tb_buf members = tb_buf_new(exchange->arena, TB_NO_LIMIT);
+    tb_buf members = tb_buf_new(rpc->arena, TB_NO_LIMIT);
     tb_json_writef(&members, "\"requestState\":%s,\"inputRequests\":{\"" QUESTION_KEY "\":{", state.data);
-    write_question(&members, exchange->work);
+    write_question(&members, rpc->work);
     tb_buf_add_text(&members, "}}");
-    tb_answer(exchange, (tb_mcp_result){.members = tb_buf_str(&members), .type = "input_required"});
+    tb_answer(rpc, (tb_mcp_result){.members = tb_buf_str(&members), .type = "input_required"});
 }
 
-static void ask_over_session(tb_exchange *exchange)
+static void ask_over_session(tb_rpc *rpc)
 {
-    if (!tb_exchange_await_client(exchange, TB_EXCHANGE_ASKING)) {
-        tb_answer_tool_error(exchange, TB_STR("the server is busy: too many writes wait for a person's answer, so this "
-                                              "one was not run; try again later"));
+    if (!tb_rpc_await_client(rpc, TB_RPC_STATE_ASKING)) {
+        tb_answer_tool_error(rpc, TB_STR("the server is busy: too many writes wait for a person's answer, so this "
+                                         "one was not run; try again later"));
         return;
     }
-    exchange->question_id = ++exchange->mcp->questions_asked;
+    rpc->question_id = ++rpc->mcp->questions_asked;
     tb_arena scratch = {0};
     tb_buf message = tb_buf_new(&scratch, TB_NO_LIMIT);
-    tb_json_writef(&message, "{\"jsonrpc\":\"2.0\",\"id\":%lld,", (long long)exchange->question_id);
-    write_question(&message, exchange->work);
+    tb_json_writef(&message, "{\"jsonrpc\":\"2.0\",\"id\":%lld,", (long long)rpc->question_id);
+    write_question(&message, rpc->work);
     tb_buf_add_char(&message, '}');
-    exchange->session->send(exchange->session->context, tb_buf_str(&message));
+    rpc->session->send(rpc->session->context, tb_buf_str(&message));
     tb_arena_release(&scratch);
 }
 
-static void ask_person(tb_exchange *exchange)
+static void ask_person(tb_rpc *rpc)
 {
-    if (tb_can_ask_person(exchange->capabilities))
-        ask_by_result(exchange);
-    else if (!exchange->version->is_modern && exchange->session && exchange->session->can_ask)
-        ask_over_session(exchange);
+    if (tb_can_ask_person(rpc->capabilities))
+        ask_by_result(rpc);
+    else if (!rpc->version->is_modern && rpc->session && rpc->session->can_ask)
+        ask_over_session(rpc);
     else
         tb_answer_tool_error(
-            exchange, TB_STR("write mode is 'confirm': a write is not allowed until a person has agreed, and this "
-                             "client cannot ask one. It would need MCP elicitation, on stdio or on protocol version "
-                             "2026-07-28, or the server a \"confirmWebhook\". Reads still run"));
+            rpc, TB_STR("write mode is 'confirm': a write is not allowed until a person has agreed, and this "
+                        "client cannot ask one. It would need MCP elicitation, on stdio or on protocol version "
+                        "2026-07-28, or the server a \"confirmWebhook\". Reads still run"));
 }
 
-static void answer_outcome(tb_exchange *exchange)
+static void answer_outcome(tb_rpc *rpc)
 {
-    const tb_invocation *invocation = exchange->work;
+    const tb_invocation *invocation = rpc->work;
     if (invocation->job.ok)
-        tb_answer(exchange, (tb_mcp_result){.members = TB_STR("\"content\":["),
-                                            .spool = &invocation->call.result.spool,
-                                            .more_members = "]",
-                                            .meta_members = notices(invocation)});
+        tb_answer(rpc, (tb_mcp_result){.members = TB_STR("\"content\":["),
+                                       .spool = &invocation->call.result.spool,
+                                       .more_members = "]",
+                                       .meta_members = notices(invocation)});
     else if (invocation->job.error.kind == TB_ERR_CONFIRM)
-        ask_person(exchange);
+        ask_person(rpc);
     else
-        answer_failure(exchange, &invocation->job.error);
+        answer_failure(rpc, &invocation->job.error);
 }
 
 static void wake(tb_invocation *invocation)
@@ -126,37 +126,36 @@ static void wake(tb_invocation *invocation)
     request->wake(request);
 }
 
-static void invoke(tb_exchange *exchange)
+static void invoke(tb_rpc *rpc)
 {
-    exchange->record.invocation = exchange->work;
-    exchange->resume = answer_outcome;
-    tb_start_progress(exchange);
-    tb_exchange_set_state(exchange, TB_EXCHANGE_WORKING);
-    if (!tb_invoke(exchange->work))
-        answer_outcome(exchange);
+    rpc->record.invocation = rpc->work;
+    rpc->resume = answer_outcome;
+    tb_start_progress(rpc);
+    tb_rpc_set_state(rpc, TB_RPC_STATE_WORKING);
+    if (!tb_invoke(rpc->work))
+        answer_outcome(rpc);
 }
 
 /* A question that is put over a session keeps its catalog, which a reload may have replaced by the time of the answer.
  */
-static bool is_still_served(const tb_exchange *exchange, const tb_tool *tool)
+static bool is_still_served(const tb_rpc *rpc, const tb_tool *tool)
 {
-    const tb_group *group = tb_catalog_group(exchange->mcp->view->catalog, tb_str_of(exchange->group->name));
+    const tb_group *group = tb_catalog_group(rpc->mcp->view->catalog, tb_str_of(rpc->group->name));
     const tb_tool *current = group ? tb_group_tool(group, tb_str_of(tool->name)) : NULL;
     return current && tb_str_equal(current->fingerprint, tool->fingerprint);
 }
 
-void tb_take_consent(tb_exchange *exchange, const tb_value *elicit_result)
+void tb_take_consent(tb_rpc *rpc, const tb_value *elicit_result)
 {
-    tb_invocation *invocation = exchange->work;
+    tb_invocation *invocation = rpc->work;
     invocation->confirmed = tb_str_is(tb_as_str(tb_get(elicit_result, "action")), "accept");
     if (!invocation->confirmed)
-        tb_answer_tool_error(exchange,
-                             TB_STR("the write was not confirmed: the person declined, and nothing was changed"));
-    else if (!is_still_served(exchange, invocation->tool))
-        tb_answer_tool_error(exchange, TB_STR("the tool or its source has changed since the person was asked, so "
-                                              "nothing was run; call the tool anew"));
+        tb_answer_tool_error(rpc, TB_STR("the write was not confirmed: the person declined, and nothing was changed"));
+    else if (!is_still_served(rpc, invocation->tool))
+        tb_answer_tool_error(rpc, TB_STR("the tool or its source has changed since the person was asked, so "
+                                         "nothing was run; call the tool anew"));
     else
-        invoke(exchange);
+        invoke(rpc);
 }
 
 static void on_use_checked(tb_job *job)
@@ -166,93 +165,93 @@ static void on_use_checked(tb_job *job)
     use->request->wake(use->request);
 }
 
-static void take_consent_if_unused(tb_exchange *exchange)
+static void take_consent_if_unused(tb_rpc *rpc)
 {
-    shared_use *use = TB_OWNER_OF(exchange->work, tool_call, invocation)->use;
+    shared_use *use = TB_OWNER_OF(rpc->work, tool_call, invocation)->use;
     if (use->was_checked && !use->charge.exceeded) {
-        tb_take_consent(exchange, use->answer);
+        tb_take_consent(rpc, use->answer);
         return;
     }
     if (use->was_checked)
         tb_error_set(&use->error, TB_ERR_REQUEST, TB_CONSENT_USED);
     else
         tb_error_prefix(&use->error, "nothing was run, since the confirmation could not be recorded");
-    answer_failure(exchange, &use->error);
+    answer_failure(rpc, &use->error);
 }
 
 /* A no is recorded too, or another replica would take a yes to the same question. */
-static void take_consent_once(tb_exchange *exchange, tb_str state, const tb_value *answer)
+static void take_consent_once(tb_rpc *rpc, tb_str state, const tb_value *answer)
 {
-    const tb_state *shared = &exchange->view->catalog->state;
+    const tb_state *shared = &rpc->view->catalog->state;
     if (!shared->source) {
-        tb_take_consent(exchange, answer);
+        tb_take_consent(rpc, answer);
         return;
     }
-    tb_arena *arena = exchange->arena;
+    tb_arena *arena = rpc->arena;
     shared_use *use = TB_NEW(arena, shared_use);
     *use = (shared_use){
-        .request = exchange->request,
+        .request = rpc->request,
         .answer = answer,
         .charge = {.counters = tb_counters_for_confirmation(arena, shared, tb_consent_nonce(arena, state)),
                    .amount = 1},
         .error.arena = arena,
     };
-    TB_OWNER_OF(exchange->work, tool_call, invocation)->use = use;
-    exchange->resume = take_consent_if_unused;
-    tb_exchange_set_state(exchange, TB_EXCHANGE_WORKING);
+    TB_OWNER_OF(rpc->work, tool_call, invocation)->use = use;
+    rpc->resume = take_consent_if_unused;
+    tb_rpc_set_state(rpc, TB_RPC_STATE_WORKING);
     tb_shared_charge(&use->check, shared, &use->charge);
     tb_shared_start(&use->check, on_use_checked);
 }
 
 /* A state without an answer is left unused, and the person is asked again. */
-static void invoke_or_resume(tb_exchange *exchange)
+static void invoke_or_resume(tb_rpc *rpc)
 {
-    const tb_value *state = exchange->version->is_modern ? tb_get(exchange->params, "requestState") : NULL;
-    const tb_value *answer = state ? tb_get(tb_get(exchange->params, "inputResponses"), QUESTION_KEY) : NULL;
-    tb_error err = {.arena = exchange->arena};
+    const tb_value *state = rpc->version->is_modern ? tb_get(rpc->params, "requestState") : NULL;
+    const tb_value *answer = state ? tb_get(tb_get(rpc->params, "inputResponses"), QUESTION_KEY) : NULL;
+    tb_error err = {.arena = rpc->arena};
     if (!answer)
-        invoke(exchange);
-    else if (tb_consent_redeem(exchange->mcp->consents, exchange->work, tb_wall_time(), tb_as_str(state), &err))
-        take_consent_once(exchange, tb_as_str(state), answer);
+        invoke(rpc);
+    else if (tb_consent_redeem(rpc->mcp->consents, rpc->work, tb_wall_time(), tb_as_str(state), &err))
+        take_consent_once(rpc, tb_as_str(state), answer);
     else
-        answer_failure(exchange, &err);
+        answer_failure(rpc, &err);
 }
 
-void tb_on_tools_call(tb_exchange *exchange)
+void tb_on_tools_call(tb_rpc *rpc)
 {
     static const char *const routes[] = {[TB_MCP_HTTP] = "http", [TB_MCP_SSE] = "sse", [TB_MCP_STDIO] = "stdio"};
-    const tb_tool *tool = tb_group_tool(exchange->group, exchange->target);
-    if (!tool || (tool->has_secure_params && !exchange->version->is_modern)) {
-        tb_answer_unknown(exchange, "tool");
+    const tb_tool *tool = tb_group_tool(rpc->group, rpc->target);
+    if (!tool || (tool->has_secure_params && !rpc->version->is_modern)) {
+        tb_answer_unknown(rpc, "tool");
         return;
     }
-    exchange->record.target = exchange->target;
-    if (tool->has_secure_params && !tb_declared_extension(exchange, TB_TOOLBOX_EXTENSION)) {
-        tb_answer_missing_extension(exchange, tb_format(exchange->arena, "tool \"%s\"", tool->name).data);
+    rpc->record.target = rpc->target;
+    if (tool->has_secure_params && !tb_declared_extension(rpc, TB_TOOLBOX_EXTENSION)) {
+        tb_answer_missing_extension(rpc, tb_format(rpc->arena, "tool \"%s\"", tool->name).data);
         return;
     }
-    tb_mcp_request *request = exchange->request;
-    tool_call *call = tb_alloc_raw(exchange->arena, sizeof *call);
+    tb_mcp_request *request = rpc->request;
+    tool_call *call = tb_alloc_raw(rpc->arena, sizeof *call);
     call->request = request;
     call->invocation = (tb_invocation){
-        .arena = exchange->arena,
-        .catalog = exchange->view->catalog,
+        .arena = rpc->arena,
+        .catalog = rpc->view->catalog,
         .tool = tool,
         .route = routes[request->transport],
-        .arguments = tb_get(exchange->params, "arguments"),
-        .secure_arguments = exchange->version->is_modern ? tb_get(exchange->params, "secureArguments") : NULL,
+        .arguments = tb_get(rpc->params, "arguments"),
+        .secure_arguments = rpc->version->is_modern ? tb_get(rpc->params, "secureArguments") : NULL,
         .bindings = request->bindings,
         .headers = request->headers,
         .identity = request->identity,
         .client_address = request->client_address,
-        .rpc_id = exchange->id,
+        .rpc_id = rpc->id,
         .wrap = TB_WRAP_BLOCKS,
         .done = wake,
     };
     if (tool->source && tool->source->sql_commenter)
-        call->invocation.attributes = tb_commenter_attributes(exchange);
-    tb_str own_span = exchange->record.traceparent;
-    call->invocation.traceparent = own_span.data ? own_span : tb_as_str(tb_get(exchange->meta, "traceparent"));
-    exchange->work = &call->invocation;
-    invoke_or_resume(exchange);
+        call->invocation.attributes = tb_commenter_attributes(rpc);
+    tb_str own_span = rpc->record.traceparent;
+    call->invocation.traceparent = own_span.data ? own_span : tb_as_str(tb_get(rpc->meta, "traceparent"));
+    rpc->work = &call->invocation;
+    invoke_or_resume(rpc);
 }

@@ -1,6 +1,6 @@
 /* Telling clients which lists a reload has changed: over their session, or on a subscriptions/listen stream. */
-#include "mcp/exchange.h"
 #include "mcp/listing.h"
+#include "mcp/rpc.h"
 
 #define SUBSCRIPTION_ID "\"" TB_MCP_META "subscriptionId\":%p"
 
@@ -13,41 +13,41 @@ static const struct {
     {"resourcesListChanged", "notifications/resources/list_changed", TB_LIST_RESOURCES, TB_LIST_TEMPLATES},
 };
 
-static bool wants(const tb_exchange *subscription, size_t topic)
+static bool wants(const tb_rpc *subscription, size_t topic)
 {
     return tb_is_true(tb_get(tb_get(subscription->params, "notifications"), topics[topic].filter));
 }
 
-void tb_on_listen(tb_exchange *exchange)
+void tb_on_listen(tb_rpc *rpc)
 {
-    if (!tb_is(tb_get(exchange->params, "notifications"), TB_OBJECT)) {
-        tb_answer_error(exchange, 200, TB_RPC_INVALID_PARAMS, TB_STR("\"notifications\" must be an object"), NULL);
+    if (!tb_is(tb_get(rpc->params, "notifications"), TB_OBJECT)) {
+        tb_answer_error(rpc, 200, TB_RPC_INVALID_PARAMS, TB_STR("\"notifications\" must be an object"), NULL);
         return;
     }
-    if (!tb_exchange_await_client(exchange, TB_EXCHANGE_LISTENING)) {
-        tb_answer_error(exchange, 200, TB_RPC_INVALID_REQUEST, TB_STR("too many subscriptions are open"), NULL);
+    if (!tb_rpc_await_client(rpc, TB_RPC_STATE_LISTENING)) {
+        tb_answer_error(rpc, 200, TB_RPC_INVALID_REQUEST, TB_STR("too many subscriptions are open"), NULL);
         return;
     }
-    tb_buf message = tb_buf_new(exchange->arena, TB_NO_LIMIT);
+    tb_buf message = tb_buf_new(rpc->arena, TB_NO_LIMIT);
     tb_json_writef(&message,
                    "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/subscriptions/acknowledged\","
                    "\"params\":{\"_meta\":{" SUBSCRIPTION_ID "},\"notifications\":{",
-                   (const void *)exchange->id);
+                   (const void *)rpc->id);
     for (size_t i = 0; i < TB_COUNT(topics); i++)
-        if (wants(exchange, i)) {
+        if (wants(rpc, i)) {
             tb_json_separate(&message);
             tb_json_writef(&message, "%s:true", topics[i].filter);
         }
     tb_buf_add_text(&message, "}}}");
-    tb_let_go_of_view(exchange); /* or the stream would keep an old catalog's connections open */
-    exchange->request->emit(exchange->request, tb_buf_str(&message));
+    tb_let_go_of_view(rpc); /* or the stream would keep an old catalog's connections open */
+    rpc->request->emit(rpc->request, tb_buf_str(&message));
 }
 
-void tb_end_subscription(tb_exchange *exchange)
+void tb_end_subscription(tb_rpc *rpc)
 {
-    tb_buf meta = tb_buf_new(exchange->arena, TB_NO_LIMIT);
-    tb_json_writef(&meta, SUBSCRIPTION_ID, (const void *)exchange->id);
-    tb_answer(exchange, (tb_mcp_result){.meta_members = tb_buf_str(&meta).data});
+    tb_buf meta = tb_buf_new(rpc->arena, TB_NO_LIMIT);
+    tb_json_writef(&meta, SUBSCRIPTION_ID, (const void *)rpc->id);
+    tb_answer(rpc, (tb_mcp_result){.meta_members = tb_buf_str(&meta).data});
 }
 
 typedef struct {
@@ -95,10 +95,9 @@ void tb_announce_changes(tb_mcp *mcp, const tb_catalog *before, const tb_catalog
         for (tb_mcp_session *session = mcp->sessions; session; session = session->next)
             if (session->version && has_changed(&self, session->group, i))
                 session->send(session->context, notification(&self.arena, i, NULL));
-        for (tb_exchange *exchange = mcp->pending; exchange; exchange = exchange->next)
-            if (exchange->state == TB_EXCHANGE_LISTENING && wants(exchange, i) &&
-                has_changed(&self, exchange->request->group, i))
-                exchange->request->emit(exchange->request, notification(&self.arena, i, exchange->id));
+        for (tb_rpc *rpc = mcp->pending; rpc; rpc = rpc->next)
+            if (rpc->state == TB_RPC_STATE_LISTENING && wants(rpc, i) && has_changed(&self, rpc->request->group, i))
+                rpc->request->emit(rpc->request, notification(&self.arena, i, rpc->id));
     }
     tb_arena_release(&self.arena);
 }

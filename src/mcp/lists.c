@@ -1,6 +1,6 @@
 /* The methods that list. A list is written once for each kind of client, and then served as those bytes. */
-#include "mcp/exchange.h"
 #include "mcp/listing.h"
+#include "mcp/rpc.h"
 
 enum { WORTH_A_MIRROR = 16 << 10, MAX_MIRRORS = 16 }; /* each takes a file descriptor */
 
@@ -10,32 +10,31 @@ typedef struct {
     const int *mirror;
 } listing;
 
-static tb_audience audience_of(const tb_exchange *exchange)
+static tb_audience audience_of(const tb_rpc *rpc)
 {
     return (tb_audience){
-        .version = exchange->version,
-        .sees_secure_tools = tb_declared_extension(exchange, TB_TOOLBOX_EXTENSION) != NULL,
-        .sees_ui = tb_client_shows_apps(exchange),
-        .bindings = exchange->request->bindings.count ? &exchange->request->bindings : NULL,
+        .version = rpc->version,
+        .sees_secure_tools = tb_declared_extension(rpc, TB_TOOLBOX_EXTENSION) != NULL,
+        .sees_ui = tb_client_shows_apps(rpc),
+        .bindings = rpc->request->bindings.count ? &rpc->request->bindings : NULL,
     };
 }
 
-static listing write_listing(tb_exchange *exchange, tb_list_kind kind, const tb_group *group,
-                             const tb_audience *audience)
+static listing write_listing(tb_rpc *rpc, tb_list_kind kind, const tb_group *group, const tb_audience *audience)
 {
-    tb_buf text = tb_buf_new(exchange->arena, TB_NO_LIMIT);
+    tb_buf text = tb_buf_new(rpc->arena, TB_NO_LIMIT);
     tb_write_listing(&text, kind, group, audience);
     tb_str members = tb_buf_str(&text);
-    tb_buf_add(&text, tb_result_ending(exchange, (tb_mcp_result){.members = members, .cache_hints = group}));
+    tb_buf_add(&text, tb_result_ending(rpc, (tb_mcp_result){.members = members, .cache_hints = group}));
     return (listing){.text = tb_buf_str(&text), .members_len = members.len};
 }
 
-static listing listing_of(tb_exchange *exchange, tb_list_kind kind, const tb_group *group)
+static listing listing_of(tb_rpc *rpc, tb_list_kind kind, const tb_group *group)
 {
-    tb_view *view = exchange->view;
-    tb_audience audience = audience_of(exchange);
+    tb_view *view = rpc->view;
+    tb_audience audience = audience_of(rpc);
     if (audience.bindings && kind == TB_LIST_TOOLS)
-        return write_listing(exchange, kind, group, &audience);
+        return write_listing(rpc, kind, group, &audience);
     const uintptr_t traits[] = {(uintptr_t)group, (uintptr_t)audience.version,
                                 (uintptr_t)kind << 2 | (uintptr_t)audience.sees_secure_tools << 1 | audience.sees_ui};
     tb_str key = {(const char *)traits, sizeof traits};
@@ -44,46 +43,45 @@ static listing listing_of(tb_exchange *exchange, tb_list_kind kind, const tb_gro
         return *kept;
 
     kept = TB_NEW(&view->arena, listing);
-    *kept = write_listing(exchange, kind, group, &audience);
+    *kept = write_listing(rpc, kind, group, &audience);
     kept->text = tb_str_copy(&view->arena, kept->text);
-    if (exchange->request->transport != TB_MCP_STDIO && kept->text.len >= WORTH_A_MIRROR &&
-        view->mirrors++ < MAX_MIRRORS)
+    if (rpc->request->transport != TB_MCP_STDIO && kept->text.len >= WORTH_A_MIRROR && view->mirrors++ < MAX_MIRRORS)
         kept->mirror = tb_mirror_new(&view->arena, kept->text);
     tb_map_put(&view->arena, &view->listings, tb_str_copy(&view->arena, key), kept);
     return *kept;
 }
 
-static void answer_list(tb_exchange *exchange, tb_list_kind kind)
+static void answer_list(tb_rpc *rpc, tb_list_kind kind)
 {
-    listing list = listing_of(exchange, kind, exchange->group);
-    tb_answer_kept(exchange, list.text, list.mirror);
+    listing list = listing_of(rpc, kind, rpc->group);
+    tb_answer_kept(rpc, list.text, list.mirror);
 }
 
-void tb_on_tools_list(tb_exchange *exchange)
+void tb_on_tools_list(tb_rpc *rpc)
 {
-    answer_list(exchange, TB_LIST_TOOLS);
+    answer_list(rpc, TB_LIST_TOOLS);
 }
 
-void tb_on_prompts_list(tb_exchange *exchange)
+void tb_on_prompts_list(tb_rpc *rpc)
 {
-    answer_list(exchange, TB_LIST_PROMPTS);
+    answer_list(rpc, TB_LIST_PROMPTS);
 }
 
-void tb_on_resources_list(tb_exchange *exchange)
+void tb_on_resources_list(tb_rpc *rpc)
 {
-    answer_list(exchange, TB_LIST_RESOURCES);
+    answer_list(rpc, TB_LIST_RESOURCES);
 }
 
-void tb_on_templates_list(tb_exchange *exchange)
+void tb_on_templates_list(tb_rpc *rpc)
 {
-    answer_list(exchange, TB_LIST_TEMPLATES);
+    answer_list(rpc, TB_LIST_TEMPLATES);
 }
 
-void tb_on_groups_list(tb_exchange *exchange)
+void tb_on_groups_list(tb_rpc *rpc)
 {
-    tb_buf members = tb_buf_new(exchange->arena, TB_NO_LIMIT);
+    tb_buf members = tb_buf_new(rpc->arena, TB_NO_LIMIT);
     tb_buf_add_text(&members, "\"groups\":[");
-    TB_EACH (group, exchange->view->catalog->groups) {
+    TB_EACH (group, rpc->view->catalog->groups) {
         if (!*(*group)->name)
             continue;
         tb_json_separate(&members);
@@ -93,22 +91,22 @@ void tb_on_groups_list(tb_exchange *exchange)
         tb_buf_add_char(&members, '}');
     }
     tb_buf_add_char(&members, ']');
-    tb_answer(exchange, (tb_mcp_result){.members = tb_buf_str(&members)});
+    tb_answer(rpc, (tb_mcp_result){.members = tb_buf_str(&members)});
 }
 
-void tb_on_groups_get(tb_exchange *exchange)
+void tb_on_groups_get(tb_rpc *rpc)
 {
-    const tb_group *group = tb_catalog_group(exchange->view->catalog, exchange->target);
+    const tb_group *group = tb_catalog_group(rpc->view->catalog, rpc->target);
     if (!group) {
-        tb_answer_unknown(exchange, "group");
+        tb_answer_unknown(rpc, "group");
         return;
     }
-    tb_buf members = tb_buf_new(exchange->arena, TB_NO_LIMIT);
+    tb_buf members = tb_buf_new(rpc->arena, TB_NO_LIMIT);
     tb_json_writef(&members, "\"name\":%s", group->name);
     for (tb_list_kind kind = TB_LIST_TOOLS; kind <= TB_LIST_TEMPLATES; kind++) {
         tb_buf_add_char(&members, ',');
-        listing list = listing_of(exchange, kind, group);
+        listing list = listing_of(rpc, kind, group);
         tb_buf_add(&members, tb_str_slice(list.text, 0, list.members_len));
     }
-    tb_answer(exchange, (tb_mcp_result){.members = tb_buf_str(&members), .cache_hints = group});
+    tb_answer(rpc, (tb_mcp_result){.members = tb_buf_str(&members), .cache_hints = group});
 }

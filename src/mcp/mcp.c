@@ -1,6 +1,6 @@
 /* The server's state: which catalog new requests see. */
 #include "mcp/consent.h"
-#include "mcp/exchange.h"
+#include "mcp/rpc.h"
 
 #include <stdlib.h>
 
@@ -20,20 +20,20 @@ static void release_view(tb_view *view)
     tb_arena_release(&view->arena);
 }
 
-void tb_let_go_of_view(void *exchange)
+void tb_let_go_of_view(void *rpc)
 {
-    tb_exchange *holder = exchange;
+    tb_rpc *holder = rpc;
     if (holder->view)
         release_view(holder->view);
     holder->view = NULL;
     holder->group = NULL;
 }
 
-void tb_hold_view(tb_exchange *exchange)
+void tb_hold_view(tb_rpc *rpc)
 {
-    exchange->view = exchange->mcp->view;
-    exchange->view->references++;
-    tb_arena_defer(exchange->arena, tb_let_go_of_view, exchange);
+    rpc->view = rpc->mcp->view;
+    rpc->view->references++;
+    tb_arena_defer(rpc->arena, tb_let_go_of_view, rpc);
 }
 
 tb_mcp *tb_mcp_new(const tb_mcp_options *options, tb_catalog *catalog)

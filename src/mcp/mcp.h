@@ -44,7 +44,7 @@ struct tb_mcp_request {
      * while many requests are open must not count these, or it would never read what ends their wait. False refuses. */
     bool (*set_awaits_client)(tb_mcp_request *request, bool awaits);
 
-    struct tb_exchange *exchange; /* private */
+    struct tb_rpc *rpc; /* private */
 };
 
 /* What an observer learns of an answered request. Texts are absent where they do not apply. */

@@ -1,74 +1,74 @@
 /* Requests that are not answered yet, and the sessions that they belong to. */
-#include "mcp/exchange.h"
+#include "mcp/rpc.h"
 
 #include <stdlib.h>
 
-static bool awaits_client(const tb_exchange *exchange)
+static bool awaits_client(const tb_rpc *rpc)
 {
-    return exchange->state == TB_EXCHANGE_ASKING || exchange->state == TB_EXCHANGE_LISTENING;
+    return rpc->state == TB_RPC_STATE_ASKING || rpc->state == TB_RPC_STATE_LISTENING;
 }
 
-void tb_exchange_set_state(tb_exchange *exchange, tb_exchange_state state)
+void tb_rpc_set_state(tb_rpc *rpc, tb_rpc_state state)
 {
-    tb_mcp *mcp = exchange->mcp;
-    if (exchange->state == TB_EXCHANGE_HANDLING && state != TB_EXCHANGE_HANDLING) {
-        exchange->previous = NULL;
-        exchange->next = mcp->pending;
+    tb_mcp *mcp = rpc->mcp;
+    if (rpc->state == TB_RPC_STATE_HANDLING && state != TB_RPC_STATE_HANDLING) {
+        rpc->previous = NULL;
+        rpc->next = mcp->pending;
         if (mcp->pending)
-            mcp->pending->previous = exchange;
-        mcp->pending = exchange;
-        if (exchange->session)
-            LIST_INSERT_HEAD(&exchange->session->pending, exchange, in_session);
-    } else if (exchange->state != TB_EXCHANGE_HANDLING && state == TB_EXCHANGE_HANDLING) {
-        *(exchange->previous ? &exchange->previous->next : &mcp->pending) = exchange->next;
-        if (exchange->next)
-            exchange->next->previous = exchange->previous;
-        if (exchange->session)
-            LIST_REMOVE(exchange, in_session);
+            mcp->pending->previous = rpc;
+        mcp->pending = rpc;
+        if (rpc->session)
+            LIST_INSERT_HEAD(&rpc->session->pending, rpc, in_session);
+    } else if (rpc->state != TB_RPC_STATE_HANDLING && state == TB_RPC_STATE_HANDLING) {
+        *(rpc->previous ? &rpc->previous->next : &mcp->pending) = rpc->next;
+        if (rpc->next)
+            rpc->next->previous = rpc->previous;
+        if (rpc->session)
+            LIST_REMOVE(rpc, in_session);
     }
-    if (awaits_client(exchange) && exchange->request->set_awaits_client)
-        exchange->request->set_awaits_client(exchange->request, false);
-    exchange->state = state;
+    if (awaits_client(rpc) && rpc->request->set_awaits_client)
+        rpc->request->set_awaits_client(rpc->request, false);
+    rpc->state = state;
 }
 
-bool tb_exchange_await_client(tb_exchange *exchange, tb_exchange_state state)
+bool tb_rpc_await_client(tb_rpc *rpc, tb_rpc_state state)
 {
-    tb_mcp_request *request = exchange->request;
+    tb_mcp_request *request = rpc->request;
     if (request->set_awaits_client && !request->set_awaits_client(request, true))
         return false;
-    tb_exchange_set_state(exchange, state);
+    tb_rpc_set_state(rpc, state);
     return true;
 }
 
 void tb_mcp_resume(tb_mcp_request *request)
 {
-    tb_exchange *exchange = request->exchange;
-    if (exchange->cancelled)
-        tb_answer_nothing(exchange);
+    tb_rpc *rpc = request->rpc;
+    if (rpc->cancelled)
+        tb_answer_nothing(rpc);
     else
-        exchange->resume(exchange);
+        rpc->resume(rpc);
 }
 
 void tb_mcp_cancel(tb_mcp_request *request)
 {
-    tb_exchange *exchange = request->exchange;
-    if (exchange->cancelled)
+    tb_rpc *rpc = request->rpc;
+    if (rpc->cancelled)
         return;
-    exchange->cancelled = true;
-    if (exchange->state != TB_EXCHANGE_WORKING)
-        tb_answer_nothing(exchange);
-    else if (exchange->record.invocation)
-        tb_invoke_cancel(exchange->work);
+    rpc->cancelled = true;
+    if (rpc->state != TB_RPC_STATE_WORKING)
+        tb_answer_nothing(rpc);
+    else if (rpc->record.invocation)
+        tb_invoke_cancel(rpc->work);
 }
 
-static tb_str session_id_of(const tb_exchange *exchange)
+static tb_str session_id_of(const tb_rpc *rpc)
 {
-    return tb_pairs_get_nocase(exchange->request->headers, "Mcp-Session-Id");
+    return tb_pairs_get_nocase(rpc->request->headers, "Mcp-Session-Id");
 }
 
 /* Every client counts its request ids from the same start. On Streamable HTTP the id that `initialize` gave tells
  * clients apart; the server need not remember it for that. */
-static bool have_same_client(const tb_exchange *notification, const tb_exchange *request)
+static bool have_same_client(const tb_rpc *notification, const tb_rpc *request)
 {
     if (notification->request->transport != TB_MCP_HTTP)
         return request->session == notification->session;
@@ -77,10 +77,10 @@ static bool have_same_client(const tb_exchange *notification, const tb_exchange 
            tb_str_equal(session_id, session_id_of(request));
 }
 
-void tb_take_cancellation(tb_exchange *notification)
+void tb_take_cancellation(tb_rpc *notification)
 {
     const tb_value *id = tb_get(notification->params, "requestId");
-    tb_exchange *named = id ? notification->mcp->pending : NULL;
+    tb_rpc *named = id ? notification->mcp->pending : NULL;
     while (named && !(tb_value_equal(named->id, id) && have_same_client(notification, named)))
         named = named->next;
     if (named)
@@ -88,11 +88,11 @@ void tb_take_cancellation(tb_exchange *notification)
     tb_answer_nothing(notification);
 }
 
-void tb_take_response(tb_exchange *response, const tb_value *message)
+void tb_take_response(tb_rpc *response, const tb_value *message)
 {
     int64_t id = 0;
-    tb_exchange *asker = tb_as_int(response->id, &id) ? LIST_FIRST(&response->session->pending) : NULL;
-    while (asker && (asker->state != TB_EXCHANGE_ASKING || asker->question_id != id))
+    tb_rpc *asker = tb_as_int(response->id, &id) ? LIST_FIRST(&response->session->pending) : NULL;
+    while (asker && (asker->state != TB_RPC_STATE_ASKING || asker->question_id != id))
         asker = LIST_NEXT(asker, in_session);
     if (asker)
         tb_take_consent(asker, tb_get(message, "result"));
@@ -102,16 +102,16 @@ void tb_take_response(tb_exchange *response, const tb_value *message)
 /* An answer may end other requests too, so the search starts over each time. */
 static void end_waiting(tb_mcp *mcp, const tb_mcp_session *only)
 {
-    for (tb_exchange *exchange = mcp->pending; exchange;) {
-        if (exchange->state == TB_EXCHANGE_WORKING || (only && exchange->session != only)) {
-            exchange = exchange->next;
+    for (tb_rpc *rpc = mcp->pending; rpc;) {
+        if (rpc->state == TB_RPC_STATE_WORKING || (only && rpc->session != only)) {
+            rpc = rpc->next;
             continue;
         }
-        if (exchange->state == TB_EXCHANGE_ASKING)
-            tb_take_consent(exchange, NULL);
+        if (rpc->state == TB_RPC_STATE_ASKING)
+            tb_take_consent(rpc, NULL);
         else
-            tb_end_subscription(exchange);
-        exchange = mcp->pending;
+            tb_end_subscription(rpc);
+        rpc = mcp->pending;
     }
 }
 
@@ -146,10 +146,10 @@ void tb_mcp_session_close(tb_mcp_session *session)
     *(session->previous ? &session->previous->next : &mcp->sessions) = session->next;
     if (session->next)
         session->next->previous = session->previous;
-    for (tb_exchange *exchange; (exchange = LIST_FIRST(&session->pending));) {
-        LIST_REMOVE(exchange, in_session);
-        exchange->session = NULL;
-        tb_mcp_cancel(exchange->request);
+    for (tb_rpc *rpc; (rpc = LIST_FIRST(&session->pending));) {
+        LIST_REMOVE(rpc, in_session);
+        rpc->session = NULL;
+        tb_mcp_cancel(rpc->request);
     }
     free(session);
 }

@@ -1,6 +1,6 @@
 /* A client gives up on a call that stays silent, often after a minute. One that sent a progress token hears every few
  * seconds that its call goes on. A worker has the call's arena meanwhile, so nothing here allocates in it. */
-#include "mcp/exchange.h"
+#include "mcp/rpc.h"
 
 #define INTERVAL (5 * TB_SECOND)
 
@@ -11,32 +11,32 @@ static bool can_hear(const tb_mcp_request *request)
     return request->transport != TB_MCP_HTTP || tb_str_contains(accepted, "text/event-stream");
 }
 
-void tb_start_progress(tb_exchange *exchange)
+void tb_start_progress(tb_rpc *rpc)
 {
-    const tb_mcp_options *options = &exchange->mcp->options;
-    const tb_value *token = tb_get(exchange->meta, "progressToken");
+    const tb_mcp_options *options = &rpc->mcp->options;
+    const tb_value *token = tb_get(rpc->meta, "progressToken");
     bool is_token = tb_is(token, TB_STRING) || tb_is_number(token);
-    if (!is_token || exchange->progress.token || !options->start_ticking || !can_hear(exchange->request))
+    if (!is_token || rpc->progress.token || !options->start_ticking || !can_hear(rpc->request))
         return;
-    exchange->progress.token = token;
-    exchange->progress.began = tb_now();
-    exchange->progress.due = exchange->progress.began + INTERVAL;
+    rpc->progress.token = token;
+    rpc->progress.began = tb_now();
+    rpc->progress.due = rpc->progress.began + INTERVAL;
     options->start_ticking(options->context);
 }
 
 /* Nothing tells how much is left, so the progress is the time that has passed. */
-static void report(tb_exchange *exchange, int64_t now)
+static void report(tb_rpc *rpc, int64_t now)
 {
-    long long seconds = (now - exchange->progress.began) / TB_SECOND;
+    long long seconds = (now - rpc->progress.began) / TB_SECOND;
     tb_arena scratch = {0};
     tb_buf message = tb_buf_new(&scratch, TB_NO_LIMIT);
     tb_json_writef(&message,
                    "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\",\"params\":{\"progressToken\":%p,"
                    "\"progress\":%lld,\"message\":%s}}",
-                   (const void *)exchange->progress.token, seconds,
+                   (const void *)rpc->progress.token, seconds,
                    tb_format(&scratch, "Still running after %lld s", seconds).data);
-    exchange->progress.due = now + INTERVAL;
-    exchange->request->emit(exchange->request, tb_buf_str(&message));
+    rpc->progress.due = now + INTERVAL;
+    rpc->request->emit(rpc->request, tb_buf_str(&message));
     tb_arena_release(&scratch);
 }
 
@@ -44,17 +44,17 @@ bool tb_mcp_tick(tb_mcp *mcp)
 {
     bool has_any = false;
     int64_t now = tb_now();
-    for (tb_exchange *exchange = mcp->pending; exchange; exchange = exchange->next) {
-        if (!exchange->progress.token || exchange->cancelled)
+    for (tb_rpc *rpc = mcp->pending; rpc; rpc = rpc->next) {
+        if (!rpc->progress.token || rpc->cancelled)
             continue;
         has_any = true;
-        if (exchange->state == TB_EXCHANGE_WORKING && now >= exchange->progress.due)
-            report(exchange, now);
+        if (rpc->state == TB_RPC_STATE_WORKING && now >= rpc->progress.due)
+            report(rpc, now);
     }
     return has_any;
 }
 
 bool tb_mcp_is_working(const tb_mcp_request *request)
 {
-    return request->exchange->state == TB_EXCHANGE_WORKING;
+    return request->rpc->state == TB_RPC_STATE_WORKING;
 }

@@ -28,7 +28,7 @@ typedef struct {
     size_t header_bytes;
     bool refused, address_refused, address_admitted;
     int sendings;
-} exchange;
+} transfer;
 
 static void start_library(void)
 {
@@ -61,7 +61,7 @@ void tb_http_client_free(tb_http_client *client)
 static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
 {
     (void)purpose;
-    exchange *x = context;
+    transfer *x = context;
     const tb_http_client_options *options = &x->client->options;
     if (options->admit_address && !options->admit_address(options->context, &address->addr, x->err)) {
         x->address_refused = true;
@@ -73,7 +73,7 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
 
 static size_t take_header(char *data, size_t size, size_t count, void *context)
 {
-    exchange *x = context;
+    transfer *x = context;
     tb_str rest = {data, size * count}, name;
     x->header_bytes += rest.len;
     if (x->header_bytes > MAX_HEADER_BYTES) {
@@ -95,7 +95,7 @@ static size_t take_header(char *data, size_t size, size_t count, void *context)
 
 static size_t take_body(char *data, size_t size, size_t count, void *context)
 {
-    exchange *x = context;
+    transfer *x = context;
     tb_str piece = {data, size * count};
     if (x->request->take && tb_fetched_ok(x->out)) {
         x->refused = !x->request->take(x->request->context, x->out, piece, x->err);
@@ -117,7 +117,7 @@ bool tb_http_is_token(const char *text)
     return *text;
 }
 
-static bool add_header(exchange *x, struct curl_slist **list, const char *name, tb_str value)
+static bool add_header(transfer *x, struct curl_slist **list, const char *name, tb_str value)
 {
     if (!tb_http_is_token(name))
         return tb_fail(x->err, TB_ERR_TOOL, "a header's name has a character that HTTP does not allow");
@@ -132,7 +132,7 @@ static bool add_header(exchange *x, struct curl_slist **list, const char *name, 
     return true;
 }
 
-static bool list_headers(exchange *x, struct curl_slist **list)
+static bool list_headers(transfer *x, struct curl_slist **list)
 {
     const tb_fetch *request = x->request;
     TB_EACH (header, request->headers)
@@ -195,7 +195,7 @@ static bool is_loopback(tb_arena *arena, const char *url)
     return tb_host_is_loopback(tb_host_name(tb_str_of(url_part(arena, url, CURLUPART_HOST))));
 }
 
-static void set_transport(exchange *x)
+static void set_transport(transfer *x)
 {
     CURL *easy = x->client->easy;
     const tb_http_client_options *options = &x->client->options;
@@ -226,13 +226,13 @@ static void set_transport(exchange *x)
 static int admit_sending(void *context, char *remote_address, char *own_address, int remote_port, int own_port)
 {
     (void)remote_address, (void)own_address, (void)remote_port, (void)own_port;
-    exchange *x = context;
+    transfer *x = context;
     const char *const *reading = TB_WORDS("GET", "HEAD", "OPTIONS"); /* many a PUT or DELETE is not idempotent */
     bool may_repeat = x->request->repeatable || tb_words_index(reading, tb_str_of(method_of(x->request))) >= 0;
     return !x->sendings++ || (may_repeat && !x->request->sent_once) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
-static void set_request(exchange *x, struct curl_slist *headers)
+static void set_request(transfer *x, struct curl_slist *headers)
 {
     CURL *easy = x->client->easy;
     const tb_fetch *request = x->request;
@@ -259,7 +259,7 @@ static tb_str origin_of(tb_arena *arena, const char *url)
                      url_part(arena, url, CURLUPART_PORT));
 }
 
-static tb_fetch_outcome explain(exchange *x, CURLcode code)
+static tb_fetch_outcome explain(transfer *x, CURLcode code)
 {
     if (x->refused || (x->address_refused && !x->address_admitted))
         return TB_FETCH_REFUSED;
@@ -284,7 +284,7 @@ static tb_fetch_outcome explain(exchange *x, CURLcode code)
     return x->sendings ? TB_FETCH_BROKEN : TB_FETCH_UNREACHABLE;
 }
 
-static tb_fetch_outcome await_answer(exchange *x, int64_t deadline)
+static tb_fetch_outcome await_answer(transfer *x, int64_t deadline)
 {
     CURLM *multi = x->client->multi;
     int64_t grace_ends_at = TB_NEVER;
@@ -311,7 +311,7 @@ static tb_fetch_outcome await_answer(exchange *x, int64_t deadline)
 }
 
 /* Gives the URL that the answer redirects to, or NULL. */
-static const char *run_exchange(exchange *x, int64_t deadline)
+static const char *run_transfer(transfer *x, int64_t deadline)
 {
     CURL *easy = x->client->easy;
     *x->out = (tb_fetched){.outcome = TB_FETCH_REFUSED};
@@ -371,8 +371,8 @@ bool tb_http_fetch(tb_http_client *client, tb_arena *arena, const tb_fetch *requ
     int64_t deadline = request->timeout ? now + TB_MIN(request->timeout, INT64_MAX - now) : INT64_MAX;
     tb_fetch current = *request;
     for (int followed = 0;; followed++) {
-        exchange x = {.client = client, .arena = arena, .request = &current, .out = out, .err = err};
-        const char *next = run_exchange(&x, deadline);
+        transfer x = {.client = client, .arena = arena, .request = &current, .out = out, .err = err};
+        const char *next = run_transfer(&x, deadline);
         if (!next || !request->max_redirects || !is_redirect(out->status))
             return out->outcome == TB_FETCH_ANSWERED;
         out->outcome = TB_FETCH_REFUSED;

@@ -43,11 +43,11 @@ typedef struct {
     const char *bearer;          /* a token for the Authorization header */
     const char *user, *password; /* for basic authentication */
     tb_str body;
-    int64_t timeout;             /* nanoseconds for the whole exchange; 0: none, beyond 30 s to connect */
+    int64_t timeout;             /* nanoseconds for the whole transfer; 0: none, beyond 30 s to connect */
     size_t max_bytes;            /* of a body that is kept, once decompressed; 0: 64 MiB */
     tb_reservation *reservation; /* optional: raised as that body grows */
     const tb_stop *stop;         /* noticed within 50 ms */
-    int64_t grace;               /* nanoseconds that an exchange which has begun goes on after that */
+    int64_t grace;               /* nanoseconds that a transfer which has begun goes on after that */
     bool compressed;             /* asks for a compressed answer, and undoes it */
     bool no_proxy;
     bool repeatable; /* a POST that changes nothing: it is sent again if a kept connection closes without an answer */
@@ -55,7 +55,7 @@ typedef struct {
     const char *trusted_certificates; /* optional: a PEM file, in place of SSL_CERT_FILE */
     const char *trusted_pem;          /* or such a file's text */
 
-    /* Optional. Takes a 2xx body piece by piece; other bodies are kept as usual. False ends the exchange as
+    /* Optional. Takes a 2xx body piece by piece; other bodies are kept as usual. False ends the transfer as
      * TB_FETCH_REFUSED, with the error as the callback left it. */
     bool (*take)(void *context, const tb_fetched *head, tb_str piece, tb_error *err);
 

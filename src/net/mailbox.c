@@ -7,15 +7,15 @@ static void deliver_all(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     tb_mailbox *mailbox = context;
-    if (!TB_BELL_HAS_EDGES)
-        tb_bell_clear(mailbox->bell); /* first, so that a ring from now on is heard */
-    tb_letter *oldest = NULL;
-    for (tb_letter *letter = atomic_exchange(&mailbox->newest, NULL), *next; letter; letter = next) {
-        next = letter->next;
-        letter->next = oldest;
-        oldest = letter;
+    if (!TB_WAKEUP_HAS_EDGES)
+        tb_wakeup_clear(mailbox->wakeup); /* first, so that a signal from now on is seen */
+    tb_loop_message *oldest = NULL;
+    for (tb_loop_message *message = atomic_exchange(&mailbox->newest, NULL), *next; message; message = next) {
+        next = message->next;
+        message->next = oldest;
+        oldest = message;
     }
-    for (tb_letter *next; oldest; oldest = next) {
+    for (tb_loop_message *next; oldest; oldest = next) {
         next = oldest->next;
         oldest->deliver(oldest);
     }
@@ -23,29 +23,29 @@ static void deliver_all(evutil_socket_t fd, short what, void *context)
 
 bool tb_mailbox_open(tb_mailbox *mailbox, struct event_base *loop, tb_error *err)
 {
-    *mailbox = (tb_mailbox){.rung = NULL}; /* Clang 14 takes no 0 for an atomic pointer */
-    if (!tb_bell_open(&mailbox->bell))
+    *mailbox = (tb_mailbox){.on_wakeup = NULL}; /* Clang 14 takes no 0 for an atomic pointer */
+    if (!tb_wakeup_open(&mailbox->wakeup))
         return tb_fail(err, TB_ERR_INTERNAL, "unable to create an event descriptor: %s", tb_errno_text(errno));
-    short events = EV_READ | EV_PERSIST | (TB_BELL_HAS_EDGES ? EV_ET : 0);
-    mailbox->rung = tb_must(event_new(loop, mailbox->bell.heard, events, deliver_all, mailbox));
-    event_add(mailbox->rung, NULL);
+    short events = EV_READ | EV_PERSIST | (TB_WAKEUP_HAS_EDGES ? EV_ET : 0);
+    mailbox->on_wakeup = tb_must(event_new(loop, mailbox->wakeup.read_end, events, deliver_all, mailbox));
+    event_add(mailbox->on_wakeup, NULL);
     return true;
 }
 
 void tb_mailbox_close(tb_mailbox *mailbox)
 {
-    /* The bell stays open: the sender of a letter that was delivered already may be about to ring it. */
-    if (mailbox->rung)
-        event_free(mailbox->rung);
+    /* The wakeup stays open: the sender of a message that was delivered already may be about to signal it. */
+    if (mailbox->on_wakeup)
+        event_free(mailbox->on_wakeup);
 }
 
-void tb_mailbox_post(tb_mailbox *mailbox, tb_letter *letter)
+void tb_mailbox_post(tb_mailbox *mailbox, tb_loop_message *message)
 {
-    tb_bell bell = mailbox->bell;
-    tb_letter *newest = atomic_load(&mailbox->newest);
+    tb_wakeup wakeup = mailbox->wakeup;
+    tb_loop_message *newest = atomic_load(&mailbox->newest);
     do
-        letter->next = newest;
-    while (!atomic_compare_exchange_weak(&mailbox->newest, &newest, letter));
+        message->next = newest;
+    while (!atomic_compare_exchange_weak(&mailbox->newest, &newest, message));
     if (!newest)
-        tb_bell_ring(bell);
+        tb_wakeup_signal(wakeup);
 }

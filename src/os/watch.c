@@ -8,27 +8,27 @@
 bool tb_watch_open(tb_watch *watch)
 {
     *watch = TB_WATCH_CLOSED;
-    return tb_bell_open(&watch->interruption);
+    return tb_wakeup_open(&watch->interruption);
 }
 
 void tb_watch_close(tb_watch *watch)
 {
     if (watch->notices >= 0)
         close(watch->notices);
-    if (watch->interruption.heard >= 0)
-        tb_bell_close(watch->interruption);
+    if (watch->interruption.read_end >= 0)
+        tb_wakeup_close(watch->interruption);
 }
 
 void tb_watch_wait(const tb_watch *watch, int milliseconds)
 {
-    struct pollfd sources[] = {{.fd = watch->interruption.heard, .events = POLLIN},
+    struct pollfd sources[] = {{.fd = watch->interruption.read_end, .events = POLLIN},
                                {.fd = watch->notices, .events = POLLIN}};
     tb_poll(sources, watch->notices >= 0 ? 2 : 1, milliseconds);
 }
 
 void tb_watch_interrupt(const tb_watch *watch)
 {
-    tb_bell_ring(watch->interruption);
+    tb_wakeup_signal(watch->interruption);
 }
 
 void tb_watch_clear(const tb_watch *watch)

@@ -2,11 +2,11 @@
  * at its files at intervals. One thread adds and waits, and any may interrupt. */
 #pragma once
 
-#include "os/bell.h"
+#include "os/wakeup.h"
 
 typedef struct {
     int notices; /* -1: none */
-    tb_bell interruption;
+    tb_wakeup interruption;
 } tb_watch;
 
 /* Adding to this fails, and closing it does nothing. */

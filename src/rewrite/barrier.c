@@ -6,13 +6,13 @@
 
 enum { MAX_PUSHED = 32 };
 
-static bool cannot_fail(tb_rewriter *self, const tb_block *block, tb_span condition)
+static bool cannot_fail(tb_rewriter *self, const tb_block *block, tb_token_span condition)
 {
     tb_comparison comparison;
     return tb_span_is_empty(condition) || tb_read_comparison(self, block, condition, &comparison);
 }
 
-static bool using_cannot_fail(const tb_rewriter *self, const tb_from_clause *from, tb_span list)
+static bool using_cannot_fail(const tb_rewriter *self, const tb_from_clause *from, tb_token_span list)
 {
     for (size_t at = list.first; at < list.end; at += 2) {
         const tb_visible_column *first = NULL;
@@ -46,7 +46,7 @@ static bool joins_cannot_fail(tb_rewriter *self, const tb_block *block)
 }
 
 /* Whether an aggregate is among the tokens, and nothing outside one could be a column. */
-static bool is_over_aggregates(const tb_outline *outline, tb_span span)
+static bool is_over_aggregates(const tb_outline *outline, tb_token_span span)
 {
     bool has_aggregate = false;
     for (size_t at = span.first; at < span.end;) {
@@ -75,7 +75,7 @@ static bool having_stays_last(const tb_rewriter *self, const tb_block *block)
     return true;
 }
 
-static bool is_bare_name(const tb_outline *outline, tb_span span)
+static bool is_bare_name(const tb_outline *outline, tb_token_span span)
 {
     size_t end = tb_skip_dotted_name(outline, span.first);
     if (end > span.first && tb_symbol_at(outline, end, '.'))
@@ -83,13 +83,13 @@ static bool is_bare_name(const tb_outline *outline, tb_span span)
     return end + tb_symbol_at(outline, end, '*') == span.end;
 }
 
-static bool is_number(const tb_outline *outline, tb_span span)
+static bool is_number(const tb_outline *outline, tb_token_span span)
 {
     return span.first + 1 == span.end && tb_token_at(outline, span.first)->kind == TB_TOKEN_NUMBER;
 }
 
 /* To PostgreSQL t.f may be the call f(t), so a qualified name has to be a column. */
-static bool is_plain_output(tb_rewriter *self, const tb_block *block, tb_span span)
+static bool is_plain_output(tb_rewriter *self, const tb_block *block, tb_token_span span)
 {
     const tb_outline *outline = &self->outline;
     tb_column_use column;
@@ -122,7 +122,7 @@ static bool outputs_are_plain(tb_rewriter *self, const tb_block *block)
     if (items.count && tb_symbol_at(outline, items.items[0].first - 1, ')')) /* DISTINCT ON (...) */
         return false;
     TB_EACH (item, items) {
-        tb_span expression = tb_without_alias(outline, *item);
+        tb_token_span expression = tb_without_alias(outline, *item);
         if (is_over_aggregates(outline, expression))
             has_aggregate = true;
         else if (is_plain_output(self, block, expression))
@@ -130,7 +130,7 @@ static bool outputs_are_plain(tb_rewriter *self, const tb_block *block)
         else if (!is_number(outline, expression))
             return false;
     }
-    tb_span order = block->clauses[TB_ORDER_BY];
+    tb_token_span order = block->clauses[TB_ORDER_BY];
     for (size_t at = order.first; at < order.end; at++)
         has_aggregate |= tb_skip_aggregate(outline, at) > at;
     if (has_column && has_aggregate && tb_span_is_empty(block->clauses[TB_GROUP_BY]))

@@ -71,7 +71,7 @@ static outcome find_in_block(tb_rewriter *self, const tb_block *block, bool take
 /* SQLite lets WHERE use the aliases of the select list. */
 static bool may_be_alias(tb_rewriter *self, const tb_block *block, size_t name)
 {
-    tb_span list = block->clauses[TB_SELECT_LIST];
+    tb_token_span list = block->clauses[TB_SELECT_LIST];
     if (self->lookups_left < list.end - list.first)
         return true;
     self->lookups_left -= list.end - list.first;
@@ -97,7 +97,7 @@ static bool sees_outer_block(const tb_rewriter *self, const tb_block *block)
     return block->outer_clause == TB_SELECT_LIST || block->outer_clause == TB_WHERE;
 }
 
-bool tb_find_column(tb_rewriter *self, const tb_block *block, tb_span span, tb_column_search search,
+bool tb_find_column(tb_rewriter *self, const tb_block *block, tb_token_span span, tb_column_search search,
                     tb_column_use *found)
 {
     const tb_outline *outline = &self->outline;

@@ -23,7 +23,7 @@ static bool is_loose_operator(const tb_rewriter *self, size_t at)
 }
 
 /* Splits at each `word` that belongs to no CASE and no BETWEEN. At AND, it gives the whole if there is an OR. */
-static tb_spans split(const tb_rewriter *self, tb_span span, bool at_and)
+static tb_spans split(const tb_rewriter *self, tb_token_span span, bool at_and)
 {
     const tb_outline *outline = &self->outline;
     tb_spans parts = {0};
@@ -46,7 +46,7 @@ static tb_spans split(const tb_rewriter *self, tb_span span, bool at_and)
         } else if (splits && open_ranges) {
             open_ranges--;
         } else if (splits) {
-            TB_PUSH(self->arena, &parts, (tb_span){first, at});
+            TB_PUSH(self->arena, &parts, (tb_token_span){first, at});
             first = at + 1;
         }
     }
@@ -54,27 +54,27 @@ static tb_spans split(const tb_rewriter *self, tb_span span, bool at_and)
         parts.count = 0;
         first = span.first;
     }
-    TB_PUSH(self->arena, &parts, (tb_span){first, span.end});
+    TB_PUSH(self->arena, &parts, (tb_token_span){first, span.end});
     return parts;
 }
 
-static void add_conjuncts(const tb_rewriter *self, tb_span condition, tb_spans *conjuncts)
+static void add_conjuncts(const tb_rewriter *self, tb_token_span condition, tb_spans *conjuncts)
 {
     const tb_outline *outline = &self->outline;
     tb_spans parts = split(self, condition, true);
     TB_EACH (part, parts) {
         bool is_group = tb_is_parenthesized(outline, *part) &&
                         !tb_keyword_at(outline, part->first + 1, " select with values table from ") &&
-                        tb_split_at_commas(outline, (tb_span){part->first + 1, part->end - 1}).count == 1 &&
+                        tb_split_at_commas(outline, (tb_token_span){part->first + 1, part->end - 1}).count == 1 &&
                         outline->places[part->end - 2].block == outline->places[part->first].block;
         if (is_group)
-            add_conjuncts(self, (tb_span){part->first + 1, part->end - 1}, conjuncts);
+            add_conjuncts(self, (tb_token_span){part->first + 1, part->end - 1}, conjuncts);
         else if (!tb_span_is_empty(*part))
             TB_PUSH(self->arena, conjuncts, *part);
     }
 }
 
-tb_spans tb_split_conjuncts(const tb_rewriter *self, tb_span condition)
+tb_spans tb_split_conjuncts(const tb_rewriter *self, tb_token_span condition)
 {
     tb_spans conjuncts = {0};
     add_conjuncts(self, condition, &conjuncts);
@@ -84,10 +84,10 @@ tb_spans tb_split_conjuncts(const tb_rewriter *self, tb_span condition)
 /* The index after a column that starts here, or 0. */
 static size_t take_column(reading *self, size_t at, tb_column_use *column)
 {
-    tb_span span = tb_truncated_column(self->rewriter, at);
+    tb_token_span span = tb_truncated_column(self->rewriter, at);
     bool is_truncated = !tb_span_is_empty(span);
     if (!is_truncated)
-        span = (tb_span){at, tb_skip_dotted_name(self->outline, at)};
+        span = (tb_token_span){at, tb_skip_dotted_name(self->outline, at)};
     if (!tb_find_column(self->rewriter, self->block, span, TB_OWN_OR_OUTER_BLOCK, column) ||
         column->column->compares == TB_COMPARES_WITH_NOTHING ||
         (is_truncated && column->column->compares != TB_COMPARES_AS_TIME))
@@ -107,7 +107,7 @@ static size_t skip_operator(const tb_outline *outline, size_t at)
     while (tb_token_at(outline, end)->kind == TB_TOKEN_SYMBOL &&
            strchr("=<>!", tb_token_at(outline, end)->text.data[0]))
         end++;
-    return end > at && tb_words_index(operators, tb_span_text(outline, (tb_span){at, end})) >= 0 ? end : 0;
+    return end > at && tb_words_index(operators, tb_span_text(outline, (tb_token_span){at, end})) >= 0 ? end : 0;
 }
 
 static size_t skip_constant(const reading *self, size_t at, const tb_column_use *column)
@@ -157,7 +157,7 @@ static size_t skip_test(reading *self, size_t at, const tb_column_use *column)
     return at && tb_keyword_at(outline, at, " and ") ? skip_constant(self, at + 1, column) : 0;
 }
 
-static bool read_constant_first(reading *self, tb_span span)
+static bool read_constant_first(reading *self, tb_token_span span)
 {
     size_t middle = span.first;
     while (middle < span.end && !skip_operator(self->outline, middle))
@@ -167,7 +167,7 @@ static bool read_constant_first(reading *self, tb_span span)
            skip_constant(self, span.first, &column) == middle && column.use->block == self->block;
 }
 
-static bool read_simple(reading *self, tb_span span)
+static bool read_simple(reading *self, tb_token_span span)
 {
     tb_column_use left, right;
     size_t at = take_column(self, span.first, &left);
@@ -185,7 +185,7 @@ static bool read_simple(reading *self, tb_span span)
            (is_own || right.use->block == self->block);
 }
 
-static bool read_condition(reading *self, tb_span span)
+static bool read_condition(reading *self, tb_token_span span)
 {
     const tb_outline *outline = self->outline;
     for (int at_and = false; at_and <= true; at_and++) {
@@ -199,11 +199,11 @@ static bool read_condition(reading *self, tb_span span)
     }
     span.first += span.first < span.end && tb_keyword_at(outline, span.first, " not ");
     if (tb_is_parenthesized(outline, span))
-        return read_condition(self, (tb_span){span.first + 1, span.end - 1});
+        return read_condition(self, (tb_token_span){span.first + 1, span.end - 1});
     return !tb_span_is_empty(span) && read_simple(self, span);
 }
 
-bool tb_read_comparison(tb_rewriter *self, const tb_block *block, tb_span span, tb_comparison *comparison)
+bool tb_read_comparison(tb_rewriter *self, const tb_block *block, tb_token_span span, tb_comparison *comparison)
 {
     *comparison = (tb_comparison){.span = span, .rejects_nulls = true};
     reading state = {.rewriter = self, .outline = &self->outline, .block = block, .out = comparison};

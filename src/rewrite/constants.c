@@ -128,19 +128,19 @@ static size_t skip_formatted_day(const tb_outline *outline, size_t at)
 }
 
 /* Not to WEEK, which fails on the first days of the year 1. */
-tb_span tb_truncated_column(const tb_rewriter *self, size_t at)
+tb_token_span tb_truncated_column(const tb_rewriter *self, size_t at)
 {
     const tb_outline *outline = &self->outline;
     if (!self->syntax->prunes_by_dates || !tb_symbol_at(outline, at + 1, '('))
-        return (tb_span){0};
-    tb_span column = {at + 2, tb_skip_dotted_name(outline, at + 2)};
+        return (tb_token_span){0};
+    tb_token_span column = {at + 2, tb_skip_dotted_name(outline, at + 2)};
     size_t close = column.end;
     if (tb_keyword_at(outline, at, " date_trunc datetime_trunc timestamp_trunc ") &&
         tb_symbol_at(outline, close, ',') && tb_keyword_at(outline, close + 1, " hour day month quarter year "))
         close += 2;
     else if (!tb_keyword_at(outline, at, " date "))
-        return (tb_span){0};
-    return tb_symbol_at(outline, close, ')') ? column : (tb_span){0};
+        return (tb_token_span){0};
+    return tb_symbol_at(outline, close, ')') ? column : (tb_token_span){0};
 }
 
 static size_t skip_number(const tb_outline *outline, size_t at)

@@ -20,33 +20,33 @@ typedef struct {
 } grouping;
 
 /* The item of the select list that GROUP BY names by its number or alias; empty if there is none. */
-static tb_span select_item_for(const grouping *self, size_t at)
+static tb_token_span select_item_for(const grouping *self, size_t at)
 {
     const tb_outline *outline = self->outline;
-    tb_span list = self->block->clauses[TB_SELECT_LIST];
+    tb_token_span list = self->block->clauses[TB_SELECT_LIST];
     self->rewriter->lookups_left -= TB_MIN(self->rewriter->lookups_left, list.end - list.first);
     int64_t number = 0;
     bool is_number = tb_parse_int(tb_token_at(outline, at)->text, &number);
     TB_EACH (item, self->select_items) {
-        tb_span expression = tb_without_alias(outline, *item);
+        tb_token_span expression = tb_without_alias(outline, *item);
         if (is_number && tb_symbol_at(outline, item->end - 1, '*'))
             break;
         bool has_alias = expression.end < item->end;
         while (tb_is_parenthesized(outline, expression))
-            expression = (tb_span){expression.first + 1, expression.end - 1};
+            expression = (tb_token_span){expression.first + 1, expression.end - 1};
         if (is_number
                 ? --number == 0
                 : has_alias && tb_str_equal(tb_key_at(self->rewriter, at), tb_key_at(self->rewriter, item->end - 1)))
             return expression;
     }
-    return (tb_span){0};
+    return (tb_token_span){0};
 }
 
 /* The first column of a table's *, which is what a number that points at that * means. */
 static bool find_first_of_star(const grouping *self, size_t at, tb_column_use *found)
 {
     const tb_from_clause *from = &self->rewriter->froms[self->block->index];
-    tb_span item = self->select_items.count ? self->select_items.items[0] : (tb_span){0};
+    tb_token_span item = self->select_items.count ? self->select_items.items[0] : (tb_token_span){0};
     if (!tb_str_is(tb_token_at(self->outline, at)->text, "1") || item.end != item.first + 3 ||
         !tb_symbol_at(self->outline, item.end - 1, '*'))
         return false;
@@ -59,7 +59,7 @@ static bool find_first_of_star(const grouping *self, size_t at, tb_column_use *f
     return false;
 }
 
-static bool find_key(const grouping *self, tb_span span, tb_column_use *found)
+static bool find_key(const grouping *self, tb_token_span span, tb_column_use *found)
 {
     if (tb_find_column(self->rewriter, self->block, span, TB_OWN_BLOCK_OR_MERGED, found))
         return true;
@@ -70,28 +70,28 @@ static bool find_key(const grouping *self, tb_span span, tb_column_use *found)
                           found);
 }
 
-static void note_unsure_item(grouping *self, tb_span item)
+static void note_unsure_item(grouping *self, tb_token_span item)
 {
     const tb_outline *outline = self->outline;
-    tb_span meant = item.first + 1 == item.end ? select_item_for(self, item.first) : (tb_span){0};
+    tb_token_span meant = item.first + 1 == item.end ? select_item_for(self, item.first) : (tb_token_span){0};
     self->is_unsure |= tb_span_is_empty(meant) && item.first + 1 == item.end && !tb_name_at(outline, item.first);
-    tb_span readings[] = {item, meant};
+    tb_token_span readings[] = {item, meant};
     for (size_t i = 0; i < TB_COUNT(readings); i++)
         if (!tb_span_is_empty(readings[i]) && tb_skip_dotted_name(outline, readings[i].first) == readings[i].end)
             TB_PUSH(self->rewriter->arena, &self->unsure_in_sets, readings[i]);
 }
 
-static void read_keys(grouping *self, tb_span list, column_uses *keys)
+static void read_keys(grouping *self, tb_token_span list, column_uses *keys)
 {
     const tb_outline *outline = self->outline;
     tb_spans items = tb_split_at_commas(outline, list);
     TB_EACH (item, items) {
         size_t open = item->first + tb_keyword_at(outline, item->first, " grouping ");
         bool is_set = tb_keyword_at(outline, open, " rollup cube sets ");
-        tb_span group = {is_set ? open + 1 : item->first, item->end};
+        tb_token_span group = {is_set ? open + 1 : item->first, item->end};
         tb_column_use key;
         if (tb_is_parenthesized(outline, group))
-            read_keys(self, (tb_span){group.first + 1, group.end - 1}, is_set ? &self->in_sets : keys);
+            read_keys(self, (tb_token_span){group.first + 1, group.end - 1}, is_set ? &self->in_sets : keys);
         else if (!self->rewriter->lookups_left)
             self->is_unsure = true;
         else if (find_key(self, *item, &key))
@@ -148,7 +148,7 @@ static void write_any_value(const grouping *self, tb_buf *out, const tb_table_us
         tb_sql_write_name(out, self->rewriter->syntax, column->name);
 }
 
-static void expand_star(const grouping *self, const tb_table_use *use, tb_span item)
+static void expand_star(const grouping *self, const tb_table_use *use, tb_token_span item)
 {
     tb_buf *out = &tb_edits_replace(&self->rewriter->edits, tb_span_text(self->outline, item))->text;
     TB_EACH (visible, use->access->columns) {
@@ -161,11 +161,11 @@ static void expand_star(const grouping *self, const tb_table_use *use, tb_span i
     tb_buf_add_char(out, ' ');
 }
 
-static void replace_mentions(const grouping *self, const tb_table_use *use, tb_span span, bool is_result_column)
+static void replace_mentions(const grouping *self, const tb_table_use *use, tb_token_span span, bool is_result_column)
 {
     const tb_outline *outline = self->outline;
     for (size_t at = span.first, next; at < span.end; at = next) {
-        tb_span name = {at, tb_skip_dotted_name(outline, at)};
+        tb_token_span name = {at, tb_skip_dotted_name(outline, at)};
         next = TB_MAX(TB_MAX(name.end, at + 1), tb_skip_aggregate(outline, at));
         bool is_type_or_call = tb_symbol_at(outline, at - 1, ':') || tb_symbol_at(outline, name.end, '(');
         tb_column_use found;
@@ -187,7 +187,7 @@ static void aggregate_ungroupable(const grouping *self, const tb_table_use *use)
     TB_EACH (item, self->select_items) {
         size_t length = item->end - item->first;
         bool is_star = length > 0 && tb_symbol_at(outline, item->end - 1, '*');
-        tb_span expression = tb_without_alias(outline, *item);
+        tb_token_span expression = tb_without_alias(outline, *item);
         if (is_star && (length == 1 ? is_alone : length == 3 && tb_qualifies(self->rewriter, item->first, use)))
             expand_star(self, use, *item);
         else
@@ -201,7 +201,7 @@ static void aggregate_ungroupable(const grouping *self, const tb_table_use *use)
 static bool uses_whole_row(const grouping *self, const tb_table_use *use)
 {
     const tb_outline *outline = self->outline;
-    tb_span list = self->block->clauses[TB_SELECT_LIST];
+    tb_token_span list = self->block->clauses[TB_SELECT_LIST];
     if (tb_visible_column_of(use->access, use->exposed))
         return false;
     for (size_t at = list.first; at < list.end; at = TB_MAX(at + 1, tb_skip_aggregate(outline, at))) {
@@ -243,7 +243,7 @@ static void add_dependents(const grouping *self, const tb_table_use *use)
 void tb_complete_grouping(tb_rewriter *self)
 {
     TB_EACH (block, self->outline.blocks) {
-        tb_span list = (*block)->clauses[TB_GROUP_BY];
+        tb_token_span list = (*block)->clauses[TB_GROUP_BY];
         if (tb_span_is_empty(list))
             continue;
         grouping state = {.rewriter = self,

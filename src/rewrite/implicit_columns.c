@@ -27,13 +27,13 @@ static bool refuse(const tb_rewriter *self, const tb_column *column, const char 
 }
 
 /* From the block's first keyword to the end of its parentheses. */
-static tb_span reach_of(const tb_outline *outline, const tb_block *block)
+static tb_token_span reach_of(const tb_outline *outline, const tb_block *block)
 {
-    return (tb_span){block->start,
-                     block->inside ? outline->places[block->inside - 1].partner : outline->tokens.count - 1};
+    return (tb_token_span){block->start,
+                           block->inside ? outline->places[block->inside - 1].partner : outline->tokens.count - 1};
 }
 
-static bool names_implicit_column(const tb_rewriter *self, const tb_table_use *use, tb_span span)
+static bool names_implicit_column(const tb_rewriter *self, const tb_table_use *use, tb_token_span span)
 {
     for (size_t at = span.first; at < span.end; at++) {
         const tb_visible_column *visible =
@@ -55,7 +55,7 @@ static bool is_within(const tb_block *inner, const tb_block *block)
 static bool reads_whole_row(const tb_rewriter *self, const tb_table_use *use)
 {
     const tb_outline *outline = &self->outline;
-    tb_span reach = reach_of(outline, use->block);
+    tb_token_span reach = reach_of(outline, use->block);
     for (size_t at = reach.first; at < reach.end; at++) {
         const tb_place *place = &outline->places[at];
         bool is_elsewhere = !use->block->is_piped && !is_within(place->block, use->block);
@@ -95,7 +95,7 @@ static void insert_after(tb_rewriter *self, size_t at, tb_str text)
     tb_buf_add(&tb_edits_insert_after(&self->edits, tb_token_at(&self->outline, at)->text)->text, text);
 }
 
-static void amend_stars(tb_rewriter *self, const tb_block *block, tb_span select_list)
+static void amend_stars(tb_rewriter *self, const tb_block *block, tb_token_span select_list)
 {
     const tb_outline *outline = &self->outline;
     for (size_t at = select_list.first; at < select_list.end; at = tb_skip_token(outline, at)) {
@@ -126,12 +126,12 @@ static void amend_pipes(tb_rewriter *self, const tb_block *block)
 {
     static const char passing[] = " cross extend full inner join left limit order right where ";
     const tb_outline *outline = &self->outline;
-    tb_span reach = reach_of(outline, block);
+    tb_token_span reach = reach_of(outline, block);
     size_t at = next_pipe(outline, reach.first, reach.end);
     while (at < reach.end && tb_keyword_at(outline, at + 2, passing))
         at = next_pipe(outline, at + 2, reach.end);
     if (at < reach.end && tb_keyword_at(outline, at + 2, " select "))
-        amend_stars(self, block, (tb_span){at + 3, next_pipe(outline, at + 2, reach.end)});
+        amend_stars(self, block, (tb_token_span){at + 3, next_pipe(outline, at + 2, reach.end)});
     else if (at == reach.end || !tb_keyword_at(outline, at + 2, " aggregate "))
         insert_after(self, at - 1, tb_format(self->arena, " |> DROP %s ", list_columns(self, block, NULL).data));
 }
@@ -149,7 +149,7 @@ static bool check_use(tb_rewriter *self, tb_table_use *use)
     }
     if (use->position == TB_IN_FROM && !use->block)
         return refuse(self, column, "for a table in parentheses or after a pipe; read it in a subquery");
-    tb_span reach = use->block ? reach_of(&self->outline, use->block) : (tb_span){0};
+    tb_token_span reach = use->block ? reach_of(&self->outline, use->block) : (tb_token_span){0};
     size_t cost = (reach.end - reach.first) / TOKENS_PER_LOOKUP;
     if (self->lookups_left < cost)
         return refuse(self, column, "in so long a statement");

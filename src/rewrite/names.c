@@ -57,7 +57,7 @@ void tb_shorten_qualified_columns(tb_rewriter *self)
         const tb_table_use *use = (parts == 3 || parts == 4) && !is_table[at] ? use_named_at(self, end - 5) : NULL;
         if (!use || tb_table_access_is_plain(use->access) || is_shadowed(self, use, end - 3))
             continue;
-        tb_buf *out = &tb_edits_replace(&self->edits, tb_span_text(outline, (tb_span){at, end - 2}))->text;
+        tb_buf *out = &tb_edits_replace(&self->edits, tb_span_text(outline, (tb_token_span){at, end - 2}))->text;
         tb_buf_add_char(out, ' ');
         tb_sql_write_name(out, self->syntax, use->exposed);
     }
@@ -115,14 +115,14 @@ static uint32_t *count_edits(const tb_rewriter *self)
     return counts;
 }
 
-static bool is_named_by_column(const tb_outline *outline, tb_span item)
+static bool is_named_by_column(const tb_outline *outline, tb_token_span item)
 {
     while (tb_is_parenthesized(outline, item))
-        item = (tb_span){item.first + 1, item.end - 1};
+        item = (tb_token_span){item.first + 1, item.end - 1};
     return tb_skip_dotted_name(outline, item.first) == item.end || tb_symbol_at(outline, item.end - 1, '*');
 }
 
-static bool has_edits(const tb_outline *outline, const uint32_t *edits_before, tb_span span)
+static bool has_edits(const tb_outline *outline, const uint32_t *edits_before, tb_token_span span)
 {
     tb_str text = tb_span_text(outline, span);
     size_t start = (size_t)(text.data - outline->text.data);
@@ -145,7 +145,7 @@ static bool check_first_rows(const tb_rewriter *self, const uint32_t *edits_befo
     const tb_outline *outline = &self->outline;
     for (size_t at = 0; at < outline->tokens.count; at++)
         if (tb_keyword_at(outline, at, " values ") && tb_symbol_at(outline, at + 1, '(') &&
-            has_edits(outline, edits_before, (tb_span){at, tb_skip_token(outline, at + 1)}))
+            has_edits(outline, edits_before, (tb_token_span){at, tb_skip_token(outline, at + 1)}))
             return tb_fail(self->err, TB_ERR_REFUSED,
                            "a subquery or a parameter in the first row of VALUES is not allowed; use SELECT");
     return true;

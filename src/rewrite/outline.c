@@ -57,27 +57,27 @@ size_t tb_skip_dotted_name(const tb_outline *outline, size_t index)
     return index + 1;
 }
 
-bool tb_is_parenthesized(const tb_outline *outline, tb_span span)
+bool tb_is_parenthesized(const tb_outline *outline, tb_token_span span)
 {
     return !tb_span_is_empty(span) && tb_symbol_at(outline, span.first, '(') &&
            tb_skip_token(outline, span.first) == span.end;
 }
 
-tb_spans tb_split_at_commas(const tb_outline *outline, tb_span span)
+tb_spans tb_split_at_commas(const tb_outline *outline, tb_token_span span)
 {
     tb_spans parts = {0};
     size_t first = span.first;
     for (size_t at = first; at < span.end; at = tb_skip_token(outline, at))
         if (tb_symbol_at(outline, at, ',')) {
-            TB_PUSH(outline->arena, &parts, (tb_span){first, at});
+            TB_PUSH(outline->arena, &parts, (tb_token_span){first, at});
             first = at + 1;
         }
     if (!tb_span_is_empty(span))
-        TB_PUSH(outline->arena, &parts, (tb_span){first, span.end});
+        TB_PUSH(outline->arena, &parts, (tb_token_span){first, span.end});
     return parts;
 }
 
-tb_str tb_span_text(const tb_outline *outline, tb_span span)
+tb_str tb_span_text(const tb_outline *outline, tb_token_span span)
 {
     const char *start = tb_token_at(outline, span.first)->text.data;
     if (tb_span_is_empty(span))
@@ -88,7 +88,7 @@ tb_str tb_span_text(const tb_outline *outline, tb_span span)
 
 tb_spans tb_select_items(const tb_outline *outline, const tb_block *block)
 {
-    tb_span list = block->clauses[TB_SELECT_LIST];
+    tb_token_span list = block->clauses[TB_SELECT_LIST];
     while (list.first < list.end && tb_keyword_at(outline, list.first, select_options))
         list.first++;
     if (tb_keyword_at(outline, list.first, " on ") && tb_symbol_at(outline, list.first + 1, '('))
@@ -96,7 +96,7 @@ tb_spans tb_select_items(const tb_outline *outline, const tb_block *block)
     return tb_split_at_commas(outline, list);
 }
 
-static bool has_interval(const tb_outline *outline, tb_span span)
+static bool has_interval(const tb_outline *outline, tb_token_span span)
 {
     for (size_t at = span.first; at < span.end; at = tb_skip_token(outline, at))
         if (tb_keyword_at(outline, at, " interval "))
@@ -104,7 +104,7 @@ static bool has_interval(const tb_outline *outline, tb_span span)
     return false;
 }
 
-tb_span tb_without_alias(const tb_outline *outline, tb_span item)
+tb_token_span tb_without_alias(const tb_outline *outline, tb_token_span item)
 {
     if (item.first + 2 > item.end)
         return item;
@@ -113,7 +113,7 @@ tb_span tb_without_alias(const tb_outline *outline, tb_span item)
     if (!is_string && !tb_name_at(outline, last))
         return item;
     if (tb_keyword_at(outline, last - 1, " as "))
-        return (tb_span){item.first, last - 1};
+        return (tb_token_span){item.first, last - 1};
     if (!tb_ends_operand(outline, last - 1) || tb_keyword_at(outline, last, " end isnull notnull "))
         return item;
     bool follows_unit = tb_keyword_at(outline, last - 1, interval_units) && tb_ends_operand(outline, last - 2);
@@ -123,7 +123,7 @@ tb_span tb_without_alias(const tb_outline *outline, tb_span item)
     const tb_token *before = tb_token_at(outline, last - 1);
     bool continues = before->kind == TB_TOKEN_STRING || tb_str_starts(before->text, "_") ||
                      tb_keyword_at(outline, last - 1, " date time timestamp ");
-    return is_string && continues ? item : (tb_span){item.first, last};
+    return is_string && continues ? item : (tb_token_span){item.first, last};
 }
 
 bool tb_star_at(const tb_outline *outline, size_t index)
@@ -143,7 +143,7 @@ size_t tb_skip_aggregate(const tb_outline *outline, size_t index)
         return index;
     size_t end = tb_skip_token(outline, index + 1);
     bool is_scalar = tb_keyword_at(outline, index, " min max ") && /* as SQLite's are, with several arguments */
-                     tb_split_at_commas(outline, (tb_span){index + 2, end - 1}).count > 1;
+                     tb_split_at_commas(outline, (tb_token_span){index + 2, end - 1}).count > 1;
     if (tb_keyword_at(outline, end, " filter ") && tb_symbol_at(outline, end + 1, '('))
         end = tb_skip_token(outline, end + 1);
     return is_scalar || tb_keyword_at(outline, end, " over ") ? index : end;
@@ -267,7 +267,7 @@ static size_t clause_keyword(const tb_outline *outline, size_t at, tb_clause cur
 
 /* The tokens within one pair of brackets, or of the whole statement. */
 typedef struct {
-    tb_span span;
+    tb_token_span span;
     tb_place around; /* the block and clause of tokens that belong to no block of this level */
     tb_block *block;
     tb_clause clause;
@@ -286,7 +286,7 @@ static void begin_block(tb_outline *outline, level *self, size_t at)
                         .outer_clause = self->around.clause};
     if (self->block)
         self->block->is_irregular = true;
-    block->clauses[TB_SELECT_LIST] = (tb_span){at + 1, at + 1};
+    block->clauses[TB_SELECT_LIST] = (tb_token_span){at + 1, at + 1};
     TB_PUSH(outline->arena, &outline->blocks, block);
     self->block = block;
     self->awaits_from = false;
@@ -300,7 +300,7 @@ static void begin_clause(level *self, tb_clause clause, size_t first)
         return;
     self->block->is_irregular |= clause <= self->clause;
     self->clause = clause;
-    self->block->clauses[clause] = (tb_span){first, first};
+    self->block->clauses[clause] = (tb_token_span){first, first};
 }
 
 /* FROM t |> WHERE c is one block. Any other pipe operator ends the block before it. */
@@ -344,7 +344,7 @@ static size_t follow_keyword(tb_outline *outline, level *self, size_t at)
     return length;
 }
 
-static void read_level(tb_outline *outline, tb_span span, tb_place around)
+static void read_level(tb_outline *outline, tb_token_span span, tb_place around)
 {
     level self = {.span = span, .around = around};
     for (size_t at = span.first; at < span.end; at = tb_skip_token(outline, at))
@@ -359,7 +359,7 @@ static void read_level(tb_outline *outline, tb_span span, tb_place around)
             place->clause = here.clause;
         }
         if (!keyword_length && next > at + 1)
-            read_level(outline, (tb_span){at + 1, next - 1}, here);
+            read_level(outline, (tb_token_span){at + 1, next - 1}, here);
         if (self.block)
             self.block->clauses[self.clause].end = next;
     }
@@ -373,6 +373,6 @@ bool tb_outline_read(tb_arena *arena, const tb_sql_dialect *dialect, tb_str text
     outline->places = TB_NEW_ARRAY(arena, tb_place, outline->tokens.count);
     if (!pair_brackets(outline, err))
         return false;
-    read_level(outline, (tb_span){0, outline->tokens.count - 1}, (tb_place){0});
+    read_level(outline, (tb_token_span){0, outline->tokens.count - 1}, (tb_place){0});
     return true;
 }

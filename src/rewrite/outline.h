@@ -9,9 +9,9 @@ enum { TB_MAX_OUTLINE_TOKENS = 100000 };
 /* Tokens from `first` up to, but without, `end`. */
 typedef struct {
     size_t first, end;
-} tb_span;
+} tb_token_span;
 
-typedef TB_VEC(tb_span) tb_spans;
+typedef TB_VEC(tb_token_span) tb_spans;
 
 /* In the order in which they stand. */
 typedef enum {
@@ -27,10 +27,10 @@ typedef enum {
 } tb_clause;
 
 typedef struct tb_block {
-    size_t index;                     /* among the outline's blocks */
-    tb_span clauses[TB_CLAUSE_COUNT]; /* without their keywords; empty if absent */
-    size_t start;                     /* its SELECT, or the FROM that opens a query in pipe syntax */
-    size_t inside;                    /* the first token within its parentheses; 0 if it has none */
+    size_t index;                           /* among the outline's blocks */
+    tb_token_span clauses[TB_CLAUSE_COUNT]; /* without their keywords; empty if absent */
+    size_t start;                           /* its SELECT, or the FROM that opens a query in pipe syntax */
+    size_t inside;                          /* the first token within its parentheses; 0 if it has none */
     unsigned depth;
     bool is_piped;     /* it opens with FROM, and has at most the WHERE of its first pipe operator besides */
     bool is_irregular; /* its clauses may not be what they seem */
@@ -73,7 +73,7 @@ static inline bool tb_name_at(const tb_outline *outline, size_t index)
     return tb_token_is_name(tb_token_at(outline, index));
 }
 
-static inline bool tb_span_is_empty(tb_span span)
+static inline bool tb_span_is_empty(tb_token_span span)
 {
     return span.first >= span.end;
 }
@@ -94,16 +94,16 @@ size_t tb_skip_token(const tb_outline *outline, size_t index);
 size_t tb_skip_dotted_name(const tb_outline *outline, size_t index);
 
 /* Whether one pair of parentheses holds all the rest of the span. */
-bool tb_is_parenthesized(const tb_outline *outline, tb_span span);
+bool tb_is_parenthesized(const tb_outline *outline, tb_token_span span);
 
-tb_spans tb_split_at_commas(const tb_outline *outline, tb_span span);
-tb_str tb_span_text(const tb_outline *outline, tb_span span);
+tb_spans tb_split_at_commas(const tb_outline *outline, tb_token_span span);
+tb_str tb_span_text(const tb_outline *outline, tb_token_span span);
 
 /* The items of a block's select list, without DISTINCT and its kin. */
 tb_spans tb_select_items(const tb_outline *outline, const tb_block *block);
 
 /* Such an item without its alias, if it has one. */
-tb_span tb_without_alias(const tb_outline *outline, tb_span item);
+tb_token_span tb_without_alias(const tb_outline *outline, tb_token_span item);
 
 /* Whether the token is a * that stands for columns: neither a product nor that of count(*). */
 bool tb_star_at(const tb_outline *outline, size_t index);

@@ -18,9 +18,9 @@ typedef struct {
     const tb_table_access *access;
     const tb_block *block; /* in whose FROM it stands, outside any parentheses; or NULL */
     tb_table_position position;
-    tb_span whole; /* all that gives way to the subquery */
-    tb_span alias; /* with AS and any list of columns */
-    tb_span partition, hints, sample;
+    tb_token_span whole; /* all that gives way to the subquery */
+    tb_token_span alias; /* with AS and any list of columns */
+    tb_token_span partition, hints, sample;
     bool is_only, renames_columns;
     tb_str exposed;              /* the name that qualifies its columns */
     tb_str quoted_path;          /* `schema.table`, which qualifies them too if it was written so and has no alias */
@@ -59,14 +59,14 @@ typedef struct {
 
 /* A column of one of the tables, as the model's text names it. */
 typedef struct {
-    tb_span span;
+    tb_token_span span;
     tb_table_use *use;
     const tb_visible_column *column;
 } tb_column_use;
 
 /* A condition that no row can make fail. */
 typedef struct tb_comparison {
-    tb_span span;
+    tb_token_span span;
     TB_VEC(tb_column_use) columns;
     tb_table_use *table; /* the one table of its own block that it is about; NULL if there are several */
     bool rejects_nulls;  /* it does not hold for the row of NULLs by which an outer join fills in for that table */
@@ -81,13 +81,13 @@ bool tb_qualifies(const tb_rewriter *self, size_t index, const tb_table_use *use
 
 /* columns.c. False unless it is certain which column of which table the span names. */
 typedef enum { TB_OWN_BLOCK, TB_OWN_BLOCK_OR_MERGED /* by USING */, TB_OWN_OR_OUTER_BLOCK } tb_column_search;
-bool tb_find_column(tb_rewriter *self, const tb_block *block, tb_span span, tb_column_search search,
+bool tb_find_column(tb_rewriter *self, const tb_block *block, tb_token_span span, tb_column_search search,
                     tb_column_use *found);
 bool tb_columns_compare_safely(const tb_visible_column *a, const tb_visible_column *b);
 
 /* comparisons.c */
-tb_spans tb_split_conjuncts(const tb_rewriter *self, tb_span condition);
-bool tb_read_comparison(tb_rewriter *self, const tb_block *block, tb_span span, tb_comparison *comparison);
+tb_spans tb_split_conjuncts(const tb_rewriter *self, tb_token_span condition);
+bool tb_read_comparison(tb_rewriter *self, const tb_block *block, tb_token_span span, tb_comparison *comparison);
 
 /* constants.c. The index after a value that starts here, is the same for all rows, and can be compared with such a
  * column without failing; or 0. */
@@ -95,7 +95,7 @@ size_t tb_skip_constant(const tb_rewriter *self, size_t at, tb_comparability col
 
 /* constants.c too. Where the column is in DATE(column) or TIMESTAMP_TRUNC(column, DAY), if such a call starts here and
  * the engine prunes by it; otherwise empty. */
-tb_span tb_truncated_column(const tb_rewriter *self, size_t at);
+tb_token_span tb_truncated_column(const tb_rewriter *self, size_t at);
 
 /* implicit_columns.c */
 bool tb_keep_implicit_columns_out_of_stars(tb_rewriter *self);

@@ -152,7 +152,7 @@ static void write_columns(const tb_rewriter *self, const tb_table_use *use, bool
 }
 
 /* Without comments, which could end in one that runs to the end of the line. */
-static void write_tokens(const tb_rewriter *self, tb_fragment *out, tb_span span)
+static void write_tokens(const tb_rewriter *self, tb_fragment *out, tb_token_span span)
 {
     for (size_t at = span.first; at < span.end; at++) {
         const tb_token *token = tb_token_at(&self->outline, at);
@@ -194,7 +194,7 @@ static void write_comparison(const tb_rewriter *self, const tb_comparison *compa
     size_t at = comparison->span.first;
     tb_buf_add_text(&out->text, " AND (");
     TB_EACH (column, comparison->columns) {
-        write_tokens(self, out, (tb_span){at, column->span.first});
+        write_tokens(self, out, (tb_token_span){at, column->span.first});
         tb_buf_add_char(&out->text, ' ');
         if (column->use != comparison->table) {
             write_name(self, out, column->use->exposed);
@@ -203,7 +203,7 @@ static void write_comparison(const tb_rewriter *self, const tb_comparison *compa
         write_own_column(self, out, column->use, column->column->column);
         at = column->span.end;
     }
-    write_tokens(self, out, (tb_span){at, comparison->span.end});
+    write_tokens(self, out, (tb_token_span){at, comparison->span.end});
     tb_buf_add_char(&out->text, ')');
 }
 

@@ -54,11 +54,11 @@ static size_t token_from(const tb_outline *outline, const char *position)
 }
 
 /* False unless the reference is a whole number of tokens. */
-static bool find_tokens(const tb_outline *outline, tb_str text, tb_span *span)
+static bool find_tokens(const tb_outline *outline, tb_str text, tb_token_span *span)
 {
     if (!text.len)
         return false;
-    *span = (tb_span){token_from(outline, text.data), token_from(outline, text.data + text.len)};
+    *span = (tb_token_span){token_from(outline, text.data), token_from(outline, text.data + text.len)};
     tb_str found = tb_span_text(outline, *span);
     return found.data == text.data && found.len == text.len;
 }
@@ -67,11 +67,11 @@ static bool find_tokens(const tb_outline *outline, tb_str text, tb_span *span)
 static void take_inheritance(const tb_rewriter *self, tb_table_use *use)
 {
     const tb_outline *outline = &self->outline;
-    tb_span *whole = &use->whole;
+    tb_token_span *whole = &use->whole;
     bool wrapped = tb_symbol_at(outline, whole->first - 1, '(') && tb_symbol_at(outline, whole->end, ')');
     use->is_only = tb_keyword_at(outline, whole->first - 1 - wrapped, " only ");
     if (use->is_only)
-        *whole = (tb_span){whole->first - 1 - wrapped, whole->end + wrapped};
+        *whole = (tb_token_span){whole->first - 1 - wrapped, whole->end + wrapped};
     else if (tb_symbol_at(outline, whole->end, '*') && !tb_keyword_at(outline, whole->first - 1, " in "))
         whole->end++;
 }
@@ -141,11 +141,11 @@ static const char *take_suffixes(const tb_rewriter *self, tb_table_use *use)
     size_t at = use->whole.end;
     if (tb_symbol_at(outline, at, '('))
         return "a call";
-    use->partition = (tb_span){at, at};
+    use->partition = (tb_token_span){at, at};
     if (tb_keyword_at(outline, at, " partition ") && holds_no_expression(outline, at + 1, true))
         at = use->partition.end = tb_skip_token(outline, at + 1);
-    use->alias = (tb_span){at, skip_alias(self, use, at)};
-    use->hints = (tb_span){use->alias.end, use->alias.end};
+    use->alias = (tb_token_span){at, skip_alias(self, use, at)};
+    use->hints = (tb_token_span){use->alias.end, use->alias.end};
     for (size_t next;
          !self->syntax->lacks_index_hints && (next = skip_index_hint(outline, use->hints.end)) > use->hints.end;)
         use->hints.end = next;
@@ -154,7 +154,7 @@ static const char *take_suffixes(const tb_rewriter *self, tb_table_use *use)
         use->hints.end = tb_skip_token(outline, use->hints.end + 1);
     bool has_modifier =
         self->syntax->table_modifiers && tb_keyword_at(outline, use->hints.end, self->syntax->table_modifiers);
-    use->sample = (tb_span){use->hints.end, skip_sample(outline, use->hints.end + has_modifier)};
+    use->sample = (tb_token_span){use->hints.end, skip_sample(outline, use->hints.end + has_modifier)};
     use->whole.end = at = use->sample.end;
     if (reads_history(outline, at))
         return "FOR SYSTEM_TIME";
@@ -260,7 +260,7 @@ static void read_from_clause(tb_rewriter *self, const tb_block *block, tb_table_
 {
     const tb_outline *outline = &self->outline;
     tb_from_clause *from = &self->froms[block->index];
-    tb_span clause = block->clauses[TB_FROM];
+    tb_token_span clause = block->clauses[TB_FROM];
     for (size_t at = clause.first; at < clause.end;) {
         if (use_at[at]) {
             TB_PUSH(self->arena, &from->tables, use_at[at]);
@@ -270,12 +270,12 @@ static void read_from_clause(tb_rewriter *self, const tb_block *block, tb_table_
             from->has_natural_join |= tb_keyword_at(outline, at, " natural ");
             at++;
         } else if (tb_keyword_at(outline, at, " on ")) {
-            tb_span condition = {at + 1, skip_join_condition(outline, at + 1, clause.end)};
+            tb_token_span condition = {at + 1, skip_join_condition(outline, at + 1, clause.end)};
             TB_PUSH(self->arena, &from->on_conditions, condition);
             at = condition.end;
         } else if (tb_keyword_at(outline, at, " using ") && tb_symbol_at(outline, at + 1, '(')) {
             size_t end = tb_skip_token(outline, at + 1);
-            TB_PUSH(self->arena, &from->using_lists, (tb_span){at + 2, end - 1});
+            TB_PUSH(self->arena, &from->using_lists, (tb_token_span){at + 2, end - 1});
             at = end;
         } else {
             at = note_other_names(self, block, at);

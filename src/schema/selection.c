@@ -31,9 +31,9 @@ static tb_str without_quotes(tb_arena *arena, tb_str name)
 typedef struct {
     tb_str text;
     bool folds_case, is_prefix;
-} wish;
+} name_pattern;
 
-static bool meets(wish wanted, const candidate *each, int spelling)
+static bool meets(name_pattern wanted, const candidate *each, int spelling)
 {
     tb_str name = each->spellings[spelling];
     if (wanted.is_prefix)
@@ -41,8 +41,8 @@ static bool meets(wish wanted, const candidate *each, int spelling)
     return tb_sql_names_equal(name, wanted.text, wanted.folds_case) && !(wanted.is_prefix && each->table->is_folded);
 }
 
-/* True if any table meets the wish. */
-static bool choose(tb_arena *arena, candidates all, wish wanted, tb_schema_tables *chosen)
+/* True if any table matches the pattern. */
+static bool choose(tb_arena *arena, candidates all, name_pattern wanted, tb_schema_tables *chosen)
 {
     bool found = false;
     for (int spelling = 0; spelling < SPELLINGS && !found; spelling++)
@@ -59,13 +59,13 @@ static bool choose(tb_arena *arena, candidates all, wish wanted, tb_schema_table
 static bool choose_by_name(tb_arena *arena, candidates all, tb_str name, tb_schema_tables *chosen)
 {
     tb_str plain = without_quotes(arena, name);
-    const wish wishes[] = {{.text = name}, {.text = plain}, {.text = plain, .folds_case = true}};
-    for (size_t i = 0; i < TB_COUNT(wishes); i++)
-        if (choose(arena, all, wishes[i], chosen))
+    const name_pattern patterns[] = {{.text = name}, {.text = plain}, {.text = plain, .folds_case = true}};
+    for (size_t i = 0; i < TB_COUNT(patterns); i++)
+        if (choose(arena, all, patterns[i], chosen))
             return true;
     if (!tb_str_ends(plain, "*"))
         return false;
-    return choose(arena, all, (wish){tb_str_slice(plain, 0, plain.len - 1), true, true}, chosen);
+    return choose(arena, all, (name_pattern){tb_str_slice(plain, 0, plain.len - 1), true, true}, chosen);
 }
 
 static void suggest(tb_arena *arena, tb_names *found, const candidate *each)

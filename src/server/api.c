@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "build_info.h"
-#include "server/observe.h"
+#include "observability/observe.h"
 
 /* NULL if it has ended the visit. */
 static const tb_tool *named_tool(tb_visit *visit)
@@ -56,7 +56,7 @@ void tb_serve_api_tool(tb_visit *visit)
 typedef struct {
     tb_invocation invocation;
     tb_visit *visit;
-    tb_letter letter;
+    tb_loop_message loop_message;
     tb_spool quoted; /* the result, escaped to stand inside a JSON string */
 } api_call;
 
@@ -80,7 +80,7 @@ static void on_invoked(tb_invocation *invocation)
         tb_error_set(&job->error, TB_ERR_INTERNAL, "unable to read the result's temporary file");
         job->ok = tb_spool_read(&invocation->call.result.spool, quote_piece, call);
     }
-    tb_mailbox_post(&call->visit->server->mailbox, &call->letter);
+    tb_mailbox_post(&call->visit->server->mailbox, &call->loop_message);
 }
 
 static int status_of(tb_error_kind kind)
@@ -118,9 +118,9 @@ static void reply_with_error(tb_visit *visit, const tb_error *error)
     tb_visit_reply_text(visit, 200, TB_JSON_TYPE, tb_buf_str(&body));
 }
 
-static void reply_with_outcome(tb_letter *letter)
+static void reply_with_outcome(tb_loop_message *loop_message)
 {
-    api_call *call = TB_OWNER_OF(letter, api_call, letter);
+    api_call *call = TB_OWNER_OF(loop_message, api_call, loop_message);
     if (call->invocation.job.ok)
         tb_visit_reply(
             call->visit, 200, TB_JSON_TYPE,
@@ -169,7 +169,7 @@ void tb_serve_api_invocation(tb_visit *visit)
                                       .wrap = TB_WRAP_JSON,
                                       .done = on_invoked},
                        .visit = visit,
-                       .letter.deliver = reply_with_outcome};
+                       .loop_message.deliver = reply_with_outcome};
     tb_spool_init(&call->quoted, visit->arena);
     visit->cancel = cancel;
     visit->context = &call->invocation;

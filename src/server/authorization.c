@@ -136,14 +136,14 @@ static void refuse(tb_visit *visit, const tb_auth_check *check)
 
 typedef struct {
     tb_auth_check check;
-    tb_letter letter;
+    tb_loop_message loop_message;
     tb_visit *visit;
     tb_handler next;
 } authorization;
 
-static void conclude(tb_letter *letter)
+static void conclude(tb_loop_message *loop_message)
 {
-    authorization *a = TB_OWNER_OF(letter, authorization, letter);
+    authorization *a = TB_OWNER_OF(loop_message, authorization, loop_message);
     tb_visit *visit = a->visit;
     if (tb_stopped(&visit->gone) || a->check.outcome != TB_AUTH_ADMITTED) {
         refuse(visit, &a->check);
@@ -160,7 +160,7 @@ static void conclude(tb_letter *letter)
 static void on_checked(tb_auth_check *check)
 {
     authorization *a = TB_OWNER_OF(check, authorization, check);
-    tb_mailbox_post(&a->visit->server->mailbox, &a->letter);
+    tb_mailbox_post(&a->visit->server->mailbox, &a->loop_message);
 }
 
 void tb_authorize(tb_visit *visit, tb_handler next)
@@ -175,9 +175,9 @@ void tb_authorize(tb_visit *visit, tb_handler next)
                                    .headers = visit->request->headers,
                                    .stop = &visit->gone,
                                    .done = on_checked},
-                         .letter.deliver = conclude,
+                         .loop_message.deliver = conclude,
                          .visit = visit,
                          .next = next};
     if (tb_authenticate(&a->check))
-        conclude(&a->letter);
+        conclude(&a->loop_message);
 }

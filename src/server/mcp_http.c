@@ -2,8 +2,8 @@
 
 #include "base/encoding.h"
 #include "base/system.h"
+#include "observability/observe.h"
 #include "server/authorization.h"
-#include "server/observe.h"
 
 #include <search.h>
 
@@ -22,7 +22,7 @@ typedef struct tb_sse_stream {
 typedef struct {
     tb_mcp_request request;
     tb_visit *visit;
-    tb_letter letter;
+    tb_loop_message loop_message;
     tb_str stream_id; /* looked up at each use, since the stream may close first */
 } message;
 
@@ -161,15 +161,15 @@ static void answer(tb_mcp_request *request, const tb_mcp_reply *reply)
     tb_visit_reply(visit, reply->status, body ? TB_JSON_TYPE : NULL, body);
 }
 
-static void resume(tb_letter *letter)
+static void resume(tb_loop_message *loop_message)
 {
-    tb_mcp_resume(&TB_OWNER_OF(letter, message, letter)->request);
+    tb_mcp_resume(&TB_OWNER_OF(loop_message, message, loop_message)->request);
 }
 
 static void wake(tb_mcp_request *request)
 {
     message *m = TB_OWNER_OF(request, message, request);
-    tb_mailbox_post(&m->visit->server->mailbox, &m->letter);
+    tb_mailbox_post(&m->visit->server->mailbox, &m->loop_message);
 }
 
 static void cancel(void *request)
@@ -205,7 +205,7 @@ void tb_serve_mcp_message(tb_visit *visit)
                                .wake = wake,
                                .emit = emit},
                    .visit = visit,
-                   .letter.deliver = resume,
+                   .loop_message.deliver = resume,
                    .stream_id = stream_id};
     visit->cancel = cancel;
     visit->context = &m->request;

@@ -1,6 +1,6 @@
 #include "server/pages.h"
 
-#include "server/observe.h"
+#include "observability/observe.h"
 
 void tb_serve_greeting(tb_visit *visit)
 {

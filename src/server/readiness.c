@@ -19,7 +19,7 @@ typedef struct tb_probe {
     tb_source *source; /* retained */
     source_state state;
     const char *cause;
-    tb_letter letter;
+    tb_loop_message loop_message;
     LIST_ENTRY(tb_probe) link;
 } probe;
 
@@ -98,9 +98,9 @@ static void note_outcome(check *c, const probe *p)
         conclude(c);
 }
 
-static void on_probed(tb_letter *letter)
+static void on_probed(tb_loop_message *loop_message)
 {
-    probe *p = TB_OWNER_OF(letter, probe, letter);
+    probe *p = TB_OWNER_OF(loop_message, probe, loop_message);
     LIST_REMOVE(p, link);
     for (check *c = LIST_FIRST(&p->site->readiness_checks), *next; c; c = next) {
         next = LIST_NEXT(c, link);
@@ -120,7 +120,7 @@ static void *run_probe(void *context)
     p->cause = answered ? NULL : err.message.data;
     if (!answered)
         tb_log(TB_WARN, "source \"%s\" is not ready: %.*s", p->source->name, TB_STR_ARG(err.message));
-    tb_mailbox_post(&p->site->server->mailbox, &p->letter);
+    tb_mailbox_post(&p->site->server->mailbox, &p->loop_message);
     return NULL;
 }
 
@@ -134,11 +134,11 @@ static void ensure_probe(tb_site *site, tb_source *source)
     p->source = tb_source_retain(source);
     p->state = FAILED;
     p->cause = "unable to start a thread";
-    p->letter.deliver = on_probed;
+    p->loop_message.deliver = on_probed;
     LIST_INSERT_HEAD(&site->probes, p, link);
     site->server->unfinished++;
     if (!tb_thread_start(run_probe, p))
-        tb_mailbox_post(&site->server->mailbox, &p->letter);
+        tb_mailbox_post(&site->server->mailbox, &p->loop_message);
 }
 
 static void start_check(tb_visit *visit, bool shows_causes)

@@ -5,8 +5,8 @@
 #include "catalog/load.h"
 #include "net/backoff.h"
 #include "net/http_server.h"
+#include "observability/observe.h"
 #include "os/file.h"
-#include "server/observe.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -89,7 +89,7 @@ static void await_notice(tb_reloader *reloader, snapshot seen)
 
 typedef struct tb_failed_reload {
     tb_arena arena;
-    tb_letter letter;
+    tb_loop_message loop_message;
     tb_reloader *reloader;
     const char *message;
 } failed_reload;
@@ -102,23 +102,23 @@ static void forget_failure(tb_reloader *reloader)
     reloader->server->reload_error = NULL;
 }
 
-static void remember_failure(tb_letter *letter)
+static void remember_failure(tb_loop_message *loop_message)
 {
-    failed_reload *failure = TB_OWNER_OF(letter, failed_reload, letter);
+    failed_reload *failure = TB_OWNER_OF(loop_message, failed_reload, loop_message);
     forget_failure(failure->reloader);
     failure->reloader->failure = failure;
     failure->reloader->server->reload_error = failure->message;
 }
 
 typedef struct {
-    tb_letter letter;
+    tb_loop_message loop_message;
     tb_reloader *reloader;
     tb_catalog *catalog;
 } handover;
 
-static void put_in_service(tb_letter *letter)
+static void put_in_service(tb_loop_message *loop_message)
 {
-    handover *h = TB_OWNER_OF(letter, handover, letter);
+    handover *h = TB_OWNER_OF(loop_message, handover, loop_message);
     tb_server *server = h->reloader->server;
     tb_catalog *old = server->catalog;
     if (tb_auth_mcp_service(old->auth_services) && !tb_auth_mcp_service(h->catalog->auth_services))
@@ -138,16 +138,16 @@ static void hand_over(tb_reloader *reloader, tb_catalog *catalog)
     reloader->latest = tb_catalog_retain(catalog);
     handover *h = tb_must(malloc(sizeof *h));
     *h = (handover){{.deliver = put_in_service}, reloader, catalog};
-    tb_mailbox_post(&reloader->server->mailbox, &h->letter);
+    tb_mailbox_post(&reloader->server->mailbox, &h->loop_message);
 }
 
 static void note_failure(tb_reloader *reloader, const tb_error *err)
 {
     failed_reload *failure = tb_alloc_owner(sizeof *failure);
-    failure->letter.deliver = remember_failure;
+    failure->loop_message.deliver = remember_failure;
     failure->reloader = reloader;
     failure->message = tb_str_copy(&failure->arena, err->message).data;
-    tb_mailbox_post(&reloader->server->mailbox, &failure->letter);
+    tb_mailbox_post(&reloader->server->mailbox, &failure->loop_message);
 
     const char *plan = "";
     if (err->kind == TB_ERR_UNAVAILABLE) {
@@ -184,7 +184,7 @@ static void reload(tb_reloader *reloader, uint64_t fingerprint)
 
 typedef struct tb_renewal {
     tb_arena arena;
-    tb_letter letter;
+    tb_loop_message loop_message;
     tb_reloader *reloader;
     tb_tls *tls;
 } renewal;
@@ -196,9 +196,9 @@ void tb_reloader_free(tb_reloader *reloader)
     reloader->renewal = NULL;
 }
 
-static void put_certificate_in_service(tb_letter *letter)
+static void put_certificate_in_service(tb_loop_message *loop_message)
 {
-    renewal *fresh = TB_OWNER_OF(letter, renewal, letter);
+    renewal *fresh = TB_OWNER_OF(loop_message, renewal, loop_message);
     tb_reloader *reloader = fresh->reloader;
     if (reloader->server->stopping) {
         tb_arena_release(&fresh->arena);
@@ -218,10 +218,10 @@ static void reload_certificate(tb_reloader *reloader, uint64_t fingerprint)
     tb_error err = {.arena = &fresh->arena};
     reloader->loaded_tls = fingerprint;
     fresh->reloader = reloader;
-    fresh->letter.deliver = put_certificate_in_service;
+    fresh->loop_message.deliver = put_certificate_in_service;
     fresh->tls = tb_tls_new(&fresh->arena, options->tls_cert, options->tls_key, &err);
     if (fresh->tls) {
-        tb_mailbox_post(&reloader->server->mailbox, &fresh->letter);
+        tb_mailbox_post(&reloader->server->mailbox, &fresh->loop_message);
         return;
     }
     tb_log(TB_ERROR, "unable to reload the TLS certificate; the previous one stays in service: %s", err.message.data);
@@ -254,13 +254,13 @@ static void *run(void *context)
         else
             reload(reloader, seen.fingerprint);
     }
-    tb_mailbox_post(&reloader->server->mailbox, &reloader->farewell);
+    tb_mailbox_post(&reloader->server->mailbox, &reloader->thread_ended);
     return NULL;
 }
 
-static void clean_up(tb_letter *farewell)
+static void clean_up(tb_loop_message *thread_ended)
 {
-    tb_reloader *reloader = TB_OWNER_OF(farewell, tb_reloader, farewell);
+    tb_reloader *reloader = TB_OWNER_OF(thread_ended, tb_reloader, thread_ended);
     tb_catalog_release(reloader->latest);
     forget_failure(reloader);
     tb_watch_close(&reloader->watch);
@@ -271,7 +271,7 @@ static void clean_up(tb_letter *farewell)
 void tb_reloader_init(tb_reloader *reloader, tb_server *server)
 {
     const tb_server_options *options = server->options;
-    *reloader = (tb_reloader){.server = server, .watch = TB_WATCH_CLOSED, .farewell.deliver = clean_up};
+    *reloader = (tb_reloader){.server = server, .watch = TB_WATCH_CLOSED, .thread_ended.deliver = clean_up};
     reloader->enabled =
         !options->disable_reload && (options->origin.files.count || options->origin.folder || serves_tls(options));
     if (!reloader->enabled)
@@ -290,7 +290,7 @@ void tb_reloader_start(tb_reloader *reloader)
     reloader->server->unfinished++;
     if (!tb_watch_open(&reloader->watch) || !tb_thread_start(run, reloader)) {
         tb_log(TB_ERROR, "unable to start watching the configuration; edits need a restart");
-        clean_up(&reloader->farewell);
+        clean_up(&reloader->thread_ended);
     }
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     struct tb_failed_reload *failure; /* the loop's; it holds the server's `reload_error` */
     tb_watch watch;
     tb_stop stop;
-    tb_letter farewell;
+    tb_loop_message thread_ended;
 } tb_reloader;
 
 /* Comes before the first load, so that an edit during that load is not missed. */

@@ -1,9 +1,9 @@
 #include "server/server.h"
 
 #include "base/log.h"
+#include "observability/observe.h"
 #include "os/process.h"
 #include "server/core.h"
-#include "server/observe.h"
 #include "server/reload.h"
 
 #include <event2/event.h>

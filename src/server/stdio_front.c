@@ -4,12 +4,12 @@
 #include "base/json_size.h"
 #include "base/list.h"
 #include "base/system.h"
+#include "observability/observe.h"
 #include "os/file.h"
 #include "os/memory.h"
 #include "os/process.h"
 #include "os/terminal.h"
 #include "server/core.h"
-#include "server/observe.h"
 
 #include <event2/event.h>
 #include <pthread.h>
@@ -29,7 +29,7 @@ enum {
 typedef struct line {
     tb_arena arena;
     struct stdio_front *front;
-    tb_letter letter;
+    tb_loop_message loop_message;
     tb_buf text;
     tb_mcp_request request;
     tb_payload output;
@@ -50,7 +50,7 @@ typedef struct stdio_front {
     size_t unwritten_bytes;           /* the memory of the lines in `unwritten` */
     size_t released_bytes;            /* since memory was last given back */
     bool input_ended, output_closed;
-    tb_letter end_of_input, end_of_output;
+    tb_loop_message end_of_input, end_of_output;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t has_room, has_output;
@@ -98,10 +98,10 @@ static line *new_line(stdio_front *front)
     return l;
 }
 
-static void post(line *l, void (*deliver)(tb_letter *))
+static void post(line *l, void (*deliver)(tb_loop_message *))
 {
-    l->letter.deliver = deliver;
-    tb_mailbox_post(&l->front->server->mailbox, &l->letter);
+    l->loop_message.deliver = deliver;
+    tb_mailbox_post(&l->front->server->mailbox, &l->loop_message);
 }
 
 static void stop_if_done(stdio_front *front)
@@ -144,9 +144,9 @@ static void uncount_line(const line *l)
     pthread_mutex_unlock(&front->lock);
 }
 
-static void release_line(tb_letter *letter)
+static void release_line(tb_loop_message *loop_message)
 {
-    line *l = TB_OWNER_OF(letter, line, letter);
+    line *l = TB_OWNER_OF(loop_message, line, loop_message);
     stdio_front *front = l->front;
     uncount_line(l);
     front->unwritten_bytes -= l->is_output ? l->arena.size : 0;
@@ -216,7 +216,7 @@ static void answer(tb_mcp_request *request, const tb_mcp_reply *reply)
 {
     line *l = TB_OWNER_OF(request, line, request);
     if (reply->status == 202 || queue_as_file(l, &reply->body))
-        release_line(&l->letter);
+        release_line(&l->loop_message);
     else
         queue_output(l, reply->body, false);
 }
@@ -242,9 +242,9 @@ static bool set_awaits_client(tb_mcp_request *request, bool awaits)
     return true;
 }
 
-static void resume(tb_letter *letter)
+static void resume(tb_loop_message *loop_message)
 {
-    tb_mcp_resume(&TB_OWNER_OF(letter, line, letter)->request);
+    tb_mcp_resume(&TB_OWNER_OF(loop_message, line, loop_message)->request);
 }
 
 static void wake(tb_mcp_request *request)
@@ -252,13 +252,13 @@ static void wake(tb_mcp_request *request)
     post(TB_OWNER_OF(request, line, request), resume);
 }
 
-static void handle_line(tb_letter *letter)
+static void handle_line(tb_loop_message *loop_message)
 {
-    line *l = TB_OWNER_OF(letter, line, letter);
+    line *l = TB_OWNER_OF(loop_message, line, loop_message);
     stdio_front *front = l->front;
     open_line(front);
     if (front->server->stopping) {
-        release_line(letter);
+        release_line(loop_message);
         return;
     }
     tb_str text = tb_buf_str(&l->text);
@@ -276,18 +276,18 @@ static void handle_line(tb_letter *letter)
     tb_mcp_handle(front->server->mcp, &l->request);
 }
 
-static void on_end_of_input(tb_letter *letter)
+static void on_end_of_input(tb_loop_message *loop_message)
 {
-    stdio_front *front = TB_OWNER_OF(letter, stdio_front, end_of_input);
+    stdio_front *front = TB_OWNER_OF(loop_message, stdio_front, end_of_input);
     front->input_ended = true;
     if (front->session)
         tb_mcp_session_end_waiting(front->session);
     stop_if_done(front);
 }
 
-static void on_end_of_output(tb_letter *letter)
+static void on_end_of_output(tb_loop_message *loop_message)
 {
-    stdio_front *front = TB_OWNER_OF(letter, stdio_front, end_of_output);
+    stdio_front *front = TB_OWNER_OF(loop_message, stdio_front, end_of_output);
     front->output_closed = true;
     tb_server_stop(front->server);
 }

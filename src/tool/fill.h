@@ -1,7 +1,7 @@
 /* How arguments get into the text that a tool sends: through a template among its fields, or as single words. */
 #pragma once
 
-#include "sql/template.h"
+#include "template/template.h"
 #include "tool/tool.h"
 
 typedef struct {

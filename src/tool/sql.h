@@ -10,7 +10,7 @@
  *   reachesAnyTable: true     see tb_sql_tool_fit_any_table */
 #pragma once
 
-#include "sql/template.h"
+#include "template/template.h"
 #include "tool/tool.h"
 
 typedef struct {

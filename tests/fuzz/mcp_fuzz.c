@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "catalog/load.h"
-#include "mcp/exchange.h"
+#include "mcp/rpc.h"
 
 #include <semaphore.h>
 #include <stdlib.h>
@@ -83,11 +83,11 @@ static void start(void)
 /* Calls end before the next line is read, so that an input always takes the same path. */
 static void finish_calls(void)
 {
-    for (tb_exchange *exchange = mcp->pending; exchange; exchange = exchange->next) {
-        if (exchange->state == TB_EXCHANGE_WORKING) {
+    for (tb_rpc *rpc = mcp->pending; rpc; rpc = rpc->next) {
+        if (rpc->state == TB_RPC_STATE_WORKING) {
             while (sem_wait(&woken) != 0) {
             }
-            tb_mcp_resume(exchange->request);
+            tb_mcp_resume(rpc->request);
             return;
         }
     }

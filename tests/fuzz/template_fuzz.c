@@ -1,6 +1,6 @@
 /* The first byte picks the use, and the rest is the template. */
 #include "base/json.h"
-#include "sql/template.h"
+#include "template/template.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,8 +1,8 @@
 #include "base/json.h"
 #include "drivers/mongodb/documents.h"
 #include "drivers/mongodb/operators.h"
-#include "sql/template.h"
 #include "support.h"
+#include "template/template.h"
 
 static tb_error err = {.arena = &test_arena};
 

@@ -1,5 +1,4 @@
 /* Built twice: for Linux's own path, and as os_generic_test for the path that macOS takes. */
-#include "os/bell.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/library.h"
@@ -7,6 +6,7 @@
 #include "os/socket.h"
 #include "os/terminal.h"
 #include "os/thread.h"
+#include "os/wakeup.h"
 #include "os/watch.h"
 #include "support.h"
 
@@ -101,15 +101,15 @@ TEST(a_wait_ends_at_its_event_or_else_not_before_its_deadline)
 
 TEST(a_bell_rings_until_it_is_cleared)
 {
-    tb_bell bell;
-    assert_true(tb_bell_open(&bell));
-    assert_false(becomes(bell.heard, POLLIN, 0));
+    tb_wakeup wakeup;
+    assert_true(tb_wakeup_open(&wakeup));
+    assert_false(becomes(wakeup.read_end, POLLIN, 0));
     for (int i = 0; i < 5000; i++) /* more than a socket holds */
-        tb_bell_ring(bell);
-    assert_true(becomes(bell.heard, POLLIN, 0));
-    tb_bell_clear(bell);
-    assert_false(becomes(bell.heard, POLLIN, 0));
-    tb_bell_close(bell);
+        tb_wakeup_signal(wakeup);
+    assert_true(becomes(wakeup.read_end, POLLIN, 0));
+    tb_wakeup_clear(wakeup);
+    assert_false(becomes(wakeup.read_end, POLLIN, 0));
+    tb_wakeup_close(wakeup);
 }
 
 static void connect_over_loopback(int *client, int *server)

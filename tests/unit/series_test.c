@@ -1,4 +1,4 @@
-#include "server/series.h"
+#include "observability/series.h"
 #include "support.h"
 
 TEST(a_value_falls_into_the_first_bucket_that_holds_it)

@@ -1,5 +1,5 @@
 #include "base/json.h"
-#include "sql/template.h"
+#include "template/template.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

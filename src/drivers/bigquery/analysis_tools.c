@@ -188,15 +188,15 @@ static const char *random_model_name(tb_arena *arena)
 }
 
 typedef struct {
-    bq_sequel sequel;
+    bq_follow_up follow_up;
     const char *options;
     bool is_query;
 } training;
 
 /* `job` is the query of the model's input. */
-static bool train_and_explain(const bq_sequel *sequel, const bq_client *client, bq_job job, tb_error *err)
+static bool train_and_explain(const bq_follow_up *follow_up, const bq_client *client, bq_job job, tb_error *err)
 {
-    const training *self = (const training *)sequel;
+    const training *self = (const training *)follow_up;
     if (!job.session.id.len) { /* a session lives in one location, which has to be the data's */
         job.location = client->source->location.len ? client->source->location : tb_bq_dry_run_location(&job);
         if (!tb_bq_open_session(client, job.location, &job.session, err))
@@ -222,10 +222,11 @@ static bool run_contribution(const tb_tool *tool, void *connection, tb_call *cal
     tb_buf options = tb_buf_new(call->arena, TB_NO_LIMIT);
     if (!take_input(call, "input_data", &input, err) || !add_model_options(&options, call, err))
         return false;
-    training plan = {.sequel.run = train_and_explain, .options = tb_buf_str(&options).data, .is_query = input.is_query};
+    training plan = {
+        .follow_up.run = train_and_explain, .options = tb_buf_str(&options).data, .is_query = input.is_query};
     tb_query query = {.sql = input.is_query ? input.text : tb_format(call->arena, "SELECT * FROM %s", input.text.data),
                       .from_model = true,
-                      .hint = &plan.sequel};
+                      .hint = &plan.follow_up};
     return tb_pipeline_query(connection, call, &query, err);
 }
 

@@ -97,8 +97,9 @@ static bool execute(tb_sql_call *sql, const tb_query *query, tb_error *err)
     call_state *state = state_of(sql);
     bq_client client = state->client;
     client.withholds_messages = sql->is_rewritten;
-    const bq_sequel *sequel = query->hint;
-    return sequel ? sequel->run(sequel, &client, state->planned, err) : tb_bq_answer(&client, &state->planned, err);
+    const bq_follow_up *follow_up = query->hint;
+    return follow_up ? follow_up->run(follow_up, &client, state->planned, err)
+                     : tb_bq_answer(&client, &state->planned, err);
 }
 
 /* Upstream's. */

@@ -2,8 +2,8 @@
 
 #include "base/big_endian.h"
 
-static bool exchange(tb_cql_session *session, tb_arena *scratch, tb_cql_opcode opcode, tb_str body, tb_cql_frame *reply,
-                     tb_error *err)
+static bool round_trip(tb_cql_session *session, tb_arena *scratch, tb_cql_opcode opcode, tb_str body,
+                       tb_cql_frame *reply, tb_error *err)
 {
     tb_input *input = &session->input;
     tb_buf request = tb_buf_new(scratch, TB_NO_LIMIT);
@@ -28,7 +28,7 @@ bool tb_cql_ask(tb_cql_session *session, tb_cql_opcode opcode, tb_str body, tb_c
 {
     tb_arena scratch = {0};
     session->error_code = TB_CQL_NO_ERROR_CODE;
-    bool ok = exchange(session, &scratch, opcode, body, reply, err);
+    bool ok = round_trip(session, &scratch, opcode, body, reply, err);
     if (!ok && session->error_code == TB_CQL_NO_ERROR_CODE)
         tb_input_close(&session->input);
     tb_arena_release(&scratch);

@@ -1,7 +1,7 @@
 #include "drivers/mongodb/operators.h"
 
 #include "base/json.h"
-#include "sql/template.h"
+#include "template/template.h"
 
 bool tb_mongo_names_data_type(tb_str name)
 {

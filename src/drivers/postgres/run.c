@@ -44,7 +44,7 @@ enum { DROPPED_BEFORE_CANCEL = 1 << 20, DROPPED_AFTER_CANCEL = 64 << 20 };
  *
  * There is no lock: only the worker that has the connection uses this. A cancel comes from another thread, but over a
  * connection of its own, and shows here as the call's `stop` and as an error from the server. */
-typedef struct tb_pg_exchange {
+typedef struct tb_pg_run_state {
     tb_pg_run *run;
     tb_pg_session *session;
 
@@ -62,9 +62,9 @@ typedef struct tb_pg_exchange {
     tb_pg_rows rows;
     enum { NOT_ENDED, ROLLBACK_SENT, COMMIT_SENT, COMMIT_CONFIRMED } ending;
     enum { WROTE_NOTHING, MAY_HAVE_WRITTEN, WROTE } changes;
-} exchange;
+} run_state;
 
-static const char *portal_of(const exchange *self)
+static const char *portal_of(const run_state *self)
 {
     return self->batch ? "rows" : ""; /* one with a name outlives the statements that follow it */
 }
@@ -100,14 +100,14 @@ static uint32_t first_batch(const tb_pg_run *run)
 }
 
 /* Only the simple protocol takes several statements, and it has no place for values. */
-static bool is_script(const exchange *self)
+static bool is_script(const run_state *self)
 {
     const tb_pg_run *run = self->run;
     return run->connection->config->exec_mode == TB_PG_SIMPLE_PROTOCOL && self->outline.is_several &&
            !run->query->params.count && !self->in_block && !run->sql_call->is_judged;
 }
 
-static bool must_hold(const exchange *self)
+static bool must_hold(const run_state *self)
 {
     const tb_pg_run *run = self->run;
     if (run->must_wait || (self->batch && !(run->read_only && run->sql_call->call->result.options.max_rows)))
@@ -120,12 +120,12 @@ static bool must_hold(const exchange *self)
     return self->changes == WROTE && self->outline.returns_rows;
 }
 
-static exchange plan(tb_pg_run *run)
+static run_state plan(tb_pg_run *run)
 {
     const tb_pg_connection *connection = run->connection;
-    exchange self = {.run = run,
-                     .session = &run->connection->session,
-                     .rows = {.arena = run->sql_call->call->arena, .result = &run->sql_call->call->result}};
+    run_state self = {.run = run,
+                      .session = &run->connection->session,
+                      .rows = {.arena = run->sql_call->call->arena, .result = &run->sql_call->call->result}};
     const tb_pg_prepared *prepared = run->keep ? tb_pg_find_prepared(self.session, run->sql) : NULL;
     bool only_reads = run->read_only || (prepared && prepared->is_plain_read);
     if (!only_reads) {
@@ -144,7 +144,7 @@ static exchange plan(tb_pg_run *run)
     return self;
 }
 
-static void queue_opening(exchange *self)
+static void queue_opening(run_state *self)
 {
     const tb_pg_run *run = self->run;
     if (self->in_block) {
@@ -158,7 +158,7 @@ static void queue_opening(exchange *self)
         self->checks = tb_pg_queue_confirmation(self->session, run->relied_on);
 }
 
-static bool await_opening(exchange *self, tb_error *err)
+static bool await_opening(run_state *self, tb_error *err)
 {
     if (!tb_pg_skip_statements(self->session, self->opening, err))
         return false;
@@ -168,7 +168,7 @@ static bool await_opening(exchange *self, tb_error *err)
     return confirmed;
 }
 
-static void queue_ending(exchange *self, bool commits)
+static void queue_ending(run_state *self, bool commits)
 {
     commits &= !self->run->read_only;
     if (self->batch)
@@ -202,7 +202,7 @@ static bool await_slots(tb_pg_session *session, tb_pg_prepared *statement, tb_er
     return true;
 }
 
-static bool queue_binding(exchange *self, tb_pg_prepared *statement, tb_error *err)
+static bool queue_binding(run_state *self, tb_pg_prepared *statement, tb_error *err)
 {
     const tb_query *query = self->run->query;
     tb_arena *arena = self->run->sql_call->call->arena;
@@ -230,7 +230,7 @@ static bool may_be_outdated(const tb_pg_session *session)
            tb_pg_failed_with(session, SYNTAX_OR_ACCESS_ERROR);
 }
 
-static bool start(exchange *self, tb_error *err)
+static bool start(run_state *self, tb_error *err)
 {
     tb_pg_session *session = self->session;
     queue_opening(self);
@@ -253,7 +253,7 @@ static bool start(exchange *self, tb_error *err)
     return self->run->began;
 }
 
-static void start_script(exchange *self)
+static void start_script(run_state *self)
 {
     tb_pg_queue_script(self->session, self->run->sql);
     if (self->run->resets)
@@ -263,7 +263,7 @@ static void start_script(exchange *self)
 }
 
 /* The reply to TB_PG_HAS_WRITTEN. */
-static bool await_changes(exchange *self, tb_error *err)
+static bool await_changes(run_state *self, tb_error *err)
 {
     tb_names cells = {0};
     if (!tb_pg_await(self->session, TB_PG_COMPLETE, self->run->sql_call->call->arena, &cells, err))
@@ -272,7 +272,7 @@ static bool await_changes(exchange *self, tb_error *err)
     return true;
 }
 
-static bool ask_for_changes(exchange *self, tb_error *err)
+static bool ask_for_changes(run_state *self, tb_error *err)
 {
     tb_pg_queue(self->session, TB_PG_HAS_WRITTEN, NULL, 0);
     tb_pg_flush(self->session);
@@ -280,7 +280,7 @@ static bool ask_for_changes(exchange *self, tb_error *err)
 }
 
 /* A cap ends a read. A statement that has written, even through a function, runs to its end. */
-static bool read_rows(exchange *self, tb_error *err)
+static bool read_rows(run_state *self, tb_error *err)
 {
     tb_pg_rows *rows = &self->rows;
     if (self->run->cells)
@@ -299,14 +299,14 @@ static bool read_rows(exchange *self, tb_error *err)
     return false;
 }
 
-static bool has_more_rows(const exchange *self)
+static bool has_more_rows(const run_state *self)
 {
     return !self->rows.complete && !self->rows.suspended;
 }
 
 /* After the result has failed. True if the statement has run to its end even so, and is to be committed. The rest of
  * the rows may be endless. */
-static bool drop_refused_rows(exchange *self, tb_error *err)
+static bool drop_refused_rows(run_state *self, tb_error *err)
 {
     tb_pg_session *session = self->session;
     bool is_too_late = self->ending != NOT_ENDED || self->outline.commits_inside;
@@ -322,7 +322,7 @@ static bool drop_refused_rows(exchange *self, tb_error *err)
 }
 
 /* A timeout or a cancel that comes in time is never a write. */
-static bool is_still_wanted(const exchange *self, tb_error *err)
+static bool is_still_wanted(const run_state *self, tb_error *err)
 {
     if (self->ending == NOT_ENDED && tb_stopped(self->run->sql_call->call->stop))
         return tb_fail_stopped(err);
@@ -330,7 +330,7 @@ static bool is_still_wanted(const exchange *self, tb_error *err)
 }
 
 /* Errors that are deferred to the commit arrive here. */
-static bool await_ending(exchange *self, tb_error *err)
+static bool await_ending(run_state *self, tb_error *err)
 {
     if (self->asks_if_written && !await_changes(self, err))
         return false;
@@ -345,7 +345,7 @@ static bool await_ending(exchange *self, tb_error *err)
 }
 
 /* Whether the server has told us that the transaction is over without a commit. */
-static bool is_known_to_have_failed(const exchange *self)
+static bool is_known_to_have_failed(const run_state *self)
 {
     const tb_pg_session *session = self->session;
     if (tb_pg_failed_with(session, COMPLETION_UNKNOWN) || tb_pg_failed_with(session, RESOLUTION_UNKNOWN))
@@ -356,7 +356,7 @@ static bool is_known_to_have_failed(const exchange *self)
     return session->error_code[0] && !tb_pg_failed_with(session, CONNECTION_EXCEPTION) && !self->rows.complete;
 }
 
-static tb_commit outcome_of(const exchange *self)
+static tb_commit outcome_of(const run_state *self)
 {
     if (self->changes == WROTE_NOTHING)
         return TB_UNCOMMITTED;
@@ -370,7 +370,7 @@ static tb_commit outcome_of(const exchange *self)
 }
 
 /* The replies up to the ending's sync are read. */
-static void clean_up(exchange *self)
+static void clean_up(run_state *self)
 {
     tb_pg_session *session = self->session;
     bool left_open = session->in_transaction && !self->pins;
@@ -388,7 +388,7 @@ static void clean_up(exchange *self)
     tb_pg_wire_shrink(&session->wire);
 }
 
-static void remember_plain_read(const exchange *self)
+static void remember_plain_read(const run_state *self)
 {
     if (!self->run->keep || !self->outline.is_plannable || self->outline.writes || self->outline.calls)
         return;
@@ -399,7 +399,7 @@ static void remember_plain_read(const exchange *self)
 
 bool tb_pg_run_start(tb_pg_run *run, tb_error *err)
 {
-    exchange *self = run->exchange = tb_alloc_raw(run->sql_call->call->arena, sizeof *self);
+    run_state *self = run->state = tb_alloc_raw(run->sql_call->call->arena, sizeof *self);
     *self = plan(run);
     run->began = run->facts_changed = run->outdated = false;
     self->session->error_code[0] = '\0';
@@ -413,7 +413,7 @@ bool tb_pg_run_start(tb_pg_run *run, tb_error *err)
 
 bool tb_pg_run_finish(tb_pg_run *run, bool ok, tb_error *err)
 {
-    exchange *self = run->exchange;
+    run_state *self = run->state;
     if (ok)
         ok = is_still_wanted(self, err);
 
@@ -454,7 +454,7 @@ static bool await_columns(tb_pg_session *session, tb_arena *arena, tb_names *col
 
 bool tb_pg_run_describe(tb_pg_run *run, tb_names *columns, tb_error *err)
 {
-    exchange self = {.run = run, .session = &run->connection->session};
+    run_state self = {.run = run, .session = &run->connection->session};
     self.session->error_code[0] = '\0';
     queue_opening(&self);
     tb_pg_describe_statement(self.session, tb_pg_parse(self.session, run->sql, false));

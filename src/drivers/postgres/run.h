@@ -29,7 +29,7 @@ typedef struct {
     bool facts_changed; /* `relied_on` is out of date */
     bool outdated;      /* so was the prepared statement, which is now forgotten */
 
-    struct tb_pg_exchange *exchange; /* private */
+    struct tb_pg_run_state *state; /* private */
 } tb_pg_run;
 
 /* The first runs it and reads its rows. The second has to follow, and ends it: `ok` is false to roll back, and after a

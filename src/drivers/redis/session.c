@@ -50,8 +50,8 @@ static tb_str redact(void *context, tb_str message)
 }
 
 /* `result` is where the reply is going, or NULL for a command of the session's own. */
-static bool exchange(tb_redis_session *session, tb_arena *arena, tb_resp_command command, tb_result *result,
-                     tb_resp_reply *reply, tb_error *err)
+static bool round_trip(tb_redis_session *session, tb_arena *arena, tb_resp_command command, tb_result *result,
+                       tb_resp_reply *reply, tb_error *err)
 {
     tb_buf request = tb_buf_new(arena, TB_NO_LIMIT);
     tb_resp_write(&request, command);
@@ -76,7 +76,7 @@ static bool ask(tb_redis_session *session, tb_arena *arena, const char *const *w
     for (; *words; words++)
         TB_PUSH(arena, &command, tb_str_of(*words));
     *reply = (tb_resp_reply){0};
-    if (!exchange(session, arena, command, NULL, reply, err))
+    if (!round_trip(session, arena, command, NULL, reply, err))
         return false;
     if (!*current_link(session)) {
         reply->is_error = false;
@@ -323,7 +323,7 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
         if ((asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err)))
             return false;
         session->sent++;
-        if (!exchange(session, arena, commands[0], &call->result, reply, err))
+        if (!round_trip(session, arena, commands[0], &call->result, reply, err))
             return false;
         if (!reply->is_error || !session->in_cluster || !follow(session, arena, reply->text, &asking)) {
             note_state(session, commands[0].items[0]);

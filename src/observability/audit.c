@@ -2,9 +2,9 @@
 #include "base/line_queue.h"
 #include "base/log.h"
 #include "base/system.h"
+#include "observability/audit_line.h"
+#include "observability/observers.h"
 #include "os/file.h"
-#include "server/audit_line.h"
-#include "server/observers.h"
 
 #include <errno.h>
 #include <pthread.h>

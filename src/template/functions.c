@@ -1,7 +1,7 @@
 /* Go's built-in functions, and those that each use adds. */
 #include "base/encoding.h"
 #include "base/json.h"
-#include "sql/template_format.h"
+#include "template/format.h"
 
 #define USE(name) (1U << TB_TEMPLATE_##name)
 

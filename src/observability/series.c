@@ -1,4 +1,4 @@
-#include "server/series.h"
+#include "observability/series.h"
 
 #include "base/encoding.h"
 

@@ -1,4 +1,4 @@
-#include "server/observers.h"
+#include "observability/observers.h"
 
 const char *tb_call_outcome(const tb_invocation *invocation)
 {

@@ -1,4 +1,4 @@
-#include "sql/template_format.h"
+#include "template/format.h"
 
 #include "base/encoding.h"
 #include "base/number.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "server/series.h"
+#include "observability/series.h"
 
 typedef struct {
     char trace_id[16], span_id[8];

@@ -2,8 +2,8 @@
 #include "base/encoding.h"
 #include "base/number.h"
 #include "base/system.h"
-#include "server/exporter.h"
-#include "server/observers.h"
+#include "observability/exporter.h"
+#include "observability/observers.h"
 
 #include <stdlib.h>
 

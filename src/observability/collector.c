@@ -1,4 +1,4 @@
-#include "server/collector.h"
+#include "observability/collector.h"
 
 #include "auth/google_credentials.h"
 #include "auth/google_metadata.h"
@@ -9,8 +9,8 @@
 #include "build_info.h"
 #include "net/backoff.h"
 #include "net/http_pool.h"
+#include "observability/otlp.h"
 #include "os/process.h"
-#include "server/otlp.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "server/audit_line.h"
+#include "observability/audit_line.h"
 
 #include "auth/digest.h"
 #include "auth/identity.h"
@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "catalog/invoke_origin.h"
 #include "net/trace_context.h"
-#include "server/observers.h"
+#include "observability/observers.h"
 #include "tool/redact.h"
 
 #include <stdlib.h>

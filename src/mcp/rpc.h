@@ -1,4 +1,4 @@
-/* One request on its way to its answer, and what the files of this folder share. */
+/* An RPC is one JSON-RPC message on its way to its answer. This is what the files of this folder share. */
 #pragma once
 
 #include "base/json.h"
@@ -33,12 +33,12 @@ typedef struct {
     size_t mirrors;
 } tb_view;
 
-typedef struct tb_exchange tb_exchange;
+typedef struct tb_rpc tb_rpc;
 
 struct tb_mcp {
     tb_mcp_options options;
     tb_view *view;
-    tb_exchange *pending;
+    tb_rpc *pending;
     tb_mcp_session *sessions;
     struct tb_consents *consents;
     int64_t questions_asked;
@@ -47,7 +47,7 @@ struct tb_mcp {
 struct tb_mcp_session {
     tb_mcp *mcp;
     tb_mcp_session *previous, *next;
-    LIST_HEAD(, tb_exchange) pending;
+    LIST_HEAD(, tb_rpc) pending;
     tb_str group;
     void (*send)(void *context, tb_str message);
     void *context;
@@ -57,13 +57,13 @@ struct tb_mcp_session {
 };
 
 typedef enum {
-    TB_EXCHANGE_HANDLING,
-    TB_EXCHANGE_WORKING, /* a pool has `job`, and then `resume` follows */
-    TB_EXCHANGE_ASKING,  /* the person has the question */
-    TB_EXCHANGE_LISTENING,
-} tb_exchange_state;
+    TB_RPC_STATE_HANDLING,
+    TB_RPC_STATE_WORKING, /* a pool has `job`, and then `resume` follows */
+    TB_RPC_STATE_ASKING,  /* the person has the question */
+    TB_RPC_STATE_LISTENING,
+} tb_rpc_state;
 
-struct tb_exchange {
+struct tb_rpc {
     tb_mcp *mcp;
     tb_mcp_request *request;
     tb_mcp_session *session; /* NULL once it has closed */
@@ -76,11 +76,11 @@ struct tb_exchange {
     const tb_group *group;
     tb_str target; /* the name or URI that the method is about */
 
-    tb_exchange_state state;
-    tb_exchange *previous, *next;       /* among the pending */
-    LIST_ENTRY(tb_exchange) in_session; /* among those of its session */
+    tb_rpc_state state;
+    tb_rpc *previous, *next;       /* among the pending */
+    LIST_ENTRY(tb_rpc) in_session; /* among those of its session */
     bool cancelled;
-    void (*resume)(tb_exchange *exchange);
+    void (*resume)(tb_rpc *rpc);
     void *work;
     int64_t question_id;
     struct {
@@ -92,11 +92,11 @@ struct tb_exchange {
     tb_mcp_record record;
 };
 
-/* mcp.c: gives the exchange the current view, until it lets go or its arena is released. */
-void tb_hold_view(tb_exchange *exchange);
-void tb_let_go_of_view(void *exchange);
+/* mcp.c: gives the RPC the current view, until it lets go or its arena is released. */
+void tb_hold_view(tb_rpc *rpc);
+void tb_let_go_of_view(void *rpc);
 
-/* reply.c. Each of these ends the exchange, whose memory may then be gone. */
+/* reply.c. Each of these ends the RPC, whose memory may then be gone. */
 
 /* The parts of a result. `members` is its JSON without the braces, and may go on in `spool` and `more_members`. */
 typedef struct {
@@ -108,47 +108,47 @@ typedef struct {
     const tb_group *cache_hints; /* whose */
 } tb_mcp_result;
 
-void tb_answer(tb_exchange *exchange, tb_mcp_result result);
+void tb_answer(tb_rpc *rpc, tb_mcp_result result);
 /* The same in two steps, for a result that is kept: what follows its members, and both sent as one text. */
-tb_str tb_result_ending(tb_exchange *exchange, tb_mcp_result result);
-void tb_answer_kept(tb_exchange *exchange, tb_str text, const int *mirror);
+tb_str tb_result_ending(tb_rpc *rpc, tb_mcp_result result);
+void tb_answer_kept(tb_rpc *rpc, tb_str text, const int *mirror);
 
-void tb_answer_nothing(tb_exchange *exchange);
-void tb_answer_error(tb_exchange *exchange, int status, int code, tb_str message, const char *data_json);
-void tb_answer_tool_error(tb_exchange *exchange, tb_str message);
-void tb_answer_failure(tb_exchange *exchange, const tb_error *err); /* as its kind calls for */
-void tb_answer_missing_extension(tb_exchange *exchange, const char *what);
-void tb_answer_unknown(tb_exchange *exchange, const char *kind); /* the target does not exist */
+void tb_answer_nothing(tb_rpc *rpc);
+void tb_answer_error(tb_rpc *rpc, int status, int code, tb_str message, const char *data_json);
+void tb_answer_tool_error(tb_rpc *rpc, tb_str message);
+void tb_answer_failure(tb_rpc *rpc, const tb_error *err); /* as its kind calls for */
+void tb_answer_missing_extension(tb_rpc *rpc, const char *what);
+void tb_answer_unknown(tb_rpc *rpc, const char *kind); /* the target does not exist */
 
 /* The caller's own text, short enough to quote. */
-const char *tb_shown(tb_exchange *exchange, tb_str text);
+const char *tb_shown(tb_rpc *rpc, tb_str text);
 
 /* pending.c */
-void tb_exchange_set_state(tb_exchange *exchange, tb_exchange_state state);
-bool tb_exchange_await_client(tb_exchange *exchange, tb_exchange_state state); /* false if too many do */
-void tb_take_cancellation(tb_exchange *notification);
-void tb_take_response(tb_exchange *response, const tb_value *message);
+void tb_rpc_set_state(tb_rpc *rpc, tb_rpc_state state);
+bool tb_rpc_await_client(tb_rpc *rpc, tb_rpc_state state); /* false if too many do */
+void tb_take_cancellation(tb_rpc *notification);
+void tb_take_response(tb_rpc *response, const tb_value *message);
 
 /* handshake.c */
-const tb_value *tb_declared_extension(const tb_exchange *exchange, const char *name);
-bool tb_client_shows_apps(const tb_exchange *exchange);
+const tb_value *tb_declared_extension(const tb_rpc *rpc, const char *name);
+bool tb_client_shows_apps(const tb_rpc *rpc);
 bool tb_can_ask_person(const tb_value *capabilities);
 
 /* trace.c: fills the record's traceparents and attributes. */
-void tb_read_trace(tb_exchange *exchange);
-tb_pairs tb_commenter_attributes(tb_exchange *exchange);
+void tb_read_trace(tb_rpc *rpc);
+tb_pairs tb_commenter_attributes(tb_rpc *rpc);
 
 /* progress.c */
-void tb_start_progress(tb_exchange *exchange);
+void tb_start_progress(tb_rpc *rpc);
 
 /* changes.c */
 void tb_announce_changes(tb_mcp *mcp, const tb_catalog *before, const tb_catalog *after);
-void tb_end_subscription(tb_exchange *exchange);
+void tb_end_subscription(tb_rpc *rpc);
 
 /* call.c: the answer to a question that was put over a session. */
-void tb_take_consent(tb_exchange *exchange, const tb_value *elicit_result);
+void tb_take_consent(tb_rpc *rpc, const tb_value *elicit_result);
 
-typedef void tb_method_handler(tb_exchange *exchange);
+typedef void tb_method_handler(tb_rpc *rpc);
 tb_method_handler tb_on_initialize, tb_on_ping, tb_on_discover, tb_on_tools_list, tb_on_tools_call, tb_on_prompts_list,
     tb_on_prompts_get, tb_on_resources_list, tb_on_templates_list, tb_on_resources_read, tb_on_groups_list,
     tb_on_groups_get, tb_on_listen;

@@ -1,4 +1,4 @@
-#include "sql/template_lex.h"
+#include "template/lex.h"
 
 #include "base/encoding.h"
 #include "base/number.h"

@@ -1,7 +1,7 @@
-/* The observers behind "server/observe.h". Each is told of a finished call on whichever thread finished it. */
+/* The observers behind "observability/observe.h". Each is told of a finished call on whichever thread finished it. */
 #pragma once
 
-#include "server/observe.h"
+#include "observability/observe.h"
 
 /* One word for how a call ended: ok, error, refused, timeout, unauthorized, ... */
 const char *tb_call_outcome(const tb_invocation *invocation);

@@ -1,7 +1,7 @@
 /* Walks a compiled template, and prints each value as its place in the output requires. */
 #include "base/encoding.h"
 #include "base/json.h"
-#include "sql/template_format.h"
+#include "template/format.h"
 
 /* Both lie well above what a loop over the largest request needs. */
 enum { MAX_STEPS = 20000000, MAX_SCRATCH_BYTES = 64 << 20, BYTES_PER_STEP = 16 };

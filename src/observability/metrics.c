@@ -2,8 +2,8 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "build_info.h"
-#include "server/observers.h"
-#include "server/series.h"
+#include "observability/observers.h"
+#include "observability/series.h"
 
 #include <stdio.h>
 

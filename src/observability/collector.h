@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "server/observe.h"
+#include "observability/observe.h"
 
 typedef enum { TB_TRACES, TB_METRICS, TB_SIGNAL_COUNT } tb_signal;
 

@@ -1,7 +1,7 @@
 /* Values as Go's fmt package prints them. */
 #pragma once
 
-#include "sql/template_tree.h"
+#include "template/tree.h"
 
 typedef TB_VEC(const tb_member *) tb_tpl_members;
 

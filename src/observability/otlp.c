@@ -1,4 +1,4 @@
-#include "server/otlp.h"
+#include "observability/otlp.h"
 
 #include "base/encoding.h"
 #include "base/protobuf.h"

@@ -1,7 +1,7 @@
 /* Tokens to a tree. Variables become slots, and `a | f b` becomes the call `f b a`. */
 #include "base/map.h"
-#include "sql/template_lex.h"
-#include "sql/template_tree.h"
+#include "template/lex.h"
+#include "template/tree.h"
 
 enum { MAX_VARIABLES = 1000 }; /* in scope at once; they are searched in turn */
 

@@ -1,4 +1,4 @@
-#include "server/exporter.h"
+#include "observability/exporter.h"
 
 #include "base/log.h"
 #include "base/system.h"

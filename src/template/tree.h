@@ -1,7 +1,7 @@
 /* A compiled template, and what its parser, its renderer and its functions share. */
 #pragma once
 
-#include "sql/template.h"
+#include "template/template.h"
 
 /* A value during rendering. Null is absent. */
 typedef struct {

@@ -2,8 +2,8 @@
  * they are dropped, so no collector can slow a call or make memory grow. There is one exporter in a process. */
 #pragma once
 
-#include "server/collector.h"
-#include "server/otlp.h"
+#include "observability/collector.h"
+#include "observability/otlp.h"
 
 /* `metrics` ends with NULL. All is borrowed until the end. */
 bool tb_exporter_start(tb_collectors collectors, tb_metric *const *metrics, tb_error *err);
