@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orders import TOOL_COUNT, Json, row, tools
-from processes import HOST, PATIENCE_S, Failure, Server
+from processes import HOST, WAIT_TIMEOUT_S, Failure, Server
 
 PROTOCOL = "2026-07-28"
 
@@ -88,10 +88,10 @@ class Call:
 
 
 def post(server: Server, call: Call, key: int) -> bytes:
-    connection = http.client.HTTPConnection(HOST, server.port, timeout=PATIENCE_S)
+    connection = http.client.HTTPConnection(HOST, server.port, timeout=WAIT_TIMEOUT_S)
     if server.scheme == "https":
         trusting = ssl._create_unverified_context()
-        connection = http.client.HTTPSConnection(HOST, server.port, timeout=PATIENCE_S, context=trusting)
+        connection = http.client.HTTPSConnection(HOST, server.port, timeout=WAIT_TIMEOUT_S, context=trusting)
     try:
         connection.request("POST", "/mcp", call.body(key).encode(), call.headers() | dict(call.caller_headers[:1]))
         return connection.getresponse().read()

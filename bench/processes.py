@@ -15,7 +15,7 @@ from typing import Any
 
 HOST = "127.0.0.1"
 PORTS = range(25000, 26000)
-PATIENCE_S = 15  # for a server to start or to answer one call
+WAIT_TIMEOUT_S = 15  # for a server to start or to answer one call
 
 
 class Failure(Exception):
@@ -69,7 +69,7 @@ def free_port() -> int:
 
 
 def wait_until(ready: Callable[[], bool], process: subprocess.Popen[bytes], log: Path) -> None:
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + WAIT_TIMEOUT_S
     while not ready():
         if process.poll() is not None or time.monotonic() > deadline:
             raise Failure(f"{log.stem} did not start: {last_line(log.read_text(errors='replace'))}")

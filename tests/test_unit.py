@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support import PATIENCE, ROOT, unavailable
+from support import ROOT, WAIT_TIMEOUT, unavailable
 from support.process import BUILDS, sanitizer_env
 
 
@@ -15,7 +15,7 @@ def test_unit(name, tmp_path, offline_env):
         unavailable(f"{program} is not built")
     env = {"TZ": "UTC", "TMPDIR": str(tmp_path), **sanitizer_env(), **offline_env}
     done = subprocess.run(
-        [program], cwd=tmp_path, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=3 * PATIENCE
+        [program], cwd=tmp_path, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=3 * WAIT_TIMEOUT
     )
     if done.returncode != 0:
         pytest.fail(done.stdout.decode(errors="replace"), pytrace=False)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import PATIENCE, ROOT, find_program, unavailable
+from support import ROOT, WAIT_TIMEOUT, find_program, unavailable
 from support.process import BUILDS
 from support.tenants import EXAMPLE, rows_for, rows_in, serve_tenants
 
@@ -15,7 +15,7 @@ MANUAL = (ROOT / "docs/client.md").read_text()
 
 
 def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=4 * PATIENCE, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=4 * WAIT_TIMEOUT, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

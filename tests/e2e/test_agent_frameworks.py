@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import HOST, PATIENCE, ROOT, free_port, is_listening, wait_until
+from support import HOST, ROOT, WAIT_TIMEOUT, free_port, is_listening, wait_until
 from support.approver import SECRET, Approver
 from support.databases import PASSWORD
 from support.programs import pip_bin
@@ -62,7 +62,7 @@ def run_agent(framework, runs, env):
         proxy.verify_request = lambda *_: proxy.requests.append("a connection")
         env = env | NO_TELEMETRY | {"HTTP_PROXY": proxy.url, "HTTPS_PROXY": proxy.url, "NO_PROXY": HOST}
         script = ROOT / f"tests/frameworks/on_{framework}.py"
-        output = output_of(python, script, input=json.dumps(runs), env=env, timeout=5 * PATIENCE)
+        output = output_of(python, script, input=json.dumps(runs), env=env, timeout=5 * WAIT_TIMEOUT)
     assert proxy.requests == []
     return json.loads(output.splitlines()[-1])
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from support import HOST, MODERN, PATIENCE, VERSIONS, RpcError, rows_of, tool
+from support import HOST, MODERN, VERSIONS, WAIT_TIMEOUT, RpcError, rows_of, tool
 from support.approver import Approver
 from support.wire import open_sse
 
@@ -66,7 +66,7 @@ def test_the_header_comes_exactly_once(toolbox, source):
     def call_with(*values):
         message = client.call_message("mine")
         body = json.dumps(message).encode()
-        connection = http.client.HTTPConnection(HOST, server.port, timeout=PATIENCE)
+        connection = http.client.HTTPConnection(HOST, server.port, timeout=WAIT_TIMEOUT)
         connection.putrequest("POST", "/mcp")
         for name, value in [*client.headers_for(message).items(), ("Content-Length", len(body)), *values]:
             connection.putheader(name, value)

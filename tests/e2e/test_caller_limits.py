@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import HOST, PATIENCE, RpcError, free_port, rows_of, tool, wait_until
+from support import HOST, WAIT_TIMEOUT, RpcError, free_port, rows_of, tool, wait_until
 from support.bigquery import JOB, failure
 from support.issuer import Issuer
 from support.stores import RedisServer
@@ -47,7 +47,7 @@ class Gate:
         label = re.search(r"label=(\w+)", request.target)[1]
         self.held[label] = threading.Event()
         self.arrivals.put(label)
-        self.held[label].wait(PATIENCE)
+        self.held[label].wait(WAIT_TIMEOUT)
         return {"label": label}
 
     @staticmethod
@@ -61,7 +61,7 @@ class Gate:
         return client.send(client.call_message(name, {"label": label}, caller))
 
     def next(self):
-        return self.arrivals.get(timeout=PATIENCE)
+        return self.arrivals.get(timeout=WAIT_TIMEOUT)
 
     def release(self, label):
         self.held[label].set()
@@ -167,13 +167,13 @@ def test_a_reload_keeps_the_counts_and_applies_new_limits(toolbox, sqlite):
 
 @threaded
 def test_a_caller_at_its_concurrent_calls_waits_while_others_go_ahead(web, gate, servers):
-    tools = [gate.tool(), gate.tool("hasty", queryTimeout="200ms")]
+    tools = [gate.tool(), gate.tool("short_timeout", queryTimeout="200ms")]
     first, second = (server.client() for server in servers([web.source(**by_tenant(concurrentCalls=2)), *tools]))
     pending = [gate.send(first, "a1", ACME), gate.send(second, "a2", ACME)]
     assert {gate.next(), gate.next()} == {"a1", "a2"}
     abandoned = gate.send(first, "never", ACME)
     pending.append(gate.send(second, "a3", ACME))
-    error = first.tool_error("hasty", {"label": "late"}, ACME)
+    error = first.tool_error("short_timeout", {"label": "late"}, ACME)
     assert "busy" in error and "limit of concurrent calls" in error and "acme" not in error
     abandoned.close()
     pending.append(gate.send(first, "g1", GLOBEX))
@@ -229,7 +229,7 @@ def test_bytes_are_reserved_before_a_job_and_corrected_after_it(google, servers)
 
     report(estimate=600, billed=100)
     usual, ended = google.results, threading.Event()
-    google.results = lambda _: ended.wait(PATIENCE) and usual
+    google.results = lambda _: ended.wait(WAIT_TIMEOUT) and usual
     running = first.send(first.call_message("query", secure=ACME))
     wait_until(lambda: google.jobs, "the job")
     error = second.tool_error("query", secure=ACME)
@@ -290,11 +290,11 @@ def test_only_limited_calls_fail_while_the_state_source_is_down(sqlite, redis, r
 @pytest.mark.slow
 @threaded
 def test_a_place_lasts_while_its_call_runs_and_lapses_when_its_replica_dies(web, gate, replicas):
-    tools = [gate.tool(), gate.tool("hasty", queryTimeout="17s")]
+    tools = [gate.tool(), gate.tool("short_timeout", queryTimeout="17s")]
     doomed, other = replicas([web.source(**by_tenant(concurrentCalls=1)), *tools])
     with contextlib.closing(gate.send(doomed.client(), "first", ACME)):
         assert gate.next() == "first"
-        assert "busy" in other.client().tool_error("hasty", {"label": "early"}, ACME)
+        assert "busy" in other.client().tool_error("short_timeout", {"label": "early"}, ACME)
         doomed.kill()
     with contextlib.closing(gate.send(other.client(), "second", ACME)):
         assert gate.next() == "second"

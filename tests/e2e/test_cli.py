@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from support import PATIENCE, ROOT, conda_bin, find_program, tool, wait_until
+from support import ROOT, WAIT_TIMEOUT, conda_bin, find_program, tool, wait_until
 
 
 def commands_in(text):
@@ -194,7 +194,7 @@ def test_a_terminal_is_asked(toolbox, sqlite, write_to_confirm, answer, rows_lef
         command = toolbox.spawn(*write_to_confirm, stdin=device, stderr=device)
         shown = b""
         while b"[y/N]" not in shown:
-            assert select.select([terminal], [], [], PATIENCE)[0], shown
+            assert select.select([terminal], [], [], WAIT_TIMEOUT)[0], shown
             shown += terminal.read(4096)
         assert b"DELETE FROM t" in shown
         if answer:
@@ -202,7 +202,7 @@ def test_a_terminal_is_asked(toolbox, sqlite, write_to_confirm, answer, rows_lef
         else:
             command.process.send_signal(signal.SIGINT)
         command.expected_exit = rows_left
-        command.process.wait(PATIENCE)
+        command.process.wait(WAIT_TIMEOUT)
     assert sqlite.sql("SELECT count(*) FROM t") == str(rows_left)
 
 
@@ -214,6 +214,6 @@ def test_an_interrupt_ends_the_query_in_the_database(toolbox, postgres):
     command.expected_exit = 1
     wait_until(lambda: postgres.sql(naps) == "1", "the query to start")
     command.process.send_signal(signal.SIGINT)
-    command.process.wait(PATIENCE)
+    command.process.wait(WAIT_TIMEOUT)
     wait_until(lambda: postgres.sql(naps) == "0", "the query to end")
     assert "cancel" in command.log

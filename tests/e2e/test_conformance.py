@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support import PATIENCE, ROOT
+from support import ROOT, WAIT_TIMEOUT
 from support.toolchains import node
 
 SUITE = ROOT / "tests/node_modules/@modelcontextprotocol/conformance/dist/index.js"
@@ -42,9 +42,9 @@ NO_SESSION = ("server-sse-multiple-streams-session", "WARNING")
 def test_every_applicable_scenario_passes(toolbox, tmp_path, version):
     server = toolbox.serve((ROOT / "tests/sdks/conformance.yaml").read_text())
     command = [node(oldest=22), SUITE, "server", "--url", f"{server.url}/mcp", "--requirements", version]
-    command += ["--output-dir", tmp_path / "results", "--timeout", str(PATIENCE * 1000)]
+    command += ["--output-dir", tmp_path / "results", "--timeout", str(WAIT_TIMEOUT * 1000)]
     # The exit status counts the scenarios that do not apply, so the verdicts come from the files.
-    subprocess.run(command, cwd=tmp_path, env=toolbox.env, timeout=4 * PATIENCE)
+    subprocess.run(command, cwd=tmp_path, env=toolbox.env, timeout=4 * WAIT_TIMEOUT)
 
     faults = {}
     for scenario in SCENARIOS[version]:

@@ -329,7 +329,7 @@ def test_a_source_recovers_when_its_server_comes_back(toolbox, engine, relay):
 @on_all_but("sqlite")
 def test_a_reply_that_is_malformed_endless_or_missing_is_an_error(toolbox, engine, relay):
     five = engine.tools[1]
-    config = [*engine.config(relay, maxConnections=1), five | {"name": "hasty", "queryTimeout": "200ms"}]
+    config = [*engine.config(relay, maxConnections=1), five | {"name": "short_timeout", "queryTimeout": "200ms"}]
     client = toolbox.serve(config, "--max-result-bytes=100000").client()
     for forged in (b"", b"\xff\x00nonsense\r\n"), engine.endless:
         assert echoes(client)
@@ -337,7 +337,7 @@ def test_a_reply_that_is_malformed_endless_or_missing_is_an_error(toolbox, engin
             assert "timed out" not in client.tool_error("five")
     assert echoes(client)
     with relay.answering(b""):
-        assert "timed out" in client.tool_error("hasty")
+        assert "timed out" in client.tool_error("short_timeout")
     assert echoes(client)
 
 

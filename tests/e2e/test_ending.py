@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import HOST, PATIENCE, free_port, is_listening, rows_of, tool, wait_until
+from support import HOST, WAIT_TIMEOUT, free_port, is_listening, rows_of, tool, wait_until
 from support.wire import ECHO, EventStream, Wire, open_sse, post_bytes, rpc, samples_of
 
 pytestmark = pytest.mark.builds("asan", "tsan")
@@ -144,7 +144,7 @@ def test_a_closed_stdout_ends_the_query_and_the_process(toolbox, sleeper, kind):
         server.process.stdin.flush()
         sleeper.await_sleeping(1)
         (server.process.stdout or ours).close()
-        assert server.process.wait(PATIENCE) == 0
+        assert server.process.wait(WAIT_TIMEOUT) == 0
     sleeper.await_sleeping(0)
 
 
@@ -179,7 +179,7 @@ def test_sigterm_lets_calls_finish_and_ends_streams(toolbox, sleeper):
     assert (rows_of(response.json["result"]), response.headers["Connection"]) == ([{"woke": 1}], "close")
     assert stream.receive() is None
     assert list(iter(listener.receive, None))[-1]["id"] == subscription["id"]
-    assert server.process.wait(PATIENCE) == 0 and "cancelling" not in server.log
+    assert server.process.wait(WAIT_TIMEOUT) == 0 and "cancelling" not in server.log
 
 
 def test_sigterm_waits_a_while_for_a_new_connections_request(toolbox):
@@ -191,7 +191,7 @@ def test_sigterm_waits_a_while_for_a_new_connections_request(toolbox):
         assert late.response().status == 200 and late.is_closed()
         late.close()
         assert silent.is_closed()
-    assert server.process.wait(PATIENCE) == 0 and "cancelling" not in server.log
+    assert server.process.wait(WAIT_TIMEOUT) == 0 and "cancelling" not in server.log
 
 
 def test_sigterm_cancels_what_outlasts_the_drain(toolbox, sleeper):
@@ -201,7 +201,7 @@ def test_sigterm_cancels_what_outlasts_the_drain(toolbox, sleeper):
     sleeper.await_sleeping(2)
     for server in servers:
         server.process.terminate()
-    assert [server.process.wait(PATIENCE) for server in servers] == [0, 0]
+    assert [server.process.wait(WAIT_TIMEOUT) for server in servers] == [0, 0]
     sleeper.await_sleeping(0)
 
 
@@ -221,7 +221,7 @@ def test_sighup_ends_nothing_and_a_second_interrupt_cuts_the_drain_short(toolbox
 
 def test_sigterm_ends_a_start_that_waits_for_a_silent_source(toolbox, postgres):
     with socket.create_server((HOST, 0)) as silent:
-        silent.settimeout(PATIENCE)
+        silent.settimeout(WAIT_TIMEOUT)
         server = toolbox.spawn("--port", free_port(), config=[postgres.source(port=silent.getsockname()[1])])
         with silent.accept()[0]:
             server.process.send_signal(signal.SIGHUP)

@@ -10,7 +10,7 @@ from support.certificates import make_certificate
 from support.databases import PASSWORD
 from support.process import BUILDS
 from support.relay import Relay
-from support.system import PATIENCE, free_port
+from support.system import WAIT_TIMEOUT, free_port
 
 # The options that a link with its own TLS satisfies, a large result, an endless query, and the count of those that run.
 ENGINES = {
@@ -71,4 +71,4 @@ def test_every_connection_and_cancel_goes_through_the_hooks(toolbox, request, en
         assert text == expected and later_dials > dials
         assert engine == "postgres" or later_readings > readings  # only MySQL logs in to cancel
         hooked.stdin.close()
-        assert hooked.wait(PATIENCE) == 0
+        assert hooked.wait(WAIT_TIMEOUT) == 0

@@ -174,7 +174,7 @@ def test_an_answer_that_is_cut_short_too_large_or_late_is_an_error(toolbox, web)
         "/headers": pouring(HTTP_OK[:-2], b"X-More: yes\r\n"),
         "/bomb": Reply(gzip.compress(b" " * 1_000_000), headers={"Content-Encoding": "gzip"}),
     }
-    late = [web.source(name="hasty", timeout="100ms"), http("wait", "wait", source="hasty")]
+    late = [web.source(name="short_timeout", timeout="100ms"), http("wait", "wait", source="short_timeout")]
     config = [web.source(), *late, *(http(name, name) for name in ("short", "headers", "bomb"))]
     client = toolbox.serve(config, "--max-result-bytes=100000").client()
     assert "failed" in client.tool_error("short")

@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from support import HOST, PATIENCE, rows_of, tool, wait_until
+from support import HOST, WAIT_TIMEOUT, rows_of, tool, wait_until
 from support.bigquery import page
 from support.stores import array_of, params
 from support.wire import ECHO, KILOBYTES, Wire, kilobyte_rows, memory_of, open_sse, post_bytes, rpc
@@ -120,7 +120,7 @@ def test_unread_replies_do_not_add_up(toolbox, sqlite, stack):
     for client in clients:
         client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)  # so that the kernel takes little of a reply
-        client.settimeout(PATIENCE)
+        client.settimeout(WAIT_TIMEOUT)
         client.connect((HOST, server.port))
         client.sendall(post_bytes(call_bytes("kilobytes", count=900), "Connection: close"))
     for client in clients:

@@ -146,15 +146,23 @@ def test_a_server_that_others_have_filled_is_an_error_that_says_so(toolbox, post
 
 
 def test_the_wait_for_a_connection_ends_and_busy_is_ready(toolbox, postgres):
-    patient = postgres.source("patient", maxConnections=1, queueTimeout="300ms", queryTimeout="1h")
-    tools = [SLEEP, SLEEP | {"name": "hasty", "queryTimeout": "200ms"}, SLEEP | {"name": "other", "source": "patient"}]
-    server = toolbox.serve([postgres.source(maxConnections=1), patient, *tools])
+    long_timeout = postgres.source("long_timeout", maxConnections=1, queueTimeout="300ms", queryTimeout="1h")
+    tools = [
+        SLEEP,
+        SLEEP | {"name": "short_timeout", "queryTimeout": "200ms"},
+        SLEEP | {"name": "other", "source": "long_timeout"},
+    ]
+    server = toolbox.serve([postgres.source(maxConnections=1), long_timeout, *tools])
     client = server.client()
     pending = start(client, 1, seconds=3600) + start(client, 1, "other", seconds=3600)
-    wait_until(lambda: gauge(server, "busy_connections") and gauge(server, "busy_connections", "patient"), "the calls")
-    assert 'source "db" is busy: no connection came free within 200ms' in client.tool_error("hasty", {"seconds": 0})
+    wait_until(
+        lambda: gauge(server, "busy_connections") and gauge(server, "busy_connections", "long_timeout"), "the calls"
+    )
+    assert 'source "db" is busy: no connection came free within 200ms' in client.tool_error(
+        "short_timeout", {"seconds": 0}
+    )
     assert "busy: no connection came free within 300ms" in client.tool_error("other", {"seconds": 0})
-    assert server.fetch("GET", "/readyz").json == {"status": "ok", "sources": {"db": "ok", "patient": "ok"}}
+    assert server.fetch("GET", "/readyz").json == {"status": "ok", "sources": {"db": "ok", "long_timeout": "ok"}}
     assert gauge(server, "queued_calls") == 0
     hang_up(pending)
 
@@ -218,13 +226,13 @@ def test_closing_idle_connections_loses_nothing_of_sqlite(toolbox, sqlite):
 
 
 def test_calls_whose_timeout_is_shorter_than_a_login_get_a_connection_in_the_end(toolbox, postgres):
-    hasty = SLEEP | {"name": "hasty", "queryTimeout": "50ms"}
+    short_timeout = SLEEP | {"name": "short_timeout", "queryTimeout": "50ms"}
     with Relay(postgres.server.port) as relay:
         accept = relay.finish_request
         relay.finish_request = lambda *request: (time.sleep(0.1), accept(*request))
-        client = toolbox.serve([postgres.source(port=relay.port), hasty], "--defer-source-connect").client()
-        assert "timed out" in client.tool_error("hasty", {"seconds": 0})
-        wait_until(lambda: not client.call("hasty", {"seconds": 0}).get("isError"), "a connection")
+        client = toolbox.serve([postgres.source(port=relay.port), short_timeout], "--defer-source-connect").client()
+        assert "timed out" in client.tool_error("short_timeout", {"seconds": 0})
+        wait_until(lambda: not client.call("short_timeout", {"seconds": 0}).get("isError"), "a connection")
 
 
 def test_no_call_fails_on_the_connections_that_a_restart_has_ended(toolbox, postgres):

@@ -14,12 +14,12 @@ import pytest
 
 from support import HOST, ROOT, Launcher, conda_bin, find_program, tool
 from support.certificates import make_certificate
-from support.portable import PATIENCE_FOR_BUILD, packages, program
+from support.portable import BUILD_TIMEOUT, packages, program
 from support.relay import Relay
 from support.toolchains import output_of
 from test_compat import FILES, check
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(PATIENCE_FOR_BUILD)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(BUILD_TIMEOUT)]
 
 TARGETS = ["linux-x64", "linux-arm64", "macos-arm64", "macos-x64", "windows-x64"]
 BUNDLED = "curl libevent libyaml llhttp mariadb mongoc openssl pcre2 pg_query sqlite utf8proc yyjson zlib"
@@ -128,7 +128,7 @@ def test_pip_installs_the_command(way, tmp_path):
     wanted = {"wheel": wheel, "folder": ROOT, "git": f"git+{ROOT.as_uri()}"}[way]
     output_of(sys.executable, "-m", "venv", "--without-pip", tmp_path)
     pip = [sys.executable, "-m", "pip", "--python", tmp_path / "bin/python"]
-    output_of(*pip, "install", "--no-cache-dir", wanted, timeout=PATIENCE_FOR_BUILD)
+    output_of(*pip, "install", "--no-cache-dir", wanted, timeout=BUILD_TIMEOUT)
     try_example(tmp_path / "bin/toolbox")
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from support import PATIENCE, wait_until
+from support import WAIT_TIMEOUT, wait_until
 
 SCHEMA = """
 CREATE TABLE customers (id INTEGER PRIMARY KEY, email VARCHAR(99) NOT NULL UNIQUE);
@@ -55,7 +55,7 @@ class Shop:
                 yield
             finally:
                 process.kill()
-                process.wait(PATIENCE)
+                process.wait(WAIT_TIMEOUT)
 
 
 @pytest.fixture(params=["sqlite", "mariadb"])

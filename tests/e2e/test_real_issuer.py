@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 
-from support import HOST, PATIENCE, ROOT, Daemon, free_port, is_listening, rows_of, tool
+from support import HOST, ROOT, WAIT_TIMEOUT, Daemon, free_port, is_listening, rows_of, tool
 from support.programs import slow_node_modules
 from support.toolchains import node
 
@@ -47,7 +47,7 @@ class Provider(Daemon):
     def open(self, url, form=None, client=None):
         login = {"Authorization": "Basic " + base64.b64encode(f"{client}:{client}-secret".encode()).decode()}
         request = urllib.request.Request(url, form and urlencode(form).encode(), login if client else {})
-        with self.browser.open(request, timeout=PATIENCE) as reply:
+        with self.browser.open(request, timeout=WAIT_TIMEOUT) as reply:
             return reply.url, reply.read()
 
     def access_token(self, resource, scope):

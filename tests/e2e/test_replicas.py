@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from toolbox_core import ToolboxSyncClient
 
-from support import HOST, PATIENCE, ROOT, Daemon, find_program, free_port, is_listening, tool, wait_until
+from support import HOST, ROOT, WAIT_TIMEOUT, Daemon, find_program, free_port, is_listening, tool, wait_until
 
 # The manual's blocks go in place of MANUAL.
 NGINX = """
@@ -116,7 +116,7 @@ def write_with_consent(cluster, meanwhile):
                 return error
 
     cluster.stop(cluster.ports[1])
-    return asyncio.run(asyncio.wait_for(write(), PATIENCE))
+    return asyncio.run(asyncio.wait_for(write(), WAIT_TIMEOUT))
 
 
 @pytest.mark.parametrize("finisher", [0, 1], ids=["itself", "the other"])

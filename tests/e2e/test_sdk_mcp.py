@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import EXTENSION, MODERN, PATIENCE, ROOT, tool
+from support import EXTENSION, MODERN, ROOT, WAIT_TIMEOUT, tool
 from support.process import SANITIZER_REPORT
 from support.tenants import ATTEMPTS, check_answers, serve_tenants
 from support.toolchains import node
@@ -46,7 +46,9 @@ def reach(toolbox, postgres):
 @pytest.mark.parametrize("transport", ["stdio", "http", "sse"])
 def test_a_javascript_session(toolbox, reach, transport):
     command = [node(), ROOT / "tests/sdks/mcp_sdk.mjs", transport, *reach(transport)]
-    done = subprocess.run(command, cwd=toolbox.dir, env=toolbox.env, capture_output=True, text=True, timeout=PATIENCE)
+    done = subprocess.run(
+        command, cwd=toolbox.dir, env=toolbox.env, capture_output=True, text=True, timeout=WAIT_TIMEOUT
+    )
     assert done.returncode == 0 and not SANITIZER_REPORT.search(done.stderr), done.stderr
 
 
@@ -96,7 +98,7 @@ def test_a_python_session(toolbox, postgres, reach, tmp_path, transport, mode):
     with (tmp_path / "stderr").open("w") as log:
         command = mcp.StdioServerParameters(command=target, args=words, env=toolbox.env)
         servers = {"stdio": lambda: mcp.stdio_client(command, log), "sse": lambda: sse_client(f"{target}/mcp/sse")}
-        asyncio.run(asyncio.wait_for(session(servers.get(transport, lambda: f"{target}/mcp")()), PATIENCE))
+        asyncio.run(asyncio.wait_for(session(servers.get(transport, lambda: f"{target}/mcp")()), WAIT_TIMEOUT))
     assert not SANITIZER_REPORT.search((tmp_path / "stderr").read_text())
 
 

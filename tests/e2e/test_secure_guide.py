@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import PATIENCE, ROOT, RpcError, tool
+from support import ROOT, WAIT_TIMEOUT, RpcError, tool
 from support.system import TOOLS
 from support.tenants import EXAMPLE, SUBJECTS, rows_for, rows_in, serve_tenants
 from support.toolchains import go, node, output_of
@@ -27,11 +27,11 @@ def go_agent(folder, env):
     env = env | {"GOCACHE": str(TOOLS / "go-cache"), "GOPROXY": "off", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
     # A new machine has to compile the standard library first, which is quicker without the optimiser.
     command = [go(), "build", "-gcflags=all=-N -l -dwarf=false", "-o", "agent", EXAMPLE / "agent.go"]
-    output_of(*command, cwd=folder, env=env, timeout=10 * PATIENCE)
+    output_of(*command, cwd=folder, env=env, timeout=10 * WAIT_TIMEOUT)
     return [folder / "agent"]
 
 
-@pytest.mark.timeout(12 * PATIENCE)
+@pytest.mark.timeout(12 * WAIT_TIMEOUT)
 @pytest.mark.parametrize("prepare", [python_agent, javascript_agent, pytest.param(go_agent, marks=pytest.mark.slow)])
 def test_the_example_prints_its_tenants_rows(toolbox, postgres, tmp_path, prepare):
     command = prepare(tmp_path, toolbox.env)

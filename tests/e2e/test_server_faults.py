@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from support import HOST, PATIENCE, rows_of, tool, wait_until
+from support import HOST, WAIT_TIMEOUT, rows_of, tool, wait_until
 from support.wire import ECHO, KILOBYTES, Wire, descriptors_of, kilobyte_rows, memory_of, post_bytes, rpc
 from support.worst_inputs import TAKE, WORST_ARGUMENTS, WORST_FILES, take_message
 
@@ -49,7 +49,7 @@ def test_ten_thousand_idle_connections_cost_under_a_kilobyte_each(toolbox, confi
     assert_serves(server)
     before = memory_of(server)
     for _ in range(10_000):
-        connection = stack.enter_context(socket.create_connection((HOST, server.port), PATIENCE))
+        connection = stack.enter_context(socket.create_connection((HOST, server.port), WAIT_TIMEOUT))
         connection.sendall(PING)
         assert connection.recv(1000).startswith(b"HTTP/1.1 200")
     assert descriptors_of(server) > 10_000 and memory_of(server) - before < 10_000 * 1024
@@ -60,7 +60,7 @@ def test_a_request_that_drips_is_closed_at_thirty_seconds(toolbox, config):
     server, started = toolbox.serve(config), time.monotonic()
     with Wire(server, b"POST /mcp HTTP/1.1\r\nDrip: ") as wire, Wire(server) as idle:
         while not select.select([wire.socket], [], [], 0.7)[0]:
-            assert time.monotonic() - started < PATIENCE
+            assert time.monotonic() - started < WAIT_TIMEOUT
             wire.socket.sendall(b"x")
         assert time.monotonic() - started >= 30
         assert wire.response().status == 408
@@ -150,7 +150,7 @@ def test_slow_queries_stall_nothing_else_and_a_full_queue_says_so(toolbox, confi
     wires = {wire.socket.fileno(): wire for wire in (stack.enter_context(Wire(server, call)) for _ in range(827))}
     for descriptor in wires:
         poller.register(descriptor, select.POLLIN)
-    [(refused, _)] = poller.poll(PATIENCE * 1000)
+    [(refused, _)] = poller.poll(WAIT_TIMEOUT * 1000)
     result = wires[refused].response().json["result"]
     assert result["isError"] and "busy" in result["content"][0]["text"]
     assert_serves(server)

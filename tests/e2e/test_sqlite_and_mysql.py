@@ -107,10 +107,10 @@ def test_the_table_format_keeps_names_dates_and_counts(db):
 
 
 def test_a_timeout_undoes_the_write(db):
-    client, before = db.serve({"maxConnections": 1}, q={}, hasty={"queryTimeout": "100ms"}), db.state()
+    client, before = db.serve({"maxConnections": 1}, q={}, short_timeout={"queryTimeout": "100ms"}), db.state()
     slow = f"SELECT {STREAMING} sum(t0.id + t29.id) FROM {ticket_product(30)}"
     assert "timed out after 100ms" in client.tool_error(
-        "hasty", {"sql": f"INSERT INTO notes SELECT 2 UNION ALL {slow}"}
+        "short_timeout", {"sql": f"INSERT INTO notes SELECT 2 UNION ALL {slow}"}
     )
     assert client.rows("q", {"sql": "SELECT n FROM notes"}) == [{"n": 1}]
     assert db.state() == before

@@ -14,15 +14,15 @@ SMALL = "--max-result-bytes=2000"
 
 def test_clickhouse(toolbox, clickhouse):
     clickhouse.sql("CREATE TABLE t (a UInt64) ENGINE = MergeTree ORDER BY a")
-    hasty = tool("hasty", "clickhouse-execute-sql", queryTimeout="200ms")
-    client = toolbox.serve([clickhouse.source(), tool("q", "clickhouse-execute-sql"), hasty]).client()
+    short_timeout = tool("short_timeout", "clickhouse-execute-sql", queryTimeout="200ms")
+    client = toolbox.serve([clickhouse.source(), tool("q", "clickhouse-execute-sql"), short_timeout]).client()
     failing = "SELECT throwIf(number = 3000000) FROM numbers(4000000)"
     for sql in ["INSERT INTO gone VALUES (1)", "INSERT nonsense", failing.replace("3000000", "0")]:
         assert outcome(client, "q", {"sql": sql}) == "failed", sql
     assert clickhouse.sql("SELECT count() FROM t") == "0"
     assert outcome(client, "q", {"sql": f"INSERT INTO t {failing}"}) == "unknown"
     assert clickhouse.sql("SELECT count() FROM t") != "0"
-    assert outcome(client, "hasty", {"sql": "INSERT INTO t SELECT sleep(3)"}) == "unknown"
+    assert outcome(client, "short_timeout", {"sql": "INSERT INTO t SELECT sleep(3)"}) == "unknown"
 
 
 def test_redis(toolbox, redis):
@@ -56,7 +56,9 @@ def test_mongodb(toolbox, mongo):
     items = mongo.client.shop.items
     with Relay(mongo.port) as relay:
         source = json.loads(json.dumps(mongo.source()).replace(f":{mongo.port}", f":{relay.port}"))
-        client = toolbox.serve([source, *tools, tools[0] | {"name": "hasty", "queryTimeout": "1s"}], SMALL).client()
+        client = toolbox.serve(
+            [source, *tools, tools[0] | {"name": "short_timeout", "queryTimeout": "1s"}], SMALL
+        ).client()
 
         def insert(*documents, name="insert"):
             return outcome(client, name, {"data": json.dumps(documents)}), items.count_documents({})
@@ -67,7 +69,7 @@ def test_mongodb(toolbox, mongo):
         assert (outcome(client, "add"), items.find_one(1)["n"]) == ("unknown", 1)
         assert insert(*[{}] * 100) == ("undelivered", 103)
         with relay.answering(b""):
-            assert insert({}, name="hasty") == ("unknown", 104)
+            assert insert({}, name="short_timeout") == ("unknown", 104)
 
 
 def test_http(toolbox, web):
@@ -76,7 +78,7 @@ def test_http(toolbox, web):
     call = {"path": "/{{.to}}", "pathParams": params(to="string"), "method": "POST"}
     tools = [
         tool("post", "http", **call),
-        tool("hasty", "http", queryTimeout="200ms", **call),
+        tool("short_timeout", "http", queryTimeout="200ms", **call),
         tool("search", "http", annotations={"readOnlyHint": True}, **call),
         tool("get", "http", **call | {"method": "GET"}),
         tool("nowhere", "http", "closed", **call),
@@ -87,7 +89,7 @@ def test_http(toolbox, web):
     for to, answer in (expected | {"large": "undelivered"}).items():
         found = [outcome(client, name, {"to": to}) for name in ("post", "search", "get", "nowhere")]
         assert found == [answer, "failed", "failed", "failed"], to
-    assert outcome(client, "hasty", {"to": "wait"}) == "unknown"
+    assert outcome(client, "short_timeout", {"to": "wait"}) == "unknown"
 
 
 def test_bigquery(toolbox, google):

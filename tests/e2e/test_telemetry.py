@@ -6,7 +6,7 @@ import pytest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from support import HOST, PATIENCE, RpcError, free_port, tool, wait_until
+from support import HOST, WAIT_TIMEOUT, RpcError, free_port, tool, wait_until
 from support.certificates import make_certificate
 from support.relay import Relay
 from support.standin import Reply, StandIn, act_as_metadata_server
@@ -49,7 +49,7 @@ class Collector(StandIn):
 
 @pytest.fixture
 def collector(toolbox):
-    toolbox.env["OTEL_EXPORTER_OTLP_TIMEOUT"] = str(PATIENCE * 1000)  # for the last export, on a loaded machine
+    toolbox.env["OTEL_EXPORTER_OTLP_TIMEOUT"] = str(WAIT_TIMEOUT * 1000)  # for the last export, on a loaded machine
     with Collector() as running:
         yield running
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from support import PATIENCE, tool
+from support import WAIT_TIMEOUT, tool
 from support.wire import ECHO, Wire, samples_of
 
 CAN_ASK = {"elicitation": {"form": {}}}
@@ -43,7 +43,7 @@ def test_an_unread_log_stalls_nothing_and_its_gaps_are_counted(toolbox, sqlite, 
     while not any("lines were dropped" in line for line in lines):
         server.fetch("GET", "/")
     assert server.stop() == 0
-    reading.join(PATIENCE)
+    reading.join(WAIT_TIMEOUT)
     assert all(line.endswith('"\n') for line in lines)
     dropped = sum(int(line.split('"')[1].split()[0]) for line in lines if "lines were dropped" in line)
     assert FLOOD > sum(LONG in line for line in lines) >= FLOOD - dropped

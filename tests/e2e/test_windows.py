@@ -7,14 +7,14 @@ import ssl
 
 import pytest
 
-from support import HOST, PATIENCE, MariaDbServer, PostgresServer, free_port, rows_of, tool, wait_until
+from support import HOST, WAIT_TIMEOUT, MariaDbServer, PostgresServer, free_port, rows_of, tool, wait_until
 from support.certificates import make_certificate
-from support.portable import PATIENCE_FOR_BUILD, program
+from support.portable import BUILD_TIMEOUT, program
 from support.relay import Relay
 from support.wine import running_wine
 from test_compat import FILES, check
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(PATIENCE_FOR_BUILD)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(BUILD_TIMEOUT)]
 
 FOREIGN = "é漢😀"  # no code page but UTF-8 has all three
 WITH_FILE_TEMPLATES = ["wire/prompts-resources.json", "wire/toolsets-groups.json"]
@@ -131,7 +131,7 @@ def test_ctrl_c_cancels_an_invoked_query(toolbox, engine, database):
     wait_until(lambda: database.sql(sleeping) == "1", "the query to start")
     process.process.terminate()  # which the wrapper makes Ctrl-C
     process.expected_exit = 1
-    process.process.wait(PATIENCE)
+    process.process.wait(WAIT_TIMEOUT)
     assert "the call was cancelled" in process.log
     wait_until(lambda: database.sql(sleeping) == "0", "the query to end")
 
@@ -145,7 +145,7 @@ def test_a_hang_up_cancels_the_query_and_ctrl_c_stops_the_server(toolbox, engine
     connection.close()
     wait_until(lambda: database.sql(sleeping) == "0", "the query to end")
     server.process.terminate()  # which the wrapper makes Ctrl-C
-    assert server.process.wait(PATIENCE) == 0 and "Shutting down gracefully" in server.log
+    assert server.process.wait(WAIT_TIMEOUT) == 0 and "Shutting down gracefully" in server.log
 
 
 def test_a_database_that_falls_silent_is_given_up(toolbox, engine, database):

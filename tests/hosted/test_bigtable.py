@@ -10,9 +10,9 @@ import pytest
 from support import ROOT, tool
 from support.hosted import LOST, Emulator, failure
 from support.isolation import isolated_after
-from support.programs import _installed
+from support.programs import install_once
 from support.standin import Reply, StandIn
-from support.system import PATIENCE
+from support.system import WAIT_TIMEOUT
 from support.toolchains import go, output_of
 from support.transcoder import _new, from_json, npm_modules
 
@@ -299,13 +299,13 @@ def emulator_program():
 
     def install(prefix):
         command = [go(), "build", "-gcflags=all=-N -l -dwarf=false", "-o", prefix / "bin/emulator", "."]
-        output_of(*command, cwd=folder, env=os.environ | {"CGO_ENABLED": "0"}, timeout=20 * PATIENCE)
+        output_of(*command, cwd=folder, env=os.environ | {"CGO_ENABLED": "0"}, timeout=20 * WAIT_TIMEOUT)
 
     pins = "".join((folder / name).read_text() for name in ("go.sum", "main.go"))
-    return _installed("go", ("bigtable-emulator",), install, pins) / "emulator"
+    return install_once("go", ("bigtable-emulator",), install, pins) / "emulator"
 
 
-@pytest.mark.timeout(25 * PATIENCE)
+@pytest.mark.timeout(25 * WAIT_TIMEOUT)
 def test_the_table_tools_work_on_googles_emulator(client, hosted):
     with subprocess.Popen([emulator_program()], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as emulator:
         port = int(emulator.stdout.readline().rpartition(":")[2])

@@ -8,10 +8,10 @@ import pytest
 from support import ROOT, tool
 from support.hosted import Asked, Emulator
 from support.isolation import isolated_after
-from support.programs import Daemon, _installed
+from support.programs import install_once
 from support.spanner import DATABASE, source
 from support.standin import Reply
-from support.system import HOST, PATIENCE, free_port, is_listening
+from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port, is_listening
 from support.toolchains import go, node, output_of
 from support.transcoder import npm_modules
 
@@ -23,9 +23,11 @@ def spanner_emulator():
 
     def install(prefix):
         shutil.copytree(folder, prefix)
-        output_of(go(), "build", "-o", "bin", cwd=prefix, env=os.environ | {"CGO_ENABLED": "0"}, timeout=20 * PATIENCE)
+        output_of(
+            go(), "build", "-o", "bin", cwd=prefix, env=os.environ | {"CGO_ENABLED": "0"}, timeout=20 * WAIT_TIMEOUT
+        )
 
-    return _installed("go", (folder.name,), install, "".join(path.read_text() for path in sorted(folder.iterdir())))
+    return install_once("go", (folder.name,), install, "".join(path.read_text() for path in sorted(folder.iterdir())))
 
 
 def as_the_service(emulator):

@@ -3,14 +3,14 @@
 from support.client import EXTENSION, MODERN, VERSIONS, Client, HttpClient, Response, RpcError, StdioClient, rows_of
 from support.databases import Database, MariaDbServer, PostgresServer, SqliteDatabase
 from support.process import Config, Launcher, Server, tool
-from support.programs import Daemon, conda_bin, find_program, unavailable
-from support.system import HOST, PATIENCE, ROOT, free_port, is_listening, wait_until
+from support.programs import conda_bin, find_program, unavailable
+from support.system import HOST, ROOT, WAIT_TIMEOUT, Daemon, free_port, is_listening, wait_until
 
 __all__ = [
     "EXTENSION",
     "HOST",
     "MODERN",
-    "PATIENCE",
+    "WAIT_TIMEOUT",
     "ROOT",
     "VERSIONS",
     "Client",

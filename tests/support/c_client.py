@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from support.process import sanitizer_env
-from support.system import PATIENCE
+from support.system import WAIT_TIMEOUT
 
 KINDS = [None, "USAGE", "AUTH", "GETTER", "NETWORK", "HTTP", "VERSION", "RPC"]
 NOT_UTF8 = "¿"  # the driver spoils this character
@@ -101,7 +101,7 @@ class Driver:
         try:
             if self.process.poll() is None:
                 self.free(*self.owned)
-            rest = self.process.communicate(timeout=PATIENCE)[0]
+            rest = self.process.communicate(timeout=WAIT_TIMEOUT)[0]
         finally:
             self.process.kill()
             self.process.wait()

@@ -10,7 +10,7 @@ from support.certificates import make_certificate
 from support.databases import PASSWORD, USER
 from support.java import JavaServer
 from support.programs import maven_jars
-from support.system import HOST, PATIENCE, free_port
+from support.system import HOST, WAIT_TIMEOUT, free_port
 
 OPENED = """java.base/java.io java.base/java.lang java.base/java.lang.reflect java.base/java.lang.module
     java.base/java.math java.base/java.net java.base/java.nio java.base/java.util java.base/java.util.concurrent
@@ -113,7 +113,7 @@ class CassandraServer(JavaServer):
 
     def cql(self, *statements: str) -> bytes:
         """Runs them as the superuser, and gives the last one's reply as it came."""
-        with socket.create_connection((HOST, self.port), PATIENCE) as link, link.makefile("rb") as replies:
+        with socket.create_connection((HOST, self.port), WAIT_TIMEOUT) as link, link.makefile("rb") as replies:
 
             def ask(opcode: int, body: bytes) -> tuple[int, bytes]:
                 link.sendall(struct.pack(">BBhB", 4, 0, 0, opcode) + _sized(body))

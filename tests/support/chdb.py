@@ -4,9 +4,9 @@ import itertools
 from pathlib import Path
 
 from support.databases import PASSWORD, USER
-from support.programs import Daemon, pip_bin
+from support.programs import pip_bin
 from support.stores import ClickHouseServer
-from support.system import ROOT, free_port, is_listening
+from support.system import ROOT, Daemon, free_port, is_listening
 
 
 class CurrentClickHouse(ClickHouseServer):

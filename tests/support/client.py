@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from email.message import Message
 from typing import Any
 
-from support.system import HOST, PATIENCE
+from support.system import HOST, WAIT_TIMEOUT
 
 VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
 MODERN = VERSIONS[-1]
@@ -119,8 +119,8 @@ class HttpClient(Client):
 
     def connect(self) -> http.client.HTTPConnection:
         if self.tls:
-            return http.client.HTTPSConnection(HOST, self.port, timeout=PATIENCE, context=self.tls)
-        return http.client.HTTPConnection(HOST, self.port, timeout=PATIENCE)
+            return http.client.HTTPSConnection(HOST, self.port, timeout=WAIT_TIMEOUT, context=self.tls)
+        return http.client.HTTPConnection(HOST, self.port, timeout=WAIT_TIMEOUT)
 
     def headers_for(self, message: Json) -> dict[str, str]:
         headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
@@ -181,7 +181,7 @@ class StdioClient(Client):
         self.process.stdin.write(f"{line}\n".encode())
         self.process.stdin.flush()
 
-    def receive(self, timeout: float = PATIENCE) -> Any:
+    def receive(self, timeout: float = WAIT_TIMEOUT) -> Any:
         """The next message, or None once stdout is closed."""
         line = self._lines.get(timeout=timeout)
         return json.loads(line) if line else None

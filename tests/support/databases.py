@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from support.programs import Daemon, find_program
-from support.system import HOST, PATIENCE, free_port
+from support.programs import find_program
+from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port
 
 USER, PASSWORD = "tester", "test-password"
 
@@ -30,7 +30,7 @@ class SqliteDatabase:
     def sql(self, script: str) -> str:
         """Runs statements. The last one's rows come back as lines, with tabs between the cells."""
         rows, statement = [], ""
-        with closing(sqlite3.connect(self.path, isolation_level=None, timeout=PATIENCE)) as connection:
+        with closing(sqlite3.connect(self.path, isolation_level=None, timeout=WAIT_TIMEOUT)) as connection:
             connection.execute("PRAGMA synchronous = OFF")
             for piece in script.strip().rstrip(";").split(";"):
                 statement += f"{piece};"
@@ -65,7 +65,7 @@ class DatabaseServer(Daemon):
         raise NotImplementedError
 
     def _run(self, command: list[str], text: str = "") -> str:
-        done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=PATIENCE, **self.owner)
+        done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=WAIT_TIMEOUT, **self.owner)
         assert done.returncode == 0, done.stderr or done.stdout
         return done.stdout.removesuffix("\n")
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from support.databases import PASSWORD, USER
-from support.programs import Daemon, debian_bin
-from support.system import HOST, PATIENCE, free_port, is_listening
+from support.programs import debian_bin
+from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port, is_listening
 
 PACKAGES = ["firebird3.0-server", "firebird3.0-server-core", "firebird3.0-utils", "firebird3.0-common", "libib-util"]
 
@@ -41,7 +41,7 @@ class FirebirdServer(Daemon):
 
     def isql(self, script: str, *words: str) -> str:
         command = [self.root / "usr/bin/isql-fb", "-quiet", "-bail", "-charset", "UTF8", *words]
-        done = subprocess.run(command, input=script, capture_output=True, text=True, timeout=PATIENCE, env=self.env)
+        done = subprocess.run(command, input=script, capture_output=True, text=True, timeout=WAIT_TIMEOUT, env=self.env)
         assert done.returncode == 0, done.stderr
         return "\n".join("\t".join(line.split()) for line in done.stdout.splitlines() if line.strip())
 

@@ -14,7 +14,7 @@ from support.databases import PASSWORD, USER
 from support.java import JavaServer
 from support.programs import debian_bin, maven_jars, other_release_command, pip_bin, wheel_files
 from support.stores import RedisServer
-from support.system import HOST, PATIENCE, free_port, is_listening
+from support.system import HOST, WAIT_TIMEOUT, free_port, is_listening
 
 
 def _post(port: int, path: str, login: str, body: dict[str, Any]) -> Any:
@@ -24,7 +24,7 @@ def _post(port: int, path: str, login: str, body: dict[str, Any]) -> Any:
     }
     request = urllib.request.Request(f"http://{HOST}:{port}{path}", json.dumps(body).encode(), headers)
     try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=PATIENCE) as reply:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=WAIT_TIMEOUT) as reply:
             return json.load(reply)
     except urllib.error.HTTPError as error:
         raise AssertionError(error.read().decode()) from None

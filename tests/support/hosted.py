@@ -18,7 +18,7 @@ import grpc
 from support import transcoder
 from support.connector import Authority
 from support.standin import Reply, Request, StandIn, act_as_metadata_server
-from support.system import HOST, PATIENCE
+from support.system import HOST, WAIT_TIMEOUT
 
 # No child of a test uses gRPC, whose handlers would otherwise run in each between its fork and its exec.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
@@ -173,7 +173,7 @@ class Emulator:
         data = transcoder.from_json(asked.content, method.new_request()).SerializeToString()
         call = self.channel.unary_stream(method.path, response_deserializer=type(method.new_reply()).FromString)
         try:
-            items = [transcoder.to_json(item) for item in call(data, timeout=PATIENCE)]
+            items = [transcoder.to_json(item) for item in call(data, timeout=WAIT_TIMEOUT)]
         except grpc.RpcError as error:
             status = next((status for status, name in CODES.items() if name == error.code().name), 400)
             return failure(status, error.details(), error.code().name)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from support.programs import Daemon, find_program
+from support.programs import find_program
+from support.system import Daemon
 
 # They start sooner and take less CPU time this way, and no test needs their peak speed.
 FRUGAL = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx768m"]

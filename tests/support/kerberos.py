@@ -3,8 +3,8 @@
 import subprocess
 from pathlib import Path
 
-from support.programs import Daemon, conda_bin
-from support.system import HOST, PATIENCE, free_port, is_listening
+from support.programs import conda_bin
+from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port, is_listening
 
 REALM = "TOOLBOX.TEST"
 
@@ -37,7 +37,7 @@ rdns = false
         )
 
     def _run(self, program: str, *words: str) -> None:
-        subprocess.run([self.programs / program, *words], env=self.env, check=True, timeout=PATIENCE)
+        subprocess.run([self.programs / program, *words], env=self.env, check=True, timeout=WAIT_TIMEOUT)
 
     def add(self, principal: str, keytab: Path) -> None:
         self._run("sbin/kadmin.local", "addprinc", "-randkey", principal)

@@ -20,7 +20,7 @@ from support import tool, wait_until
 from support.relay import Relay
 
 ROWS = 4  # in a slot
-HASTY_SECONDS = 0.02
+SHORT_TIMEOUT_SECONDS = 0.02
 UNKNOWN = "the outcome is unknown"
 WRITES = {
     "insert": "INSERT INTO ledger SELECT slot, 1 FROM ledger WHERE {}",
@@ -85,7 +85,11 @@ class Trial:
     def __init__(self, toolbox, engine, relay):
         self.engine, self.relay, self.folder = engine, relay, toolbox.dir
         self.restarting = threading.Lock()
-        tools = {"patient": {}, "hasty": {"queryTimeout": f"{HASTY_SECONDS}s"}, "capped": {"maxResultBytes": 1000}}
+        tools = {
+            "long_timeout": {},
+            "short_timeout": {"queryTimeout": f"{SHORT_TIMEOUT_SECONDS}s"},
+            "capped": {"maxResultBytes": 1000},
+        }
         if engine.counts_rows:
             tools["counted"] = {"maxRowsAffected": ROWS}
         self.tools = list(tools)
@@ -99,12 +103,12 @@ class Trial:
         resource.prlimit(self.servers[-1].pid, resource.RLIMIT_FSIZE, (1_000_000,) * 2)  # as a full disk
 
     def statement(self, generator, slot, kind):
-        pause = generator.choice([0, generator.uniform(0.5, 1.2) * HASTY_SECONDS])
+        pause = generator.choice([0, generator.uniform(0.5, 1.2) * SHORT_TIMEOUT_SECONDS])
         width = generator.choice([None, 10, 400_000])
         return self.engine.statement(kind, slot, pause, width if kind in self.engine.returning else None)
 
     def disturb(self, generator):
-        time.sleep(generator.uniform(0, HASTY_SECONDS))
+        time.sleep(generator.uniform(0, SHORT_TIMEOUT_SECONDS))
         if self.engine.kill and generator.random() < 0.5:
             for connection in self.engine.database.sql(self.engine.busy).split():
                 with suppress(AssertionError):  # it has ended meanwhile
@@ -118,11 +122,11 @@ class Trial:
         generator = random.Random(f"{seed}/{slot}")
         kind = generator.choice(self.engine.writes)
         client = generator.choice(self.servers).client()
-        name = generator.choice([*self.tools, "hasty"])
+        name = generator.choice([*self.tools, "short_timeout"])
         pending = client.send(client.call_message(name, {self.engine.argument: self.statement(generator, slot, kind)}))
         luck = generator.random()
         if luck < 0.1:
-            time.sleep(generator.uniform(0, HASTY_SECONDS))
+            time.sleep(generator.uniform(0, SHORT_TIMEOUT_SECONDS))
             pending.close()
             return kind, None
         if luck < 0.2:
@@ -139,7 +143,7 @@ class Trial:
             if pooler and not pooler.running:
                 print(pooler.log[-500:])
                 pooler.start()
-        result = client.call("patient", {self.engine.argument: self.engine.probe})
+        result = client.call("long_timeout", {self.engine.argument: self.engine.probe})
         if result.get("isError"):
             print(result["content"])
         return not result.get("isError")

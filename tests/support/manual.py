@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from support.process import SANITIZER_REPORT, Launcher, Server
-from support.system import PATIENCE, ROOT
+from support.system import ROOT, WAIT_TIMEOUT
 
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 FILE_HEADING = re.compile(r"# ([\w-]+\.\w+)(, continued)?\n")
@@ -75,7 +75,9 @@ class Reader:
 
     def _run(self, command: str) -> str:
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        done = subprocess.run(["bash", "-c", command], cwd=self.toolbox.dir, env=self.env, timeout=PATIENCE, **streams)
+        done = subprocess.run(
+            ["bash", "-c", command], cwd=self.toolbox.dir, env=self.env, timeout=WAIT_TIMEOUT, **streams
+        )
         output = done.stdout.decode()
         assert done.returncode in (0, 1) and not SANITIZER_REPORT.search(output), f"$ {command}\n{output}"
         return output

@@ -15,7 +15,7 @@ from typing import Any, Self
 from support import tds
 from support.authority import Authority
 from support.databases import PASSWORD, USER, SqliteDatabase
-from support.system import HOST, PATIENCE
+from support.system import HOST, WAIT_TIMEOUT
 
 DATABASE = "shop"
 TO_SQLITE = {
@@ -141,7 +141,7 @@ class _Session(BaseRequestHandler):
         return not server.redirect
 
     def open_store(self) -> sqlite3.Connection:
-        store = sqlite3.connect(self.server.store.path, isolation_level=None, timeout=PATIENCE)
+        store = sqlite3.connect(self.server.store.path, isolation_level=None, timeout=WAIT_TIMEOUT)
         store.executescript("PRAGMA synchronous = OFF; ATTACH ':memory:' AS sys")
         self.object_ids: dict[str, int] = {}
         functions = {

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from support.databases import PASSWORD, USER, Database, DatabaseServer
-from support.programs import Daemon, debian_bin, find_program, other_release_command
-from support.system import HOST, free_port, is_listening
+from support.programs import debian_bin, find_program, other_release_command
+from support.system import HOST, Daemon, free_port, is_listening
 
 ROUTES = ("direct", "pgbouncer", "pgbouncer-latin1", "pgbouncer-tracking")
 

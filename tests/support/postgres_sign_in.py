@@ -9,8 +9,8 @@ from typing import Any, Self
 from support.authority import Authority
 from support.databases import PASSWORD, PostgresServer
 from support.process import Launcher, tool
-from support.programs import Daemon, find_program
-from support.system import HOST, PATIENCE, free_port
+from support.programs import find_program
+from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port
 
 # Each role's password is PASSWORD. Any other role signs in with SCRAM.
 HBA = """
@@ -91,7 +91,7 @@ class SecuredPostgres(PostgresServer):
         quoted = {name: str(value).replace("\\", "\\\\").replace("'", "\\'") for name, value in login.items()}
         target = " ".join(f"{name}='{value}'" for name, value in quoted.items() if value)
         command = [self.program("psql"), "-XAtw", target, "-c", WHO_AND_WHERE]
-        done = subprocess.run(command, env=launcher.env | env, capture_output=True, text=True, timeout=PATIENCE)
+        done = subprocess.run(command, env=launcher.env | env, capture_output=True, text=True, timeout=WAIT_TIMEOUT)
         return done.stdout.strip() if done.returncode == 0 else None
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from support.client import HttpClient, Response, StdioClient
-from support.system import HOST, PATIENCE, ROOT, free_port, is_listening, wait_until
+from support.system import HOST, ROOT, WAIT_TIMEOUT, free_port, is_listening, wait_until
 
 BUILDS = {"asan": ROOT / "build/asan", "tsan": ROOT / "build/tsan", "release": ROOT / "build"}
 SANITIZER_EXIT = 66
@@ -77,9 +77,9 @@ class Server:
                 self.process.stdin.close()
             else:
                 self.process.terminate()
-            return self.process.wait(PATIENCE)
+            return self.process.wait(WAIT_TIMEOUT)
         except BrokenPipeError:
-            return self.process.wait(PATIENCE)
+            return self.process.wait(WAIT_TIMEOUT)
         finally:
             self.process.kill()
             self.process.wait()
@@ -117,7 +117,7 @@ class Launcher:
         self, *words: Any, config: Config | None = None, env: dict[str, str] | None = None, **popen: Any
     ) -> subprocess.CompletedProcess[str]:
         """Runs a command to its end, which must be an exit status of 0 or 1."""
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": PATIENCE}
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": WAIT_TIMEOUT}
         options |= {} if "stdin" in popen else {"input": ""}
         done = subprocess.run(**self._prepare(words, config, env) | options | popen)
         assert done.returncode in (0, 1), f"exit status {done.returncode}:\n{done.stderr}"

@@ -17,7 +17,6 @@ from typing import Any, NoReturn
 import pytest
 
 from support.system import ROOT, TOOLS
-from support.system import Daemon as Daemon
 
 
 def unavailable(reason: str) -> NoReturn:
@@ -38,7 +37,7 @@ def _folder_name(*words: str) -> str:
     return re.sub(r"[^\w.]+", "-", "-".join(words))
 
 
-def _installed(kind: str, packages: tuple[str, ...], install: Callable[[Path], object], pins: str = "") -> Path:
+def install_once(kind: str, packages: tuple[str, ...], install: Callable[[Path], object], pins: str = "") -> Path:
     prefix = TOOLS / kind / _folder_name(*packages)
     marker = prefix / "installed"
     prefix.parent.mkdir(parents=True, exist_ok=True)
@@ -65,7 +64,7 @@ def conda_bin(*packages: str) -> Path:
         command = [find_program("micromamba"), "create", "-qy", "-p", str(prefix), "-c", "conda-forge"]
         subprocess.run([*command, "--file", pins], check=True)
 
-    return _installed("conda", packages, install, pins.read_text())
+    return install_once("conda", packages, install, pins.read_text())
 
 
 def pip_bin(*packages: str) -> Path:
@@ -77,7 +76,7 @@ def pip_bin(*packages: str) -> Path:
         pip = [sys.executable, "-m", "pip", "--python", prefix / "bin/python", "--disable-pip-version-check"]
         subprocess.run([*pip, "install", "--quiet", "--no-compile", "--no-deps", "--requirement", pins], check=True)
 
-    return _installed("pip", packages, install, pins.read_text())
+    return install_once("pip", packages, install, pins.read_text())
 
 
 def wheel_files(package: str, python: str, system: str) -> Path:
@@ -88,7 +87,7 @@ def wheel_files(package: str, python: str, system: str) -> Path:
         wheel = ["--only-binary=:all:", "--python-version", python, "--platform", system, "--ignore-requires-python"]
         subprocess.run([*pip, "--no-deps", *wheel, "--target", prefix, package], check=True)
 
-    return _installed("wheel", (package, python, system), install).parent
+    return install_once("wheel", (package, python, system), install).parent
 
 
 def maven_jars(artifact: str) -> Path:
@@ -117,7 +116,7 @@ def maven_jars(artifact: str) -> Path:
             [*maven, f"-Dmaven.repo.local={prefix.parent}/repository", "dependency:copy"], cwd=prefix, check=True
         )
 
-    return _installed("maven", (artifact,), install, pins.read_text())
+    return install_once("maven", (artifact,), install, pins.read_text())
 
 
 def slow_node_modules() -> Path:
@@ -130,7 +129,7 @@ def slow_node_modules() -> Path:
         subprocess.run([find_program("npm"), "ci", *flags], cwd=prefix, check=True)
 
     pins = (folder / "package-lock.json").read_text()
-    return _installed("npm", (folder.name,), install, pins).parent / "node_modules"
+    return install_once("npm", (folder.name,), install, pins).parent / "node_modules"
 
 
 def _debian_mirror() -> str:
@@ -166,7 +165,7 @@ def debian_bin(*packages: str, release: str | None = None, with_dependencies: bo
                 subprocess.run(["dpkg-deb", "-x", package, prefix], check=True)
         (prefix / "bin").symlink_to("usr/bin")
 
-    return _installed("debian", (*packages, *filter(None, [release])), install)
+    return install_once("debian", (*packages, *filter(None, [release])), install)
 
 
 def other_release_command(root: Path, program: str) -> list[Any]:

@@ -18,9 +18,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from support.databases import PASSWORD, USER
-from support.programs import Daemon, pip_bin
+from support.programs import pip_bin
 from support.standin import Reply, Request, StandIn
-from support.system import HOST, PATIENCE, ROOT, free_port, is_listening
+from support.system import HOST, ROOT, WAIT_TIMEOUT, Daemon, free_port, is_listening
 
 ACCOUNT = "acme-sales"
 LOGIN, QUERY, ABORT = "/session/v1/login-request", "/queries/v1/query-request", "/queries/v1/abort-request"
@@ -45,7 +45,7 @@ class FakeSnow(Daemon):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         request = urllib.request.Request(f"http://{HOST}:{self.port}{target}", body, {"Authorization": authorization})
         try:
-            with opener.open(request, timeout=PATIENCE) as reply:
+            with opener.open(request, timeout=WAIT_TIMEOUT) as reply:
                 return json.load(reply)
         except urllib.error.HTTPError as error:
             return json.load(error)

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
-from support.system import HOST, PATIENCE
+from support.system import HOST, WAIT_TIMEOUT
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class StandIn(ThreadingHTTPServer):
         route = self.routes.get(path, b"")
 
         def held(request: Request) -> Any:
-            self.released.wait(PATIENCE)
+            self.released.wait(WAIT_TIMEOUT)
             return route(request) if callable(route) else route
 
         self.routes[path] = held

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from support.databases import PASSWORD, USER, Database
-from support.programs import Daemon, conda_bin, debian_bin, find_program, other_release_command
+from support.programs import conda_bin, debian_bin, find_program, other_release_command
 from support.standin import Request, StandIn
-from support.system import HOST, PATIENCE, free_port, is_listening, wait_until
+from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port, is_listening, wait_until
 
 HTTP_OK = b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"
 
@@ -41,7 +41,7 @@ class RedisServer(Daemon):
     def cli(self, *words: Any) -> str:
         login = ["-h", HOST, "-p", str(self.port), "-a", PASSWORD, "--no-auth-warning"]
         command = [find_program("redis-cli"), *login, *map(str, words)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=True).stdout.strip()
+        return subprocess.run(command, capture_output=True, text=True, timeout=WAIT_TIMEOUT, check=True).stdout.strip()
 
     def source(self, **fields: Any) -> dict[str, Any]:
         login = {"address": [self.address], "password": PASSWORD}
@@ -101,7 +101,7 @@ class ClickHouseServer(Daemon):
         login = {"X-ClickHouse-User": USER, "X-ClickHouse-Key": PASSWORD}
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with opener.open(urllib.request.Request(url, statement.encode(), login), timeout=PATIENCE) as reply:
+            with opener.open(urllib.request.Request(url, statement.encode(), login), timeout=WAIT_TIMEOUT) as reply:
                 return reply.read()
         except urllib.error.HTTPError as error:
             raise AssertionError(error.read().decode()) from None

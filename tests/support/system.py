@@ -19,7 +19,7 @@ from typing import Any, Self, TypeVar
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = Path(os.environ.get("TOOLBOX_TEST_TOOLS", ROOT / "build/tools"))
 HOST = "127.0.0.1"
-PATIENCE = 60  # seconds for anything that is bound to happen, however loaded the machine is
+WAIT_TIMEOUT = 60  # seconds for anything that is bound to happen, however loaded the machine is
 PORTS = range(26000, 32000)  # below the ephemeral range, so no outgoing connection takes one
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
-def wait_until(condition: Callable[[], T], what: str = "the condition", timeout: float = PATIENCE) -> T:
+def wait_until(condition: Callable[[], T], what: str = "the condition", timeout: float = WAIT_TIMEOUT) -> T:
     """Returns the first true value of `condition`."""
     deadline, pause = time.monotonic() + timeout, 0.005
     while not (value := condition()):
@@ -71,8 +71,8 @@ class ExitedEarly(AssertionError):
 class Daemon:
     """A server that a test starts, and can stop and start again. As a context manager it does both."""
 
-    start_seconds: float = PATIENCE
-    stop_seconds: float = PATIENCE
+    start_seconds: float = WAIT_TIMEOUT
+    stop_seconds: float = WAIT_TIMEOUT
 
     def __init__(
         self,

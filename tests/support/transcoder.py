@@ -16,7 +16,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, json_format, messag
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
-from support.programs import _installed, pip_bin
+from support.programs import install_once, pip_bin
 from support.standin import Request
 from support.system import ROOT
 from support.toolchains import node
@@ -49,7 +49,7 @@ def npm_modules() -> Path:
         subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=prefix, env=env, check=True)
         _compile(prefix, APIS, prefix / "protocols")
 
-    return _installed("npm", ("hosted",), install, lock.read_text() + " ".join(APIS)).parent
+    return install_once("npm", ("hosted",), install, lock.read_text() + " ".join(APIS)).parent
 
 
 def _compile(modules: Path, folders: tuple[str, ...], output: Path) -> None:
@@ -66,7 +66,7 @@ def _audit_log_protocols() -> Path:
         prefix.mkdir()
         _compile(npm_modules(), ("google/cloud/audit",), prefix / "protocols")
 
-    return _installed("protocols", ("audit",), install).parent / "protocols"
+    return install_once("protocols", ("audit",), install).parent / "protocols"
 
 
 @dataclass(frozen=True)

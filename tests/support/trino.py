@@ -11,8 +11,8 @@ from typing import Any
 
 from support.authority import Authority
 from support.databases import PASSWORD, USER, Database
-from support.programs import Daemon, conda_bin
-from support.system import HOST, PATIENCE, free_port
+from support.programs import conda_bin
+from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port
 
 PLUGINS = ["tpch", "postgresql", "password-authenticators"]
 
@@ -67,7 +67,7 @@ class TrinoServer(Daemon):
         rows, body = [], statement.encode()
         while "nextUri" in page:
             request = urllib.request.Request(page["nextUri"], body or None, {"X-Trino-User": "observer"})
-            with opener.open(request, timeout=PATIENCE) as reply:
+            with opener.open(request, timeout=WAIT_TIMEOUT) as reply:
                 page, body = json.load(reply), b""
             assert "error" not in page, page["error"]["message"]
             rows += page.get("data", [])

@@ -8,10 +8,11 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from support.programs import Daemon, unavailable
+from support.programs import unavailable
+from support.system import Daemon
 
 WINE = Path("/usr/lib/wine")  # where Debian keeps the 64-bit programs
-PATIENCE_FOR_SET_UP = 600
+SET_UP_TIMEOUT = 600
 
 
 class Wine:
@@ -54,7 +55,5 @@ def running_wine(folder: Path) -> Iterator[Wine]:
     with Daemon(command, folder / "wineserver.log", lambda: True, signal.SIGINT, env=env):
         # Windows' services start now, and would otherwise hold the first test's pipes open.
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        subprocess.run(
-            [WINE / "wine64", "wineboot", "--init"], env=env, check=True, timeout=PATIENCE_FOR_SET_UP, **quiet
-        )
+        subprocess.run([WINE / "wine64", "wineboot", "--init"], env=env, check=True, timeout=SET_UP_TIMEOUT, **quiet)
         yield wine

@@ -10,7 +10,7 @@ from typing import Any
 
 from support.client import HttpClient, Json, Response
 from support.process import Server, tool
-from support.system import HOST, PATIENCE
+from support.system import HOST, WAIT_TIMEOUT
 
 PAD = "é" * 4 + "x" * 992
 ECHO = tool("echo", "sqlite-sql", statement="SELECT ? AS word", parameters=[{"name": "word", "type": "string"}])
@@ -42,7 +42,7 @@ class Wire:
     """One connection, on which the test writes the bytes itself."""
 
     def __init__(self, server: Server, first: bytes = b"") -> None:
-        self.socket = socket.create_connection((HOST, server.port), PATIENCE)
+        self.socket = socket.create_connection((HOST, server.port), WAIT_TIMEOUT)
         self.reader = self.socket.makefile("rb")
         self.socket.sendall(first)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from support import HOST, PATIENCE, find_program
+from support import HOST, WAIT_TIMEOUT, find_program
 
 OFFLINE = [
     "--disable-background-networking",
@@ -18,7 +18,7 @@ OFFLINE = [
     f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
 ]
 
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=WAIT_TIMEOUT * 1000)
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def violations():
 def page(browser, violations):
     """A test fails if a script throws."""
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        context.set_default_timeout(PATIENCE * 1000)
+        context.set_default_timeout(WAIT_TIMEOUT * 1000)
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on(

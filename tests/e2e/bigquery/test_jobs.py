@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import PATIENCE, tool, wait_until
+from support import WAIT_TIMEOUT, tool, wait_until
 from support.bigquery import CANCEL, HANG_UP, JOB, JOBS, QUERIES, RESULTS, cut, failure, page, table
 from support.standin import Reply
 
@@ -214,7 +214,7 @@ def test_hanging_up_cancels_the_job(toolbox, google, moment):
     if moment == "submission":
         google.statistics = {"statementType": "DELETE"}
         insert = google.routes[JOBS]
-        google.routes[JOBS] = lambda request: (insert(request), google.jobs and google.released.wait(PATIENCE))[0]
+        google.routes[JOBS] = lambda request: (insert(request), google.jobs and google.released.wait(WAIT_TIMEOUT))[0]
     client = google.serve(toolbox, location="EU", maxConnections=1).client()
     connection = client.send(client.call_message("sql", READ))
     wait_until(lambda: google.jobs if moment in ("submission", "first wait") else google.asked(RESULTS))

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import PATIENCE, tool
+from support import WAIT_TIMEOUT, tool
 from support.standin import Reply, StandIn
 
 DONE = {"code": "Success", "message": "Done", "uids": {"n": "0x1"}}
@@ -141,8 +141,8 @@ def test_a_timeout_reaches_the_server_and_closes_the_connection(toolbox, alpha):
     assert "unknown" not in client.tool_error("find")
     assert alpha.requests[-1].query == {"timeout": "1s"}
     assert "the outcome is unknown" in client.tool_error("add", ANA)
-    assert closed.acquire(timeout=PATIENCE)
-    assert closed.acquire(timeout=PATIENCE)
+    assert closed.acquire(timeout=WAIT_TIMEOUT)
+    assert closed.acquire(timeout=WAIT_TIMEOUT)
 
 
 def test_the_write_modes_and_the_cap_on_bytes_hold(toolbox, alpha):

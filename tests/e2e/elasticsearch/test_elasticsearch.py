@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from support import HOST, PATIENCE, free_port, tool
+from support import HOST, WAIT_TIMEOUT, free_port, tool
 from support.connector import Authority
 from support.standin import Reply, StandIn
 from support.wire import memory_of
@@ -126,9 +126,9 @@ def test_a_stopped_call_closes_its_connection_which_ends_the_query(toolbox, node
         assert "1s" in client.tool_error("slow")
     else:
         connection = client.send(client.call_message("slow"))
-        assert began.wait(PATIENCE)
+        assert began.wait(WAIT_TIMEOUT)
         connection.close()
-    assert closed.wait(PATIENCE)
+    assert closed.wait(WAIT_TIMEOUT)
     node.routes["/_query"] = table(2)
     assert client.rows("slow") == [[{"n": 2}]]
 

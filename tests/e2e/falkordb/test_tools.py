@@ -75,12 +75,12 @@ def test_an_argument_that_the_server_cannot_take_is_refused(toolbox, falkordb):
 def test_the_servers_timeout_ends_abandoned_reads_and_where_it_is_configured_writes(toolbox, tmp_path):
     with FalkorServer(tmp_path / "falkordb", "TIMEOUT_MAX", 2000) as falkordb:
         falkordb.cypher("RETURN 1")
-        tools = [free_tool(falkordb), free_tool(falkordb, "patient", source="plain", queryTimeout="1h")]
+        tools = [free_tool(falkordb), free_tool(falkordb, "long_timeout", source="plain", queryTimeout="1h")]
         client = toolbox.serve([falkordb.source(queryTimeoutMs=200), falkordb.source(name="plain"), *tools]).client()
         assert "Query timed out" in client.tool_error("cypher", {"cypher": f"{ENDLESS} RETURN n"})
         assert outcome(client, "cypher", {"cypher": f"CREATE (d:Dog) WITH d {ENDLESS} RETURN n"}) == "failed"
-        assert client.records("patient", {"cypher": "MATCH (n) RETURN count(n) AS n"}) == [{"n": 0}]
-        abandoned = client.send(client.call_message("patient", {"cypher": f"{ENDLESS} RETURN n"}))
+        assert client.records("long_timeout", {"cypher": "MATCH (n) RETURN count(n) AS n"}) == [{"n": 0}]
+        abandoned = client.send(client.call_message("long_timeout", {"cypher": f"{ENDLESS} RETURN n"}))
         wait_until(lambda: falkordb.working_on("endless"), "the work to start")
         abandoned.close()
         wait_until(lambda: not falkordb.working_on("endless"), "the work to end")

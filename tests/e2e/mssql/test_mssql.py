@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from support import HOST, PATIENCE, find_program, tds, tool, wait_until
+from support import HOST, WAIT_TIMEOUT, find_program, tds, tool, wait_until
 from support.connector import Authority, CloudInstance
 from support.databases import PASSWORD, USER
 from support.isolation import isolated
@@ -143,7 +143,7 @@ def test_tsql_accepts_the_stand_in(mssql):
     script_all_types(mssql)
     command = [find_program("tsql"), "-H", HOST, "-p", str(mssql.port), "-U", USER, "-P", PASSWORD, "-J", "UTF-8"]
     mssql.script["SELECT all_types\n"] = mssql.script["SELECT all_types"]
-    done = subprocess.run(command, input="SELECT all_types\ngo\n", capture_output=True, text=True, timeout=PATIENCE)
+    done = subprocess.run(command, input="SELECT all_types\ngo\n", capture_output=True, text=True, timeout=WAIT_TIMEOUT)
     assert all(text in done.stdout for text in ["9223372036854775807", "да", str(GUID).upper(), "(1 row affected)"])
 
 
@@ -220,12 +220,12 @@ def test_an_error_says_whether_a_write_may_have_lasted(toolbox, mssql):
 
 
 def test_a_cap_and_a_timeout_end_a_query_by_an_attention(toolbox, mssql):
-    hasty = EXECUTE | {"name": "hasty", "queryTimeout": "100ms"}
-    client = toolbox.serve([mssql.source(maxQueryResultRows=1, maxConnections=1), EXECUTE, hasty]).client()
+    short_timeout = EXECUTE | {"name": "short_timeout", "queryTimeout": "100ms"}
+    client = toolbox.serve([mssql.source(maxQueryResultRows=1, maxConnections=1), EXECUTE, short_timeout]).client()
     endless = "WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
     assert run(client, endless)[0] == {"i": 1} and run(client, "SELECT 2 AS a") == [{"a": 2}]
     assert (mssql.attentions, len(mssql.logins)) == (1, 1)
-    assert "timed out" in client.tool_error("hasty", {"sql": "SELECT sleep(600)"})
+    assert "timed out" in client.tool_error("short_timeout", {"sql": "SELECT sleep(600)"})
     wait_until(lambda: mssql.attentions == 2, "an attention")
 
 

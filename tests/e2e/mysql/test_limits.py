@@ -135,12 +135,14 @@ def test_prepared_statements_follow_the_table(toolbox, mariadb):
 @pytest.mark.parametrize("guards", [{}, {"allowedTables": ["t", "old"]}], ids=["unguarded", "guarded"])
 def test_a_failed_write_changed_nothing_or_says_so(toolbox, mariadb, guards):
     mariadb.sql("CREATE TABLE t (a INT UNIQUE); CREATE TABLE old (a INT UNIQUE) ENGINE = MyISAM")
-    hasty = tool("hasty", "mysql-execute-sql", queryTimeout="300ms")
-    client = toolbox.serve([mariadb.source(**guards), EXECUTE, hasty], "--max-result-bytes=2000").client()
+    short_timeout = tool("short_timeout", "mysql-execute-sql", queryTimeout="300ms")
+    client = toolbox.serve([mariadb.source(**guards), EXECUTE, short_timeout], "--max-result-bytes=2000").client()
     for sql in ["INSERT INTO t VALUES (1), (1)", "INSERT INTO old VALUES (1, 2)", "nonsense", "CREATE TABLE t (a INT)"]:
         assert UNKNOWN not in client.tool_error("q", {"sql": sql}), sql
     assert UNKNOWN in client.tool_error("q", {"sql": "INSERT INTO old VALUES (1), (1)"})
-    assert UNKNOWN in client.tool_error("hasty", {"sql": "INSERT INTO old VALUES (2), (3 + SLEEP(3600)), (4), (1)"})
+    assert UNKNOWN in client.tool_error(
+        "short_timeout", {"sql": "INSERT INTO old VALUES (2), (3 + SLEEP(3600)), (4), (1)"}
+    )
     assert mariadb.sql("SELECT count(*) FROM t") == "0"
     if family_of(mariadb) == "mariadb":
         assert "ask for less" in client.tool_error("q", {"sql": "INSERT INTO t VALUES (1) RETURNING REPEAT('x', 3000)"})

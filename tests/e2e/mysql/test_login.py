@@ -15,7 +15,7 @@ from support.authority import Authority
 from support.programs import conda_bin
 from support.relay import Relay
 from support.standin import StandIn
-from support.system import PATIENCE
+from support.system import WAIT_TIMEOUT
 
 CIPHER = tool("cipher", "mysql-sql", statement="SHOW SESSION STATUS LIKE 'Ssl_cipher'")
 
@@ -79,7 +79,7 @@ def test_a_server_without_tls_gets_the_password_only_if_that_is_allowed(toolbox,
         source = {"kind": "source", "name": "db", "type": "mysql", "host": HOST, "port": port, "user": "someone"}
         source |= {"password": "the-secret", "queryParams": options | {"allowCleartextPasswords": "true"}}
         done = toolbox.run("invoke", "cipher", config=[source, CIPHER])
-        said = heard.get(timeout=PATIENCE)
+        said = heard.get(timeout=WAIT_TIMEOUT)
     assert b"the-secret" in said if is_sent else said == b"" and "TLS is required" in done.stderr
 
 
@@ -93,7 +93,7 @@ def test_the_connection_that_kills_a_query_demands_the_same(toolbox, secure_serv
         wait_until(lambda: database.sql(sleeping), "the query to run")
         relay.target = port
         pending.close()
-        assert heard.get(timeout=PATIENCE) == b""
+        assert heard.get(timeout=WAIT_TIMEOUT) == b""
 
 
 def test_a_certificate_is_verified_before_the_login_even_on_loopback(toolbox, secure_server):

@@ -340,11 +340,11 @@ def test_a_guarded_write_that_outlives_its_kill_is_not_committed(toolbox, mariad
 
 @pytest.mark.builds("asan", "tsan")
 def test_timeouts_kill_their_own_queries_and_no_other(toolbox, mariadb):
-    hasty = tool("hasty", "mysql-execute-sql", queryTimeout="50ms")
-    client = toolbox.serve([mariadb.source(maxConnections=3, queueTimeout="1m"), EXECUTE, hasty]).client()
+    short_timeout = tool("short_timeout", "mysql-execute-sql", queryTimeout="50ms")
+    client = toolbox.serve([mariadb.source(maxConnections=3, queueTimeout="1m"), EXECUTE, short_timeout]).client()
 
     def take_turns(_):
-        assert "timed out after 50ms" in client.tool_error("hasty", SLEEP)
+        assert "timed out after 50ms" in client.tool_error("short_timeout", SLEEP)
         assert one(client, "SELECT SLEEP(0.02)") == 0
 
     with ThreadPoolExecutor(6) as threads:
@@ -356,10 +356,12 @@ def test_timeouts_kill_their_own_queries_and_no_other(toolbox, mariadb):
 def test_a_silent_server_is_given_up(toolbox, mariadb):
     with Relay(mariadb.server.port) as relay:
         source = mariadb.source(port=relay.port, maxConnections=1, queryParams={"timeout": "1h"})
-        client = toolbox.serve([source, EXECUTE, tool("hasty", "mysql-execute-sql", queryTimeout="100ms")]).client()
+        client = toolbox.serve(
+            [source, EXECUTE, tool("short_timeout", "mysql-execute-sql", queryTimeout="100ms")]
+        ).client()
         with relay.answering(b""):
             for _ in "in a session", "while logging in":
-                assert "timed out" in client.tool_error("hasty", {"sql": "SELECT 1"})
+                assert "timed out" in client.tool_error("short_timeout", {"sql": "SELECT 1"})
         assert one(client, "SELECT 1") == 1
 
 
@@ -367,10 +369,12 @@ def test_a_silent_server_is_given_up(toolbox, mariadb):
 def test_a_reply_without_end_is_given_up(toolbox, mariadb, ending):
     with Relay(mariadb.server.port) as relay:
         source = mariadb.source(port=relay.port, maxConnections=1)
-        client = toolbox.serve([source, EXECUTE, tool("hasty", "mysql-execute-sql", queryTimeout="100ms")]).client()
+        client = toolbox.serve(
+            [source, EXECUTE, tool("short_timeout", "mysql-execute-sql", queryTimeout="100ms")]
+        ).client()
         with relay.answering(b"", b"\x01"):
             if ending == "timeout":
-                assert "timed out" in client.tool_error("hasty", {"sql": "SELECT 1"})
+                assert "timed out" in client.tool_error("short_timeout", {"sql": "SELECT 1"})
             else:
                 pending = client.send(client.call_message("q", {"sql": "SELECT 1"}))
                 wait_until(lambda: relay.forgeries)

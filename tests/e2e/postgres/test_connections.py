@@ -12,7 +12,7 @@ from support import HOST, PostgresServer, tool, wait_until
 from support.certificates import make_certificate
 from support.postgres import Console, new_role, sleeping_backends
 from support.relay import Relay
-from support.system import PATIENCE
+from support.system import WAIT_TIMEOUT
 
 threaded = pytest.mark.builds("asan", "tsan")
 
@@ -303,13 +303,15 @@ def test_a_write_is_not_sent_again_when_its_answer_is_lost(toolbox, postgres):
 
 @threaded
 def test_a_silent_server_is_a_timeout_and_does_not_hold_up_the_exit(toolbox, postgres):
-    console = Console(toolbox, postgres.source(), fixed("hasty", ROWS_AND_THEN_SLEEP) | {"queryTimeout": "300ms"})
+    console = Console(
+        toolbox, postgres.source(), fixed("short_timeout", ROWS_AND_THEN_SLEEP) | {"queryTimeout": "300ms"}
+    )
     frozen = [postgres.server.process.pid, console.value(BACKEND)]  # the first takes the cancel requests
     try:
         for pid in frozen:
             os.kill(pid, signal.SIGSTOP)
-        assert "timed out" in console.client.tool_error("hasty")
-        assert "timed out" in console.client.tool_error("hasty")
+        assert "timed out" in console.client.tool_error("short_timeout")
+        assert "timed out" in console.client.tool_error("short_timeout")
         assert console.server.stop() == 0
     finally:
         for pid in frozen:
@@ -340,7 +342,7 @@ def test_a_server_that_greets_and_then_falls_silent_is_given_up_on(toolbox, post
                 pass
 
     with socket.create_server((HOST, 0)) as listener, ThreadPoolExecutor() as threads:
-        listener.settimeout(PATIENCE)
+        listener.settimeout(WAIT_TIMEOUT)
         threads.submit(pooler)
         source = postgres.source(port=listener.getsockname()[1]) | fields
         done = toolbox.run("--stdio", config=[source], env={"PGSSLMODE": "disable"})

@@ -114,7 +114,7 @@ def test_fifty_tenants_share_four_connections_and_no_row_crosses(toolbox, postgr
         tool("read", "postgres-execute-sql", readOnly=True, allowedTables=["notes"], **bound),
         tool("write", "postgres-execute-sql", maxRowsAffected=1, **bound),
         tool("capped", "postgres-execute-sql", maxQueryResultRows=2, **bound),
-        tool("hasty", "postgres-execute-sql", queryTimeout="2ms", **bound),
+        tool("short_timeout", "postgres-execute-sql", queryTimeout="2ms", **bound),
         tool("fixed", "postgres-sql", statement="SELECT body FROM notes WHERE n = $1", parameters=number, **bound),
         tool("free", "postgres-execute-sql"),
         LEFTOVER,
@@ -130,8 +130,8 @@ def test_fifty_tenants_share_four_connections_and_no_row_crosses(toolbox, postgr
         "rolled back": ("write", {"sql": "INSERT INTO notes (n) VALUES (4), (5)"}, "maxRowsAffected"),
         "failed": ("read", {"sql": "SELECT body, 1 / (3 - n) FROM notes"}, "division by zero"),
         "refused": ("read", {"sql": "SELECT set_config('app.tenant', 'tenant-00', false)"}, "not allowed"),
-        "timed out": ("hasty", {"sql": "SELECT body, pg_sleep(3600) FROM notes"}, "timed out"),
-        "raced the timeout": ("hasty", {"sql": "SELECT body, pg_sleep(0.0003) FROM notes"}, None),
+        "timed out": ("short_timeout", {"sql": "SELECT body, pg_sleep(3600) FROM notes"}, "timed out"),
+        "raced the timeout": ("short_timeout", {"sql": "SELECT body, pg_sleep(0.0003) FROM notes"}, None),
     }
 
     def make_call(number):

@@ -12,7 +12,7 @@ from support import tool
 from support.wire import memory_of
 
 EXECUTE = tool("q", "sqlite-execute-sql")
-HASTY = tool("hasty", "sqlite-execute-sql", queryTimeout="100ms")
+SHORT_TIMEOUT_TOOL = tool("short_timeout", "sqlite-execute-sql", queryTimeout="100ms")
 UNKNOWN = "the outcome is unknown"
 
 
@@ -98,18 +98,18 @@ def test_a_timeout_ends_any_single_step(toolbox, sqlite):
         f"(SELECT max({', '.join([lengths] * 120)}) FROM (SELECT {text} x LIMIT 1 OFFSET 0))",
     ]
     source = sqlite.source(database=f"{sqlite.path}?_pragma=busy_timeout(2000000000)", maxConnections=1)
-    patient = tool("patient", "sqlite-execute-sql", queryTimeout="1m")
-    client = toolbox.serve([source, EXECUTE, HASTY, patient]).client()
+    long_timeout = tool("long_timeout", "sqlite-execute-sql", queryTimeout="1m")
+    client = toolbox.serve([source, EXECUTE, SHORT_TIMEOUT_TOOL, long_timeout]).client()
     for expression in expressions:
         for verb in "SELECT", "INSERT INTO t SELECT":
-            assert client.tool_error("hasty", {"sql": f"{verb} {expression}"}).endswith("timed out after 100ms")
+            assert client.tool_error("short_timeout", {"sql": f"{verb} {expression}"}).endswith("timed out after 100ms")
     with closing(sqlite3.connect(sqlite.path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        assert "timed out" in client.tool_error("hasty", {"sql": "INSERT INTO t VALUES (1)"})
+        assert "timed out" in client.tool_error("short_timeout", {"sql": "INSERT INTO t VALUES (1)"})
     assert client.rows("q", {"sql": "PRAGMA busy_timeout"}) == [{"timeout": 2000000000}]
     assert client.rows("q", {"sql": f"SELECT count(*) n, length({zeros(9000)}) l FROM t"}) == [{"n": 0, "l": 9000}]
     document = json.dumps(dict.fromkeys(map(str, range(20000)), 1))
-    assert "queryTimeout" in client.tool_error("patient", {"sql": f"SELECT json_patch('{{}}', '{document}')"})
+    assert "queryTimeout" in client.tool_error("long_timeout", {"sql": f"SELECT json_patch('{{}}', '{document}')"})
 
 
 def test_a_long_pattern_matches_and_prefixes_still_use_an_index(toolbox, sqlite):
@@ -156,7 +156,9 @@ def test_the_table_format_shows_text_as_stored(toolbox, sqlite):
 
 def test_a_failed_call_changed_nothing_or_says_so(toolbox, sqlite):
     sqlite.sql("CREATE TABLE t (a UNIQUE); INSERT INTO t VALUES (0)")
-    client = toolbox.serve([sqlite.source(maxConnections=1), EXECUTE, HASTY], "--max-result-bytes=2000").client()
+    client = toolbox.serve(
+        [sqlite.source(maxConnections=1), EXECUTE, SHORT_TIMEOUT_TOOL], "--max-result-bytes=2000"
+    ).client()
     for sql in [
         "INSERT INTO t VALUES (1); INSERT INTO t VALUES (0)",
         "INSERT OR FAIL INTO t VALUES (1), (0)",
@@ -164,7 +166,7 @@ def test_a_failed_call_changed_nothing_or_says_so(toolbox, sqlite):
         "DELETE FROM t; SELECT zeroblob(9000)",
         f"DELETE FROM t; {numbers(10**12)} SELECT count(*) FROM r",
     ]:
-        assert UNKNOWN not in client.tool_error("hasty", {"sql": sql})
+        assert UNKNOWN not in client.tool_error("short_timeout", {"sql": sql})
         assert sqlite.sql("SELECT a FROM t") == "0", sql
     for n, rest in enumerate(["COMMIT; nonsense", "COMMIT; BEGIN; DELETE FROM t"], 1):
         assert UNKNOWN in client.tool_error("q", {"sql": f"BEGIN; UPDATE t SET a = {n}; {rest}"})

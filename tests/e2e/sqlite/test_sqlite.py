@@ -99,12 +99,12 @@ def test_scripts_comments_and_errors(toolbox, sqlite):
 
 @pytest.mark.parametrize("database", [":memory:", "file::memory:", "file:any?mode=memory"])
 def test_a_database_in_memory_is_the_same_for_every_call(toolbox, sqlite, database):
-    tools = [EXECUTE, tool("hasty", "sqlite-execute-sql", queryTimeout="50ms")]
+    tools = [EXECUTE, tool("short_timeout", "sqlite-execute-sql", queryTimeout="50ms")]
     client = toolbox.serve([sqlite.source(database=database), *tools]).client()
     client.rows("q", {"sql": "CREATE TABLE t (a)"})
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda n: client.rows("q", {"sql": f"INSERT INTO t VALUES ({n})"}), range(32)))
-    assert "timed out" in client.tool_error("hasty", {"sql": f"BEGIN; DELETE FROM t; {ENDLESS}"})
+    assert "timed out" in client.tool_error("short_timeout", {"sql": f"BEGIN; DELETE FROM t; {ENDLESS}"})
     assert client.rows("q", {"sql": "SELECT count(*) n FROM t"}) == [{"n": 32}]
     assert [path.name for path in toolbox.dir.iterdir()] == ["tools.yaml"]
 
@@ -133,10 +133,12 @@ def test_writers_share_a_file(toolbox, sqlite):
 def test_a_timeout_ends_the_wait_for_a_lock(toolbox, sqlite):
     sqlite.sql("CREATE TABLE t (a)")
     source = sqlite.source(database=f"{sqlite.path}?_pragma=busy_timeout(3600000)")
-    client = toolbox.serve([source, EXECUTE, tool("hasty", "sqlite-execute-sql", queryTimeout="100ms")]).client()
+    client = toolbox.serve(
+        [source, EXECUTE, tool("short_timeout", "sqlite-execute-sql", queryTimeout="100ms")]
+    ).client()
     with closing(sqlite3.connect(sqlite.path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        assert "timed out" in client.tool_error("hasty", {"sql": "INSERT INTO t VALUES (1)"})
+        assert "timed out" in client.tool_error("short_timeout", {"sql": "INSERT INTO t VALUES (1)"})
     assert client.rows("q", {"sql": "SELECT * FROM t"}) == []
 
 
