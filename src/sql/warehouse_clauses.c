@@ -208,13 +208,21 @@ static void on_into(tb_sql_reader *reader, tb_warehouse_scope *scope)
     tb_sql_classify(reader, TB_STATEMENT_OTHER, "SELECT ... INTO or OUTPUT ... INTO");
 }
 
-/* SQL Server's OPTION (HASH JOIN, ...) holds only hints. */
+static void check_lock_hint(tb_sql_reader *reader)
+{
+    if (tb_sql_is(reader, 0, " holdlock serializable tablock tablockx updlock xlock "))
+        tb_sql_classify(reader, TB_STATEMENT_WRITE, "a read that locks rows");
+}
+
+/* SQL Server's OPTION (HASH JOIN, TABLE HINT(t, XLOCK), ...) holds only hints. */
 static void on_option(tb_sql_reader *reader, tb_warehouse_scope *scope)
 {
     (void)scope;
-    if (tb_sql_on(reader, TB_FAMILY_TSQL) && tb_sql_is_symbol(reader, 0, '(') && tb_sql_is_name(reader, 1) &&
-        !tb_sql_is(reader, 1, " select with "))
-        reader->at = reader->partners[reader->at] + 1;
+    if (!tb_sql_on(reader, TB_FAMILY_TSQL) || !tb_sql_is_symbol(reader, 0, '(') || !tb_sql_is_name(reader, 1) ||
+        tb_sql_is(reader, 1, " select with "))
+        return;
+    for (size_t end = reader->partners[reader->at]; reader->at <= end; reader->at++)
+        check_lock_hint(reader);
 }
 
 /* A setting can hold SQL, or change what a name means. */
@@ -279,8 +287,8 @@ static void check_tsql_word(tb_sql_reader *reader, const tb_warehouse_scope *sco
         (tb_sql_is(reader, 0, " receive ") && (tb_sql_is(reader, 1, " top ") || tb_sql_is_symbol(reader, 1, '*')));
     if (is_broker_verb || (tb_sql_is(reader, 0, tsql_verbs) && !is_tsql_clause(reader, scope)))
         tb_sql_classify(reader, TB_STATEMENT_OTHER, SEVERAL);
-    else if (scope->outer && tb_sql_is(reader, 0, " holdlock serializable tablock tablockx updlock xlock "))
-        tb_sql_classify(reader, TB_STATEMENT_WRITE, "a read that locks rows");
+    else if (scope->outer)
+        check_lock_hint(reader);
 }
 
 /* Whether the name opens the first of several arguments, as in arrayMap(name, ...) or arrayMap((+name) AS a, ...). */

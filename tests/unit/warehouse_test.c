@@ -95,6 +95,7 @@ static const struct {
     {TSQL, "SELECT a FROM t FOR SYSTEM_TIME FROM '1' TO '2', STRING_SPLIT(a, ',') FOR JSON PATH, ROOT('r')", "t"},
     {TSQL, "SELECT dbo.f(1), NEXT VALUE FOR s FROM g(1), OPENROWSET(1)", "dbo.f() nextval() g() openrowset()"},
     {TSQL, "SELECT a FROM t WITH (XLOCK)", "write t"},
+    {TSQL, "SELECT a FROM t OPTION (RECOMPILE, TABLE HINT(t, XLOCK))", "write t"},
     {TSQL, "WITH t AS (SELECT 1 a) SELECT 1 abs ((SELECT a FROM t))", "?t"},
     {TSQL, "WITH t AS (SELECT 1 a) SELECT a FROM t SELECT a FROM t", "refused"},
     {TSQL, "WITH t AS (SELECT 1 a) (SELECT 1) SELECT a FROM t", "refused"},
