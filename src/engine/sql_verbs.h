@@ -108,6 +108,10 @@ typedef struct tb_sql_verbs {
     bool (*settle_doubts)(tb_sql_call *sql, tb_statement *statement, tb_error *err);
     bool (*refresh)(tb_sql_call *sql);
 
+    /* Optional, where `analyze` only scans the text. Has the engine parse `query`, the admitted statement as it would
+     * run, and refuses it if the engine finds a table or a function that `analyze` did not. It runs nothing. */
+    bool (*cross_check)(tb_sql_call *sql, const tb_query *query, tb_error *err);
+
     /* These run nothing. `query` is the statement as it would run, and `plannable` its part that EXPLAIN can take. */
     bool (*estimate)(tb_sql_call *sql, const tb_query *query, tb_str plannable, tb_estimate *estimate, tb_error *err);
     bool (*explain)(tb_sql_call *sql, const tb_query *query, tb_str plannable, tb_error *err); /* into the result */
@@ -126,6 +130,7 @@ typedef struct tb_sql_verbs {
     /* For the checks at the start. All but the first are optional. `excess_rights` gives the rest of a sentence that
      * opens with "its", such as "role is a superuser"; NULL if there are none, or if the question fails. */
     bool (*find)(tb_sql_call *sql, tb_table_search *search, tb_error *err);
+    bool (*can_cross_check)(tb_sql_call *sql, tb_error *err); /* the error says why this server cannot */
     bool (*lacks_costs)(tb_sql_call *sql); /* though the engine enforces maxPlanCost, this server cannot */
     const char *(*excess_rights)(tb_sql_call *sql, tb_error *err);
     bool (*find_open_tables)(tb_sql_call *sql, tb_open_tables *tables, tb_error *err);

@@ -142,12 +142,19 @@ bool tb_warehouse_explain(tb_sql_call *sql, const tb_query *query, tb_str planna
     return run_as(sql, (tb_run){.query = &plan, .mode = TB_RUN_EXPLAIN}, err);
 }
 
+bool tb_warehouse_inspect(tb_sql_call *sql, const tb_query *query, tb_run_mode mode, tb_kept_rows *rows, tb_error *err)
+{
+    tb_run run = {.query = query, .mode = mode, .is_judged = sql->is_judged};
+    if (!tb_warehouse_ask(warehouse_of(sql), sql->connection, sql->call, &run, rows, err))
+        return note_failure(sql, &run, err);
+    return true;
+}
+
 bool tb_warehouse_describe(tb_sql_call *sql, const tb_query *query, tb_names *columns, tb_error *err)
 {
-    tb_run run = {.query = query, .mode = TB_RUN_DESCRIBE, .is_judged = sql->is_judged};
     tb_kept_rows rows;
-    if (!tb_warehouse_ask(warehouse_of(sql), sql->connection, sql->call, &run, &rows, err))
-        return note_failure(sql, &run, err);
+    if (!tb_warehouse_inspect(sql, query, TB_RUN_DESCRIBE, &rows, err))
+        return false;
     /* Either the engine gave the result's head, or a row for each column that starts with its name. */
     *columns = (tb_names){0};
     for (size_t i = 0; !rows.cells.count && i < rows.column_count; i++)

@@ -19,6 +19,7 @@ typedef enum {
     TB_RUN_READ_ONLY, /* with whatever the engine has to stop a write */
     TB_RUN_DESCRIBE,  /* gives the result's columns, and no rows */
     TB_RUN_EXPLAIN,   /* gives the plan */
+    TB_RUN_PARSE,     /* gives the syntax tree; only for a driver that has `cross_check` */
 } tb_run_mode;
 
 typedef struct {
@@ -77,6 +78,9 @@ bool tb_warehouse_end(tb_sql_call *sql, bool commit, tb_error *err);
 /* Runs a statement of our own, whatever the call's caps. Its rows live in the call's arena. */
 bool tb_warehouse_ask(const tb_warehouse *warehouse, void *connection, const tb_call *call, tb_run *run,
                       tb_kept_rows *rows, tb_error *err);
+
+/* The same for a model's statement, in a mode that tells about it. A failure reads as that of running it would. */
+bool tb_warehouse_inspect(tb_sql_call *sql, const tb_query *query, tb_run_mode mode, tb_kept_rows *rows, tb_error *err);
 
 static inline const tb_warehouse *tb_warehouse_of(const tb_sql_verbs *verbs)
 {

@@ -240,9 +240,16 @@ static bool answer_with_columns(attempt *self, double bytes)
     return tb_result_single(&self->call->result, &answer, self->err);
 }
 
+static bool cross_check(attempt *self)
+{
+    if (!self->verbs->cross_check || !tb_policy_needs_function_list(self->policy) || self->query.check_only)
+        return true;
+    return self->verbs->cross_check(self->sql, &self->query, self->err);
+}
+
 static bool run_admitted(attempt *self)
 {
-    if (!check_cost(self))
+    if (!cross_check(self) || !check_cost(self))
         return false;
     if (!self->query.dry_run)
         return run_in_write_mode(self);

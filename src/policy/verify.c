@@ -276,6 +276,13 @@ static bool verify_table_rules(verifier *self)
     return true;
 }
 
+static bool verify_cross_check(verifier *self)
+{
+    if (!self->verbs->can_cross_check || !tb_policy_needs_function_list(self->policy))
+        return true;
+    return self->verbs->can_cross_check(&self->sql, self->err);
+}
+
 static bool verify_plan_cost(verifier *self)
 {
     bool lacks = self->policy->max_plan_cost > 0 && self->verbs->lacks_costs && self->verbs->lacks_costs(&self->sql);
@@ -350,8 +357,9 @@ bool tb_pipeline_verify(void *connection, tb_call *call, tb_error *err)
                      .err = err};
     if (self.verbs->acquire)
         self.verbs->acquire(&self.sql);
-    bool ok = verify_allowed_datasets(&self) && verify_allowed_tables(&self) && verify_table_rules(&self) &&
-              verify_plan_cost(&self) && warn_of_open_tables(&self) && warn_of_rights(&self);
+    bool ok = verify_cross_check(&self) && verify_allowed_datasets(&self) && verify_allowed_tables(&self) &&
+              verify_table_rules(&self) && verify_plan_cost(&self) && warn_of_open_tables(&self) &&
+              warn_of_rights(&self);
     if (self.verbs->release)
         self.verbs->release(&self.sql);
     return ok;

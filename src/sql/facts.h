@@ -126,6 +126,7 @@ typedef struct {
     tb_statement_kind kind;
     tb_table_references tables;      /* without references to CTEs */
     tb_table_references unsure_ctes; /* those for which the engine might read a table of the same name instead */
+    tb_sql_names cte_reads;          /* each of the other references to a CTE; only from "sql/warehouse.h" */
     tb_function_references functions;
     tb_str plannable;     /* the text that EXPLAIN can stand before; absent if there is none */
     bool explains;        /* it is an EXPLAIN of any kind */

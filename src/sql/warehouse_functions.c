@@ -266,9 +266,19 @@ static const char *const clickhouse_families[] = {
     NULL,
 };
 
-/* Those that read a dictionary, a table or a file, or that write. */
-static const char *const clickhouse_reaching[] = {"addressTo",        "dict",    "generateSerialID",
-                                                  "hasColumnInTable", "joinGet", NULL};
+/* Those that read a dictionary, a table or a file, or that write. A table function can stand after IN too. */
+static const char *const clickhouse_reaching[] = {"addressTo",
+                                                  "dict",
+                                                  "generateSerialID",
+                                                  "hasColumnInTable",
+                                                  "joinGet",
+                                                  "timeSeriesData",
+                                                  "timeSeriesMetric",
+                                                  "timeSeriesSamples",
+                                                  "timeSeriesSelector",
+                                                  "timeSeriesTags",
+                                                  "timeSeriesTimeRanges",
+                                                  NULL};
 
 /* A function of the user's has to be called with its schema, so only these few matter. */
 static const char tsql_reaching[] =

@@ -68,6 +68,8 @@ static bool note_cte(tb_sql_reader *reader, const tb_warehouse_scope *scope, tb_
     cte_verdict verdict = name.schema.data ? NO_CTE : find_cte(reader, scope, name.name);
     if (verdict == PERHAPS_CTE && !tb_map_put(reader->arena, &reader->ctes_read, name.name, reader))
         TB_PUSH(reader->arena, &reader->out->unsure_ctes, (tb_table_reference){.name = name});
+    if (verdict == CTE)
+        TB_PUSH(reader->arena, &reader->out->cte_reads, name);
     return verdict != NO_CTE;
 }
 

@@ -3,9 +3,11 @@
 #include "base/encoding.h"
 #include "base/system.h"
 #include "drivers/clickhouse/answer.h"
+#include "drivers/clickhouse/cross_check.h"
 #include "drivers/clickhouse/outcome.h"
 #include "drivers/clickhouse/schema.h"
 #include "drivers/clickhouse/statement.h"
+#include "drivers/clickhouse/tree.h"
 #include "engine/binder.h"
 #include "engine/source.h"
 #include "engine/url_form.h"
@@ -205,6 +207,8 @@ static tb_str for_mode(tb_arena *arena, tb_run_mode mode, tb_str statement)
     if (mode == TB_RUN_DESCRIBE)
         return tb_format(arena, "DESCRIBE (%.*s\n)",
                          TB_STR_ARG(tb_without_semicolons(&tb_clickhouse_dialect, statement)));
+    if (mode == TB_RUN_PARSE)
+        return tb_clickhouse_tree_question(arena, statement);
     if (mode == TB_RUN_EXPLAIN)
         return tb_format(arena, "EXPLAIN %s%.*s", tb_clickhouse_only_reads(statement) ? "" : "AST ",
                          TB_STR_ARG(statement));
@@ -259,7 +263,8 @@ static const tb_sql_syntax syntax = {
 static const tb_sql_wording wording = {.sql = "The SQL statement to execute."}; /* upstream's for this type */
 
 static const tb_warehouse warehouse = {
-    .verbs = TB_WAREHOUSE_VERBS(&syntax, .wording = &wording),
+    .verbs = TB_WAREHOUSE_VERBS(&syntax, .wording = &wording, .cross_check = tb_clickhouse_cross_check,
+                                .can_cross_check = tb_clickhouse_can_cross_check),
     .run = run_statement,
     .columns_query = "SELECT database, table, table IN (SELECT name FROM system.tables WHERE database = $1 AND name = "
                      "$2 AND " IS_PLAIN "), name, type, default_kind IN ('ALIAS', 'MATERIALIZED') FROM system.columns "

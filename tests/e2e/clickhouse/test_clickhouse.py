@@ -143,13 +143,17 @@ def test_a_read_is_sent_again_when_a_kept_connection_closes_but_a_write_is_not(t
         assert (seen.count(b"SELECT (1)"), seen.count(b"INSERT INTO t VALUES (1)")) == (2, 1)
 
 
-def test_a_read_only_source_keeps_to_its_tables(toolbox, clickhouse):
-    for name in "orders", "staff":
-        clickhouse.sql(f"CREATE TABLE {name} ENGINE = Memory AS SELECT 1 AS a")
-    client = toolbox.serve([clickhouse.source(readOnly=True, allowedTables=["orders"]), EXECUTE]).client()
+def test_a_server_without_syntax_trees_takes_read_only_and_no_guard_by_names(toolbox, clickhouse):
+    clickhouse.sql("CREATE TABLE orders ENGINE = Memory AS SELECT 1 AS a")
+    client = toolbox.serve([clickhouse.source(readOnly=True), EXECUTE]).client()
     assert client.rows("run", {"sql": "SELECT a FROM orders"}) == [{"a": 1}]
-    assert "not in the allowed list" in client.tool_error("run", {"sql": "SELECT a FROM staff"})
     assert "blocked" in client.tool_error("run", {"sql": "DROP TABLE orders"})
+    for guard in {"allowedTables": ["orders"]}, {"allowedFunctions": ["file"]}, {"rowFilters": {"orders": "a = 1"}}:
+        on_source = [clickhouse.source(readOnly=True, **guard), EXECUTE]
+        on_tool = [clickhouse.source(), EXECUTE | {"readOnly": True} | guard]
+        for config in on_source, on_tool:
+            done = toolbox.run("validate", "--connect", config=config)
+            assert done.returncode and "EXPLAIN AST" in done.stderr, done.stderr
 
 
 def test_a_wrong_password_stops_the_start_and_is_not_shown(toolbox, clickhouse):

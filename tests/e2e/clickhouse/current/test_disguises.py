@@ -45,10 +45,48 @@ def test_what_reads_an_unlisted_table_without_a_guard_is_refused_with_one(toolbo
         assert "unable to execute" not in guarded.tool_error("sql", {"sql": sql}), sql
 
 
+def test_no_disguise_gets_around_a_filter(toolbox, shop):
+    client = serve(toolbox, shop, rowFilters={"staff": "name != 'Boss'"})
+    for sql in READS_OF_STAFF:
+        for text in sql, f"SELECT * FROM staff AS seen, ({sql}\n) AS hidden":
+            result = json.dumps(client.call("sql", {"sql": text}))
+            assert "Boss" not in result and "unable to execute" not in result, text
+
+
 def test_a_plan_in_a_subquery_does_not_show_the_filter(toolbox, shop):
     client = serve(toolbox, shop, rowFilters={"orders": "tenant = 'a'"})
     sql = "SELECT (EXPLAIN SYNTAX oneline = 1 SELECT * FROM orders) AS a"
-    assert "EXPLAIN, whose plan" in client.tool_error("sql", {"sql": sql})
+    assert "is not allowed" in client.tool_error("sql", {"sql": sql})
+
+
+def test_what_the_tree_does_not_show_for_certain_is_refused(toolbox, shop):
+    client = serve(toolbox, shop, allowedTables=[f"{shop.name}.*"])
+    for sql, words in (
+        ("SELECT 1 AS `a)\n    Literal (b`", "a line break"),
+        (r"SELECT 1 AS `a\x0Ab`", "is not allowed"),
+        ("SELECT * APPLY (x -> x + 1) FROM orders", "APPLY with more than a function's name"),
+        ("INSERT INTO orders FORMAT CSV a", "other than VALUES or a query"),
+        ("WITH unused AS (SELECT * FROM `system.one`) SELECT 1", "'system.one' does not exist"),
+    ):
+        assert words in client.tool_error("sql", {"sql": sql}), sql
+
+
+def test_the_tree_admits_every_kind_of_statement_on_a_listed_table(toolbox, shop):
+    shop.sql("CREATE TABLE `a.b` (n Int8) ENGINE = Memory")
+    client = serve(toolbox, shop, allowedTables=["staff", "`a.b`"])
+    for sql in (
+        f"INSERT INTO {shop.name}.staff (name) VALUES ('a'), (concat('b', 'c'));",
+        "INSERT INTO staff SELECT toString(n) FROM `a.b`",
+        "DELETE FROM staff WHERE name = 'a'",
+        "DESCRIBE TABLE staff",
+        "SHOW CREATE TABLE staff",
+        "EXPLAIN PLAN header = 1 SELECT * FROM staff",
+        "TRUNCATE TABLE `a.b`",
+        "DROP TABLE IF EXISTS `a.b`",
+    ):
+        result = client.call("sql", {"sql": sql})
+        assert not result.get("isError"), (sql, result)
+    assert shop.sql("SELECT name FROM staff ORDER BY name").split() == ["Boss", "bc"]
 
 
 def test_the_start_of_a_fill_is_no_table(toolbox, shop):

@@ -20,6 +20,17 @@ ANALYTICS = [
     "SELECT * EXCEPT (email) FROM `customers` WHERE (id, name) IN (SELECT id, name FROM customers) FORMAT CSV",
     "SELECT toStartOfMonth(toDate('2024-01-02')) AS m, quantileExact(0.5)(total) AS q"
     " FROM orders, numbers(2) AS n GROUP BY m",
+    "SELECT id, sum(total) OVER w AS s FROM orders WINDOW w AS (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)",
+    "SELECT COLUMNS('^t') APPLY max, o.* EXCEPT (id, note) APPLY (count) FROM orders AS o",
+    "SELECT * REPLACE (total * 2 AS total) FROM orders WHERE total BETWEEN 1 AND 30 AND note NOT ILIKE 'z%'",
+    "SELECT CASE id WHEN 1 THEN 'a\\n' ELSE 'b\nc' END AS `a (b)`, -- a remark\n -id % 2 AS m, [id][1] || '' AS t,"
+    " (id IS DISTINCT FROM 1) AS d, id::String AS s, toDate(id) + INTERVAL 1 DAY AS day FROM orders"
+    " WHERE id NOT IN (7, 8) AND id >= ALL (SELECT 1) AND id GLOBAL IN (SELECT id FROM products)",
+    "SELECT customer, count(DISTINCT id) AS n FROM orders GROUP BY GROUPING SETS ((customer), ())",
+    "SELECT id, total FROM orders ORDER BY id WITH FILL FROM 1 TO 6 INTERPOLATE (total AS total + 1)",
+    "WITH a AS (WITH b AS (SELECT id FROM orders) SELECT * FROM b) SELECT id FROM a UNION ALL SELECT id FROM a",
+    "WITH ids AS (SELECT id FROM products) SELECT id FROM orders WHERE id IN ids EXCEPT SELECT 2",
+    "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT n FROM r",
     # Aliases that would change what a filter means.
     "WITH 'a' AS tenant, (x, y) -> 1 AS equals SELECT count() AS n FROM orders",
     "SELECT count() AS n, arrayMap(((x, y) -> 1) AS equals, [1], [1]) AS a FROM customers",
@@ -39,6 +50,7 @@ REFUSED = [
     "SELECT * FROM orders AS select, staff",
     "FROM staff SELECT name",
     "SELECT hasColumnInTable(currentDatabase(), 'staff', 'name')",
+    "SELECT 1 IN timeSeriesData(staff)",
     "SELECT * FROM system.query_log",
     "SELECT * FROM orders SETTINGS additional_table_filters = {'orders': '''Boss'' IN staff'}",
     "OPTIMIZE TABLE orders",
