@@ -175,8 +175,9 @@ static bool run_query(void *own_connection, tb_call *call, const tb_query *query
     tb_token verb = tb_lexer_next(&(tb_lexer){.dialect = &tb_firebird_dialect, .sql = query->sql});
     bool may_write = !query->check_only && !tb_token_is_any(&verb, TB_WORDS("select", "with"));
     tb_fb_work work = {.database = &self->database, .err = err};
-    bool ok = begin(self, &work, call->stop) && tb_fb_run_statement(&work, call, query, may_write) &&
-              commit(&work, call, may_write);
+    bool ok = begin(self, &work, call->stop) && tb_fb_run_statement(&work, call, query, &may_write);
+    if (ok)
+        ok = commit(&work, call, may_write);
     if (work.transaction && tb_fb.rollback_transaction((tb_fb_status){0}, &work.transaction))
         work.is_lost = true;
     if (work.is_lost || may_leave_state(call->arena, &verb, query->sql))

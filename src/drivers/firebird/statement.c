@@ -3,7 +3,8 @@
 #include "drivers/firebird/values.h"
 #include "engine/binder.h"
 
-enum { INFO_TYPE = 21, INFO_RECORDS = 23, INFO_SELECTED = 13, INFO_END = 1, INFO_HEAD_SIZE = 3 };
+enum { INFO_TYPE = 21, INFO_RECORDS = 23, INFO_EXPLAINED_PLAN = 26, INFO_SELECTED = 13 };
+enum { INFO_END = 1, INFO_TRUNCATED = 2, INFO_HEAD_SIZE = 3 };
 enum { TYPE_SELECT = 1, TYPE_START = 9, TYPE_COMMIT = 10, TYPE_ROLLBACK = 11, TYPE_SELECT_FOR_UPDATE = 12 };
 enum { NO_MORE_ROWS = 100, DROP_STATEMENT = 2, FIRST_CAPACITY = 32 };
 
@@ -98,6 +99,21 @@ static bool count_changes(const statement *self)
     return true;
 }
 
+/* A selectable procedure can write between its rows. The plan names it, even behind a view. */
+static bool note_procedures(statement *self)
+{
+    static const char item = INFO_EXPLAINED_PLAN;
+    tb_fb_work *work = self->work;
+    char *answer = TB_NEW_ARRAY(self->call->arena, char, INT16_MAX);
+    if (!tb_fb_check(work, tb_fb.sql_info(work->status, &work->statement, 1, &item, INT16_MAX, answer)))
+        return false;
+    size_t length = (unsigned char)answer[1] | (size_t)(unsigned char)answer[2] << 8;
+    tb_str plan = {answer + INFO_HEAD_SIZE, answer[0] == item ? TB_MIN(length, INT16_MAX - INFO_HEAD_SIZE) : 0};
+    bool is_cut = answer[0] == INFO_TRUNCATED || tb_str_ends(plan, "...");
+    self->may_write = is_cut || tb_str_contains(plan, "-> Procedure ");
+    return true;
+}
+
 static void begin_rows(const statement *self)
 {
     tb_arena *arena = self->call->arena;
@@ -149,6 +165,9 @@ static bool execute(statement *self)
     if (type == TYPE_START || type == TYPE_COMMIT || type == TYPE_ROLLBACK)
         return tb_fail(work->err, TB_ERR_TOOL,
                        "each call is a transaction of its own, so a statement cannot begin or end one");
+    bool counts_changes = self->may_write; /* the server counts none of a procedure's */
+    if (!self->may_write && !note_procedures(self))
+        return false;
     begin_rows(self);
     bool has_cursor = type == TYPE_SELECT || type == TYPE_SELECT_FOR_UPDATE;
     bool has_one_row = !has_cursor && self->columns->count; /* EXECUTE PROCEDURE, or RETURNING before Firebird 5 */
@@ -158,7 +177,7 @@ static bool execute(statement *self)
         return false;
     if ((has_cursor && !fetch_rows(self)) || (has_one_row && !take_row(self)))
         return false;
-    return !self->may_write || count_changes(self);
+    return !counts_changes || count_changes(self);
 }
 
 static bool prepare_and_execute(statement *self, const tb_query *query)
@@ -179,10 +198,11 @@ static bool prepare_and_execute(statement *self, const tb_query *query)
     return query->check_only || execute(self);
 }
 
-bool tb_fb_run_statement(tb_fb_work *work, tb_call *call, const tb_query *query, bool may_write)
+bool tb_fb_run_statement(tb_fb_work *work, tb_call *call, const tb_query *query, bool *may_write)
 {
-    statement self = {.work = work, .call = call, .may_write = may_write, .flow = TB_MORE};
+    statement self = {.work = work, .call = call, .may_write = *may_write, .flow = TB_MORE};
     bool ok = prepare_and_execute(&self, query);
+    *may_write = self.may_write;
     if (work->statement)
         tb_fb.free_statement((tb_fb_status){0}, &work->statement, DROP_STATEMENT);
     return ok;

@@ -7,5 +7,5 @@
 
 extern const tb_sql_dialect tb_firebird_dialect;
 
-/* With `may_write` it runs to its end, even if a cap has cut its rows. */
-bool tb_fb_run_statement(tb_fb_work *work, tb_call *call, const tb_query *query, bool may_write);
+/* With `may_write` it runs to its end, even if a cap has cut its rows. It sets that for a query of a procedure. */
+bool tb_fb_run_statement(tb_fb_work *work, tb_call *call, const tb_query *query, bool *may_write);

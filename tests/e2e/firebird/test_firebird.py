@@ -124,6 +124,18 @@ def test_a_write_is_whole_under_a_cap_and_undone_past_the_ceiling(toolbox, fireb
     assert firebird.sql("SELECT count(*) FROM t") == "500"
 
 
+def test_a_procedure_that_writes_between_its_rows_is_whole_under_a_cap(toolbox, firebird):
+    firebird.sql("CREATE TABLE t (a int)")
+    client = toolbox.serve([firebird.source(), EXECUTE | {"maxQueryResultRows": 1}]).client()
+    procedure = """CREATE PROCEDURE fill RETURNS (a varchar(900)) AS DECLARE n int = 0; BEGIN WHILE (n < 5000) DO BEGIN
+        n = n + 1; INSERT INTO t VALUES (:n); a = lpad('', 900); SUSPEND; END END"""
+    for sql in procedure, "CREATE VIEW filled AS SELECT a FROM fill":
+        client.rows("sql", {"sql": sql})
+    for name, total in ("fill", "5000"), ("filled", "10000"):
+        assert len(client.rows("sql", {"sql": f"SELECT a FROM {name}"})) == 2
+        assert firebird.sql("SELECT count(*) FROM t") == total
+
+
 def test_no_call_leaves_state_to_the_next(toolbox, firebird):
     client = toolbox.serve([firebird.source(maxConnections=1), EXECUTE]).client()
     client.rows("sql", {"sql": "SELECT rdb$set_context('USER_SESSION', 'tenant', 'a') FROM rdb$database"})
