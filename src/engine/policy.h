@@ -114,3 +114,6 @@ bool tb_policy_declares_rule_params(const tb_policy *policy);
 
 /* The first :name in that SQL which is no session parameter, or NULL. */
 const char *tb_policy_unknown_param(const tb_policy *policy, const tb_rule_sql *sql);
+
+/* A load error if it states a write mode that table rules cannot have. */
+bool tb_policy_check_mode_fits_rules(const tb_policy *policy, tb_error *err);

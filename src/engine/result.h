@@ -1,5 +1,5 @@
 /* The sink that a driver feeds. It writes each row straight out in its final form and applies the caps, so
- * memory stays flat. Cells are borrowed only until the function returns. */
+ * no row is kept twice. Cells are borrowed only until the function returns. */
 #pragma once
 
 #include "base/reservation.h"
