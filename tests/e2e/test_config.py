@@ -65,7 +65,7 @@ def test_all_faults_come_together_with_their_places(toolbox):
         ([{"kind": "group", "name": "a.b"}], "only letters"),
         ([{"kind": "group", "name": "g", "ttlMs": -1}], "0 or more"),
         ([MEMORY, ONE, {"kind": "group", "tools": ["one"]}], "holds everything"),
-        ([MEMORY | {"type": "spanner"}], "is in MCP Toolbox for Databases but not in this build, which has"),
+        ([MEMORY | {"type": "oracle"}], "is in MCP Toolbox for Databases but not in this build, which has"),
         ([MEMORY, ONE | {"type": "oracle-sql"}], "is in MCP Toolbox for Databases but not in this build"),
         ([MEMORY, ONE | {"type": "sqlite-sq"}], 'did you mean "sqlite-sql"?'),
         ([MEMORY, ONE | {"name": "t" * 129}], "1 to 128"),

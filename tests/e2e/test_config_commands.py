@@ -177,6 +177,7 @@ def with_parts(text):
     return re.sub(r"(?m)^#include (\S+)$", lambda line: (ROOT / "prebuilt/parts" / line[1]).read_text(), text)
 
 
+@pytest.mark.slow
 def test_the_schema_accepts_real_configurations(schema):
     paths = [*ROOT.glob("prebuilt/*.yaml"), *ROOT.glob("examples/**/tools.yaml")]
     suites = [json.loads(path.read_text()) for path in ROOT.glob("tests/compat/wire/*.json")]

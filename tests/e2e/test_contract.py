@@ -347,9 +347,15 @@ def test_a_guard_that_cannot_be_enforced_does_not_load(toolbox, engine):
     tools = [five | {"name": f"tool-{key}", key: value} for key, value in GUARDS.items()]
     done = toolbox.run("validate", config=[engine.source, *sources, *tools])
     faults = [line for line in done.stderr.splitlines() if "cannot enforce" in line]
-    for kind in "source", "tool":
+    for_steps = (
+        {"readOnly", "writeMode"} if engine.source["type"] == "http" else set()
+    )  # its http-steps tools obey them
+    for kind, enforced in ("source", engine.enforces | for_steps), ("tool", engine.enforces):
         refused = {key for key in GUARDS if any(f'"{kind}-{key}"' in line for line in faults)}
-        assert refused == GUARDS.keys() - engine.enforces, done.stderr
+        assert refused == GUARDS.keys() - enforced, done.stderr
+    for key in for_steps:
+        done = toolbox.run("validate", config=[engine.source | {key: GUARDS[key]}, five])
+        assert "this type of tool cannot enforce" in done.stderr
 
 
 # Upstream cannot use the servers of the others here, and has no fixed statements on ArcadeDB. See their own tests.
