@@ -26,26 +26,40 @@ enum { MAX_ROW_MEMORY = 512 << 20 }; /* a NULL in an array grows from two bytes 
 #define FIRST_SECOND (-62135596800) /* of the year 1 */
 #define LAST_SECOND 253402300799    /* of 9999 */
 
-typedef enum { BYTES, STRING, INT64, FLOAT32, FLOAT64, BOOL, TIMESTAMP, DATE, ARRAY, MAP, STRUCT, PROTO, ENUM } kind;
+typedef enum {
+    KIND_BYTES,
+    KIND_STRING,
+    KIND_INT64,
+    KIND_FLOAT32,
+    KIND_FLOAT64,
+    KIND_BOOL,
+    KIND_TIMESTAMP,
+    KIND_DATE,
+    KIND_ARRAY,
+    KIND_MAP,
+    KIND_STRUCT,
+    KIND_PROTO,
+    KIND_ENUM
+} kind;
 
 static const struct {
     const char *key, *spelling;
     unsigned field; /* of a Value of this type */
     tb_proto_type encoding;
 } kinds[] = {
-    [BYTES] = {"bytesType", "BYTES", VALUE_BYTES, TB_PROTO_DELIMITED},
-    [STRING] = {"stringType", "STRING", VALUE_STRING, TB_PROTO_DELIMITED},
-    [INT64] = {"int64Type", "INT64", VALUE_INT, TB_PROTO_VARINT},
-    [FLOAT32] = {"float32Type", "FLOAT32", VALUE_FLOAT, TB_PROTO_FIXED64},
-    [FLOAT64] = {"float64Type", "FLOAT64", VALUE_FLOAT, TB_PROTO_FIXED64},
-    [BOOL] = {"boolType", "BOOL", VALUE_BOOL, TB_PROTO_VARINT},
-    [TIMESTAMP] = {"timestampType", "TIMESTAMP", VALUE_TIMESTAMP, TB_PROTO_DELIMITED},
-    [DATE] = {"dateType", "DATE", VALUE_DATE, TB_PROTO_DELIMITED},
-    [ARRAY] = {"arrayType", "ARRAY", VALUE_ARRAY, TB_PROTO_DELIMITED},
-    [MAP] = {"mapType", "MAP", VALUE_ARRAY, TB_PROTO_DELIMITED},
-    [STRUCT] = {"structType", "STRUCT", VALUE_ARRAY, TB_PROTO_DELIMITED},
-    [PROTO] = {"protoType", "PROTO", VALUE_BYTES, TB_PROTO_DELIMITED},
-    [ENUM] = {"enumType", "ENUM", VALUE_INT, TB_PROTO_VARINT},
+    [KIND_BYTES] = {"bytesType", "BYTES", VALUE_BYTES, TB_PROTO_DELIMITED},
+    [KIND_STRING] = {"stringType", "STRING", VALUE_STRING, TB_PROTO_DELIMITED},
+    [KIND_INT64] = {"int64Type", "INT64", VALUE_INT, TB_PROTO_VARINT},
+    [KIND_FLOAT32] = {"float32Type", "FLOAT32", VALUE_FLOAT, TB_PROTO_FIXED64},
+    [KIND_FLOAT64] = {"float64Type", "FLOAT64", VALUE_FLOAT, TB_PROTO_FIXED64},
+    [KIND_BOOL] = {"boolType", "BOOL", VALUE_BOOL, TB_PROTO_VARINT},
+    [KIND_TIMESTAMP] = {"timestampType", "TIMESTAMP", VALUE_TIMESTAMP, TB_PROTO_DELIMITED},
+    [KIND_DATE] = {"dateType", "DATE", VALUE_DATE, TB_PROTO_DELIMITED},
+    [KIND_ARRAY] = {"arrayType", "ARRAY", VALUE_ARRAY, TB_PROTO_DELIMITED},
+    [KIND_MAP] = {"mapType", "MAP", VALUE_ARRAY, TB_PROTO_DELIMITED},
+    [KIND_STRUCT] = {"structType", "STRUCT", VALUE_ARRAY, TB_PROTO_DELIMITED},
+    [KIND_PROTO] = {"protoType", "PROTO", VALUE_BYTES, TB_PROTO_DELIMITED},
+    [KIND_ENUM] = {"enumType", "ENUM", VALUE_INT, TB_PROTO_VARINT},
 };
 
 /* Types */
@@ -70,12 +84,12 @@ static bool add_type(tb_arena *arena, tb_str name, const tb_value *given, tb_big
     if (type.kind == TB_COUNT(kinds))
         return tb_fail(err, TB_ERR_TOOL, "a column has a type that this server cannot read; cast it to another");
     const tb_value *details = tb_get(given, kinds[type.kind].key);
-    if (type.kind == ARRAY && !add_type(arena, name, tb_get(details, "elementType"), &type.parts, err))
+    if (type.kind == KIND_ARRAY && !add_type(arena, name, tb_get(details, "elementType"), &type.parts, err))
         return false;
-    if (type.kind == MAP && (!add_type(arena, name, tb_get(details, "keyType"), &type.parts, err) ||
-                             !add_type(arena, name, tb_get(details, "valueType"), &type.parts, err)))
+    if (type.kind == KIND_MAP && (!add_type(arena, name, tb_get(details, "keyType"), &type.parts, err) ||
+                                  !add_type(arena, name, tb_get(details, "valueType"), &type.parts, err)))
         return false;
-    if (type.kind == STRUCT && !add_named_types(arena, tb_get(details, "fields"), "fieldName", &type.parts, err))
+    if (type.kind == KIND_STRUCT && !add_named_types(arena, tb_get(details, "fields"), "fieldName", &type.parts, err))
         return false;
     TB_PUSH(arena, types, type);
     return true;
@@ -96,7 +110,7 @@ void tb_bigtable_spell_type(tb_buf *text, const tb_bigtable_type *type)
     tb_buf_add_text(text, kinds[type->kind].spelling);
     TB_EACH (part, type->parts) {
         tb_buf_add_text(text, part == type->parts.items ? "<" : ", ");
-        if (type->kind == STRUCT)
+        if (type->kind == KIND_STRUCT)
             tb_buf_printf(text, "%.*s ", TB_STR_ARG(part->name));
         tb_bigtable_spell_type(text, part);
     }
@@ -215,7 +229,7 @@ static tb_str key_text(tb_arena *arena, const tb_value *key)
 static bool read_map(tb_arena *arena, tb_str array, tb_bigtable_types key_and_value, tb_value *out)
 {
     tb_value pairs;
-    if (!read_array(arena, array, &(tb_bigtable_type){.kind = STRUCT, .parts = key_and_value}, &pairs))
+    if (!read_array(arena, array, &(tb_bigtable_type){.kind = KIND_STRUCT, .parts = key_and_value}, &pairs))
         return false;
     *out = tb_object();
     out->object.items = TB_NEW_ARRAY(arena, tb_member, pairs.array.count + 1);
@@ -245,35 +259,35 @@ static bool read_value(tb_arena *arena, tb_str value, const tb_bigtable_type *ty
     if (content.number != kinds[type->kind].field || content.type != kinds[type->kind].encoding)
         return false;
     switch ((kind)type->kind) {
-    case BYTES:
-    case PROTO:
+    case KIND_BYTES:
+    case KIND_PROTO:
         *out = tb_text_value(TB_BYTES, content.bytes);
         return true;
-    case STRING:
+    case KIND_STRING:
         *out = tb_string(content.bytes);
         return true;
-    case INT64:
-    case ENUM:
+    case KIND_INT64:
+    case KIND_ENUM:
         *out = tb_int((int64_t)content.varint);
         return true;
-    case FLOAT32:
+    case KIND_FLOAT32:
         *out = tb_float(tb_widen_float((float)read_double(content.bytes)));
         return true;
-    case FLOAT64:
+    case KIND_FLOAT64:
         *out = tb_float(read_double(content.bytes));
         return true;
-    case BOOL:
+    case KIND_BOOL:
         *out = tb_bool(content.varint != 0);
         return true;
-    case TIMESTAMP:
+    case KIND_TIMESTAMP:
         return read_timestamp(arena, content.bytes, out);
-    case DATE:
+    case KIND_DATE:
         return read_date(arena, content.bytes, out);
-    case ARRAY:
+    case KIND_ARRAY:
         return read_array(arena, content.bytes, type->parts.items, out);
-    case MAP:
+    case KIND_MAP:
         return read_map(arena, content.bytes, type->parts, out);
-    case STRUCT:
+    case KIND_STRUCT:
         return read_struct(arena, content.bytes, type->parts, out);
     }
     return false;
