@@ -7,7 +7,7 @@ set(have
 set(replacements iconv strlcat strlcpy)
 if(WIN32)
     list(APPEND have WINDOWS_H MALLOC_H)
-    list(APPEND replacements poll socketpair strsep)
+    list(APPEND replacements gettimeofday poll socketpair strsep)
     set(system ws2_32 crypt32)
 else()
     list(APPEND have ARPA_INET_H NETDB_H NETINET_IN_H NETINET_TCP_H POLL_H STRINGS_H SYS_IOCTL_H SYS_PARAM_H SYS_SELECT_H
