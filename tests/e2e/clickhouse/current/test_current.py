@@ -1,4 +1,4 @@
-"""The tests of the clickhouse source again, but for those that need rows before a query has ended."""
+"""The clickhouse source's tests again, but for those that need an old server or rows before a query has ended."""
 
 import pytest
 
@@ -19,7 +19,7 @@ def engine(clickhouse):
 
 
 adopt(test_contract, globals(), without=[*ONLY_FOR_OTHERS, "upstream_gives"])
-adopt(test_clickhouse, globals(), without=["upstream_gives", "endless_query"])
+adopt(test_clickhouse, globals(), without=["upstream_gives", "endless_query", "without_syntax_trees"])
 
 
 def test_the_table_the_answers_and_the_audit_log_agree(toolbox, clickhouse):
