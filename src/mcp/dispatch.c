@@ -59,6 +59,16 @@ static const method_row methods[] = {
     {"subscriptions/listen", MODERN, tb_on_listen, .target_key = NULL},
 };
 
+/* Those that the table above lacks. Of the notifications, only a cancellation has an effect. */
+static const char *const other_methods[] = {
+    "initialize",
+    "notifications/initialized",
+    "notifications/cancelled",
+    "notifications/progress",
+    "notifications/roots/list_changed",
+    NULL,
+};
+
 static bool is_over_http(const tb_rpc *rpc)
 {
     return rpc->request->transport != TB_MCP_STDIO;
@@ -270,6 +280,22 @@ static bool is_response(const tb_value *message)
     return !tb_get(message, "method") && (tb_get(message, "result") || tb_get(message, "error"));
 }
 
+static bool is_known_method(tb_str name)
+{
+    for (size_t i = 0; i < TB_COUNT(methods); i++)
+        if (tb_str_is(name, methods[i].name))
+            return true;
+    return tb_words_index(other_methods, name) >= 0;
+}
+
+static tb_str group_if_it_exists(const tb_rpc *rpc)
+{
+    tb_str name = rpc->request->group;
+    if (!name.len)
+        return TB_STR("");
+    return tb_catalog_group(rpc->view->catalog, name) ? name : (tb_str){0};
+}
+
 void tb_mcp_handle(tb_mcp *mcp, tb_mcp_request *request)
 {
     tb_rpc *rpc = request->rpc = tb_alloc_raw(request->arena, sizeof *rpc);
@@ -281,6 +307,8 @@ void tb_mcp_handle(tb_mcp *mcp, tb_mcp_request *request)
         .record = {.request = request, .started = mcp->options.observer ? tb_now() : 0},
     };
     tb_hold_view(rpc);
+    if (mcp->options.observer)
+        rpc->record.group = group_if_it_exists(rpc);
     const tb_value *message;
     if (!parse(rpc, &message))
         return;
@@ -290,6 +318,8 @@ void tb_mcp_handle(tb_mcp *mcp, tb_mcp_request *request)
     }
     if (!read_envelope(rpc, message))
         return;
+    if (mcp->options.observer)
+        rpc->record.method_is_known = is_known_method(rpc->record.method);
     if (mcp->options.traces)
         tb_read_trace(rpc);
     if (!rpc->id && tb_str_is(rpc->record.method, "notifications/cancelled"))

@@ -10,6 +10,18 @@ typedef struct tb_mcp_request tb_mcp_request;
 
 typedef enum { TB_MCP_HTTP, TB_MCP_SSE, TB_MCP_STDIO } tb_mcp_transport;
 
+enum {
+    TB_RPC_PARSE_ERROR = -32700,
+    TB_RPC_INVALID_REQUEST = -32600,
+    TB_RPC_METHOD_NOT_FOUND = -32601,
+    TB_RPC_INVALID_PARAMS = -32602,
+    TB_RPC_INTERNAL_ERROR = -32603,
+    TB_RPC_RESOURCE_NOT_FOUND = -32002,
+    TB_RPC_HEADER_MISMATCH = -32020,
+    TB_RPC_MISSING_CAPABILITY = -32021,
+    TB_RPC_UNSUPPORTED_VERSION = -32022,
+};
+
 typedef struct {
     int status;              /* HTTP's. 202 has no body, and means that stdio and SSE send nothing */
     tb_payload body;         /* one line of JSON without its newline; valid until the request's arena is released */
@@ -51,7 +63,9 @@ struct tb_mcp_request {
 typedef struct {
     const tb_mcp_request *request;
     tb_str method, id, version;
-    tb_str target; /* the tool, prompt or resource, if it exists */
+    bool method_is_known; /* to any version; otherwise the client made the name up */
+    tb_str group;         /* if it exists; empty for the default group */
+    tb_str target;        /* the tool, prompt or resource, if it exists */
     const tb_invocation *invocation;
     int error_code; /* JSON-RPC's, or 0 */
     tb_str error_message;

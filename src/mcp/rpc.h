@@ -12,18 +12,6 @@
 #define TB_UI_EXTENSION TB_MCP_META "ui"
 #define TB_SERVER_INFO "{\"name\":\"Toolbox\",\"version\":\"" TB_VERSION "\"}"
 
-enum {
-    TB_RPC_PARSE_ERROR = -32700,
-    TB_RPC_INVALID_REQUEST = -32600,
-    TB_RPC_METHOD_NOT_FOUND = -32601,
-    TB_RPC_INVALID_PARAMS = -32602,
-    TB_RPC_INTERNAL_ERROR = -32603,
-    TB_RPC_RESOURCE_NOT_FOUND = -32002,
-    TB_RPC_HEADER_MISMATCH = -32020,
-    TB_RPC_MISSING_CAPABILITY = -32021,
-    TB_RPC_UNSUPPORTED_VERSION = -32022,
-};
-
 /* A catalog with the lists that have been written from it. Each request holds one until its arena is released. */
 typedef struct {
     tb_arena arena;

@@ -176,18 +176,24 @@ static bool is_worth_repeating(const tb_fetched *answer)
            (answer->status >= 502 && answer->status <= 504);
 }
 
-static bool deliver(const tb_collector *collector, tb_arena *arena, tb_fetch *request, tb_error *err)
+static bool deliver(const tb_collector *collector, tb_arena *arena, const tb_fetch *unauthorized, tb_error *err)
 {
-    if (collector->credentials && !tb_google_authorize(collector->credentials, arena, request, err))
-        return false;
     for (int tries = 1;; tries++) {
+        tb_fetch request = *unauthorized;
+        if (collector->credentials && !tb_google_authorize(collector->credentials, arena, &request, err))
+            return false;
         tb_fetched answer;
-        if (tb_http_pool_fetch(collector->http, arena, request, &answer, err)) {
+        if (tb_http_pool_fetch(collector->http, arena, &request, &answer, err)) {
             if (tb_fetched_ok(&answer))
                 return true;
             tb_error_set(err, TB_ERR_INTERNAL, "the collector answers with status %d", answer.status);
         }
-        if (!is_worth_repeating(&answer) || !tb_backoff_wait(&backoff, tries, request->stop))
+        if (answer.status == 401 && collector->credentials && tries == 1) {
+            /* Or a revoked token would fail every export until its hour is over. */
+            tb_google_token_reject(collector->credentials, tb_str_of(request.bearer));
+            continue;
+        }
+        if (!is_worth_repeating(&answer) || !tb_backoff_wait(&backoff, tries, request.stop))
             return false;
     }
 }

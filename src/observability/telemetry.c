@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-enum { METHOD_NOT_FOUND = -32601, INVALID_REQUEST = -32600, UNSUPPORTED_VERSION = -32022 };
-
 static const double duration_bounds[] = {0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300};
 
 #define DURATION_METRIC(its_name, its_help) \
@@ -138,11 +136,11 @@ static const char *error_type(int code)
         const char *type;
     } types[] = {
         {0, NULL},
-        {-32700, "parse_error"},
-        {INVALID_REQUEST, "invalid_request"},
-        {METHOD_NOT_FOUND, "method_not_found"},
-        {-32602, "invalid_params"},
-        {-32603, "internal_error"},
+        {TB_RPC_PARSE_ERROR, "parse_error"},
+        {TB_RPC_INVALID_REQUEST, "invalid_request"},
+        {TB_RPC_METHOD_NOT_FOUND, "method_not_found"},
+        {TB_RPC_INVALID_PARAMS, "invalid_params"},
+        {TB_RPC_INTERNAL_ERROR, "internal_error"},
     };
     for (size_t i = 0; i < TB_COUNT(types); i++)
         if (types[i].code == code)
@@ -153,22 +151,18 @@ static const char *error_type(int code)
 /* Text that a client made up is no label, or clients could fill the series with it. */
 static tb_pairs request_labels(tb_arena *arena, const tb_mcp_record *record)
 {
-    int code = record->error_code;
     bool is_call = tb_str_is(record->method, "tools/call"), is_prompt = tb_str_is(record->method, "prompts/get");
-    bool was_routed = record->target.data || (code != INVALID_REQUEST && code != -32700);
-    bool method_is_known =
-        is_call || is_prompt || (was_routed && code != METHOD_NOT_FOUND && code != UNSUPPORTED_VERSION);
-    tb_str group = record->request->group.len ? record->request->group : TB_STR(""), none = {0};
+    tb_str none = {0};
     const char *operation = is_call ? "execute_tool" : is_prompt ? "get_prompt" : "read_resource";
     tb_pair labels[] = {
-        {"mcp.method.name", method_is_known ? record->method : TB_STR("_OTHER")},
+        {"mcp.method.name", record->method_is_known ? record->method : TB_STR("_OTHER")},
         NETWORK_LABELS(record->request->transport != TB_MCP_STDIO),
-        {"mcp.protocol.version", was_routed && code != UNSUPPORTED_VERSION ? record->version : none},
-        {"toolset.name", !group.len || (was_routed && method_is_known) ? group : none},
+        {"mcp.protocol.version", record->version},
+        {"toolset.name", record->group},
         {"gen_ai.operation.name", record->target.data ? tb_str_of(operation) : none},
         {"gen_ai.tool.name", is_call ? record->target : none},
         {"gen_ai.prompt.name", is_prompt ? record->target : none},
-        {"error.type", tb_str_of(error_type(code))},
+        {"error.type", tb_str_of(error_type(record->error_code))},
     };
     tb_pairs pairs = {0};
     for (size_t i = 0; i < TB_COUNT(labels); i++)

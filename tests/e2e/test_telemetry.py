@@ -115,6 +115,27 @@ def test_failures_and_durations(toolbox, collector):
     assert 0 < point.min <= point.max < point.sum
 
 
+def test_no_label_holds_what_a_client_made_up(toolbox, collector):
+    server = toolbox.serve([*CONFIG, {"kind": "group", "name": "real"}], "--telemetry-otlp", collector.url)
+    other_version = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}
+    for path, message in [
+        ("/mcp", {"method": "made-up"}),
+        ("/mcp", {"method": "made-up", "id": 1, "params": other_version}),
+        ("/mcp/made-up", {"method": "initialize", "id": 1}),
+        ("/mcp/made-up", {"method": "notifications/initialized"}),
+        ("/mcp/real", {"method": "notifications/initialized"}),
+    ]:
+        server.fetch("POST", path, {"jsonrpc": "2.0", **message})
+    server.stop()
+    series = [attributes(point) for point in collector.points("mcp.server.operation.duration")]
+    assert {(labels["mcp.method.name"], labels.get("toolset.name")) for labels in series} == {
+        ("_OTHER", ""),
+        ("initialize", None),
+        ("notifications/initialized", None),
+        ("notifications/initialized", "real"),
+    }
+
+
 def test_a_session_is_counted_while_it_is_open(toolbox, collector):
     server = toolbox.stdio(CONFIG, "--telemetry-otlp", collector.url, env=OFTEN)
     server.client().rows("one")
@@ -236,6 +257,17 @@ def test_a_busy_collector_is_asked_again(toolbox, collector):
     server = toolbox.serve(CONFIG, "--telemetry-otlp", collector.url, env=OFTEN)
     wait_until(lambda: len(collector.spans("toolbox/server/init")) == 2)
     assert "unable to export" not in server.log
+
+
+def test_a_token_that_google_rejects_is_replaced(toolbox, collector):
+    env = act_as_metadata_server(collector) | {"CLOUDSDK_API_ENDPOINT_OVERRIDES_TELEMETRY": collector.url}
+    tokens = iter(["revoked"])
+    collector.routes |= {
+        "/computeMetadata/v1/instance/service-accounts/default/token": lambda _: {"access_token": next(tokens, "new")},
+        "/v1/traces": lambda request: Reply(status=200 if request.headers["Authorization"] == "Bearer new" else 401),
+    }
+    assert toolbox.invoke("one", {}, "--telemetry-gcp", "--telemetry-gcp-project=p", config=CONFIG, env=env)
+    assert [r.headers["Authorization"] for r in collector.asked("/v1/traces")] == ["Bearer revoked", "Bearer new"]
 
 
 def test_google_cloud(toolbox, collector):
