@@ -2,7 +2,6 @@
 
 #include "auth/identity.h"
 #include "base/json.h"
-#include "catalog/invoke_arguments.h"
 
 /* A token that the call needs comes first, so that sending one more does not make its sender somebody else. */
 static const tb_value *claims_of_caller(const tb_invocation *invocation)
@@ -15,6 +14,10 @@ static const tb_value *claims_of_caller(const tb_invocation *invocation)
     TB_EACH (service, invocation->tool->auth_required)
         if (!claims)
             claims = tb_identity_claims(identity, *service);
+    TB_EACH (param, invocation->tool->params)
+        TB_EACH (claim, param->claims)
+            if (!claims)
+                claims = tb_identity_claims(identity, claim->service);
     return claims ? claims : identity->tokens.items[0].claims;
 }
 

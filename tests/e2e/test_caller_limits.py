@@ -136,9 +136,11 @@ def test_a_tool_adds_to_the_limits_of_its_source_and_lifts_none(sqlite, servers)
 def test_without_a_parameter_the_caller_is_the_subject_or_else_anybody(toolbox, sqlite):
     with Issuer() as issuer:
         limits = {"callsPerMinute": 1}
+        subject_of_staff = {"name": "who", "type": "string", "authServices": [{"name": "staff", "field": "sub"}]}
         tools = [
             tool("open", "sqlite-sql", statement="SELECT 1"),
             tool("staff", "sqlite-sql", statement="SELECT 1", authRequired=["staff"]),
+            tool("own", "sqlite-sql", statement="SELECT ?", parameters=[subject_of_staff]),
             tool("pause", "wait", None, timeout="1s", callerLimits=limits),
         ]
         services = [issuer.service("extra"), issuer.service("staff")]
@@ -149,7 +151,8 @@ def test_without_a_parameter_the_caller_is_the_subject_or_else_anybody(toolbox, 
 
         assert passes(signed_in("ann"), "staff") and passes(signed_in("bob"), "open")
         assert not passes(signed_in("ann"), "open")
-        assert not passes(signed_in("ann", extra_token=issuer.token(sub="other")), "staff")
+        for needs_staff in "staff", "own":
+            assert not passes(signed_in("ann", extra_token=issuer.token(sub="other")), needs_staff)
     assert passes(server.client(), "open")
     assert "limit" in server.fetch("POST", "/api/tool/open/invoke", {}).text
     server.client().rows("pause", {"duration": "1ms"})
