@@ -163,6 +163,14 @@ static bool check_is_no_url(parser *p, const char *word)
     return true;
 }
 
+/* For a word that a later error would quote as a command's or a tool's name, with any secure value in it. */
+static bool check_is_no_json(parser *p, const char *word)
+{
+    if (tb_str_starts(tb_str_trim(tb_str_of(word)), "{"))
+        return tb_fail(p->err, TB_ERR_CONFIG, "the JSON goes after the tool's name: toolbox invoke TOOL JSON");
+    return true;
+}
+
 /* `text` is the value that came in the flag's own word, or NULL. */
 static bool take_flag(parser *p, const tb_flag *flag, const char *text)
 {
@@ -215,10 +223,11 @@ static bool take_long_flag(parser *p, const char *word)
 /* Switches may share a word, and the first flag with a value takes the rest of it: -hp5000, -p=5000. */
 static bool take_short_flags(parser *p, const char *word)
 {
+    int shown_len = (int)strcspn(word, "="); /* a long flag with one dash too few may have a secret after it */
     for (const char *at = word + 1; *at; at++) {
         const tb_flag *flag = flag_lettered(p->options->command, *at);
         if (!flag)
-            return tb_fail(p->err, TB_ERR_CONFIG, "unknown shorthand flag: '%c' in %s", *at, word);
+            return tb_fail(p->err, TB_ERR_CONFIG, "unknown shorthand flag: '%c' in %.*s", *at, shown_len, word);
         if (at[1] == '=' && at[2])
             return take_flag(p, flag, at + 2);
         if (flag->kind != TB_FLAG_SWITCH)
@@ -243,7 +252,7 @@ static bool choose_command(parser *p, const char *word)
         p->options->command = command;
         return true;
     }
-    if (!check_is_no_url(p, word))
+    if (!check_is_no_url(p, word) || !check_is_no_json(p, word))
         return false;
     tb_names known = {0};
     for (command = tb_commands; command->name; command++)
@@ -294,5 +303,8 @@ bool tb_parse_command_line(tb_arena *arena, tb_names words, tb_options *options,
         TB_EACH (argument, options->arguments)
             if (!check_is_no_url(&p, *argument))
                 return false;
+    bool names_tool = (options->command->flag_sets & TB_FLAGS_INVOKE) && options->arguments.count;
+    if (names_tool && !check_is_no_json(&p, options->arguments.items[0]))
+        return false;
     return check_arguments(options, err);
 }

@@ -72,6 +72,9 @@ TEST(mistakes_are_named)
     } cases[] = {
         {"--prot=1", "unknown flag: --prot; did you mean --port?"},
         {"-x", "unknown shorthand flag: 'x' in -x"},
+        {"-database=postgres://u:secret@h", "unknown shorthand flag: 'd' in -database"},
+        {"invoke {\"tenant\":\"secret\"}", "JSON goes after the tool's name"},
+        {"{\"tenant\":\"secret\"}", "JSON goes after the tool's name"},
         {"invok", "unknown command \"invok\" for \"toolbox\"; did you mean invoke?"},
         {"--stdio true", "unknown command \"true\""},
         {"serve --config x", "unknown flag: --config"},
@@ -94,8 +97,10 @@ TEST(mistakes_are_named)
         {"validate shop.yml", "goes after --config"},
         {"invoke t {} more", "too many arguments"},
     };
-    for (size_t i = 0; i < TB_COUNT(cases); i++)
+    for (size_t i = 0; i < TB_COUNT(cases); i++) {
         CHECK(!parse(cases[i].line) && tb_str_contains(err.message, cases[i].message), "%s", cases[i].line);
+        CHECK(!tb_str_contains(err.message, "secret"), "%s", cases[i].line);
+    }
 }
 
 TEST(any_line_gives_options_in_range_or_a_message)
