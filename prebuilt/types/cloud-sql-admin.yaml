@@ -301,6 +301,7 @@ steps:
 ---
 name: cloud-sql-admin-sql-many
 sources: [cloud-sql-admin]
+statementField: statement
 fields:
   statement: {required: true, description: "The SQL, as a template."}
   parameters: {type: parameters, description: "Values that the template pastes in, since the API binds none."}

@@ -380,8 +380,9 @@ bool tb_runner_request(tb_runner *runner, const tb_step *step)
     if (!prepare(runner, step, &request))
         return false;
     const tb_step_request *written = step->request;
-    if (written->writes && !tb_confirm_write(runner->host.call, tb_str_of(written->shown), (tb_names){0}, (tb_str){0},
-                                             runner->evaluation.err))
+    const tb_call *call = runner->host.call;
+    tb_str shown = call->model_statement.data ? call->model_statement : tb_str_of(written->shown);
+    if (written->writes && !tb_confirm_write(call, shown, (tb_names){0}, (tb_str){0}, runner->evaluation.err))
         return false;
     if (written->paging)
         return read_pages(runner, &request);

@@ -3,11 +3,16 @@
 #include "param/decode.h"
 #include "steps/steps.h"
 #include "steps/type_fields.h"
+#include "template/template.h"
+#include "tool/redact.h"
+
+enum { MAX_SHOWN_STATEMENT_BYTES = 32 << 20 };
 
 /* What a document defines. It is the `variant` of its tb_tool_type. */
 typedef struct {
     tb_program program;
     const tb_expr *arguments, *fault;
+    const char *statement_field; /* the tool's field that holds the SQL which it sends, as a template; may be NULL */
     bool lists_catalogue;
 } definition;
 
@@ -16,6 +21,7 @@ typedef struct {
     tb_params own_params;
     const tb_program *program;
     const tb_scope *scope;
+    const tb_template *statement; /* of `statement_field`; NULL after a syntax error, which the steps then report */
     tb_type_field_value values[]; /* of the type's own fields */
 } steps_config;
 
@@ -67,12 +73,21 @@ static bool prepare_operators_tool(tb_tool *tool, tb_arena *arena, tb_error *err
     return check_argument_uses(tool, config->program, err);
 }
 
+static const tb_template *compile_statement(const tb_tool *tool, tb_arena *arena, const char *field)
+{
+    tb_value fields = tb_fields_value(arena, tool->type->fields, tool->config);
+    tb_str text = tb_as_str(tb_get(&fields, field));
+    return tb_template_compile(arena, text, TB_TEMPLATE_STATEMENT, &(tb_error){.arena = arena});
+}
+
 static bool prepare_defined_tool(tb_tool *tool, tb_arena *arena, tb_error *err)
 {
     steps_config *config = tool->config;
     const definition *defined = tool->type->variant;
     config->program = &defined->program;
     config->scope = scope_of(tool, arena);
+    if (defined->statement_field)
+        config->statement = compile_statement(tool, arena, defined->statement_field);
     tb_evaluation evaluation = {.arena = arena, .err = err};
     tb_value fault = {0}, arguments = tb_object();
     if ((defined->fault && !tb_expr_evaluate(&evaluation, defined->fault, config->scope, &fault)) ||
@@ -94,9 +109,25 @@ static bool prepare_defined_tool(tb_tool *tool, tb_arena *arena, tb_error *err)
     return true;
 }
 
+/* For a person who confirms it, and for the audit log, which is to have only the hash of some values. */
+static bool show_statement(const tb_tool *tool, const tb_template *statement, tb_call *call, tb_error *err)
+{
+    tb_names masked = {0};
+    TB_EACH (param, tool->params)
+        if (param->audit == TB_AUDIT_HASH || tb_names_has(call->private_names, tb_str_of(param->name)))
+            TB_PUSH(call->arena, &masked, param->name);
+    tb_buf text = tb_buf_new(call->arena, MAX_SHOWN_STATEMENT_BYTES);
+    if (!tb_template_render_masked(statement, &call->arguments, masked, TB_REDACTED, &text, err))
+        return false;
+    call->model_statement = tb_buf_str(&text);
+    return true;
+}
+
 static bool run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
     const steps_config *config = tool->config;
+    if (config->statement && !show_statement(tool, config->statement, call, err))
+        return false;
     return tb_steps_run(config->program, config->scope, connection, call, err);
 }
 
@@ -132,7 +163,7 @@ const tb_tool_type tb_http_steps_tool = {
 static bool check_keys(tb_decoder *decoder, const tb_node *document)
 {
     const char *const *known = TB_WORDS("name", "sources", "description", "annotations", "fields", "fault", "arguments",
-                                        "service", "listsCatalogue", "writes", "steps");
+                                        "service", "listsCatalogue", "writes", "statementField", "steps");
     TB_EACH (entry, document->entries)
         if (tb_words_index(known, entry->key->text) < 0)
             return tb_reject(decoder, entry->key, "unknown field \"%s\"", entry->key->text.data);
@@ -164,6 +195,7 @@ const tb_tool_type *tb_steps_tool_type(tb_decoder *decoder, const tb_node *docum
     tb_arena *arena = decoder->arena;
     definition *defined = TB_NEW(arena, definition);
     defined->lists_catalogue = tb_node_get(document, "listsCatalogue") != NULL;
+    defined->statement_field = tb_text_copy(arena, tb_node_text(tb_node_get(document, "statementField")).data);
     size_t count;
     const tb_field *fields =
         tb_type_fields(decoder, tb_node_get(document, "fields"), offsetof(steps_config, values), &count);

@@ -117,6 +117,20 @@ def test_a_failed_statement_shows_no_secure_value(toolbox, api):
     assert api.requests[-1].json["sqlStatement"] == "SELECT 'O''Secret'"
 
 
+def test_a_person_is_shown_the_statement_without_its_secure_value(toolbox, api):
+    quoted = {"type": "string", "escape": "single-quotes"}
+    declared = [{"name": "tenant", "secure": True}, {"name": "item"}, {"name": "buyer", "audit": "hash"}]
+    parameters = [quoted | parameter for parameter in declared]
+    statement = "DELETE FROM t WHERE (tenant, item, buyer) = ({{.tenant}}, {{.item}}, {{.buyer}})"
+    source = {"kind": "source", "name": "db", "type": "cloud-sql-admin", "writeMode": "confirm"}
+    config = [source, tool("it", "cloud-sql-admin-sql-many", statement=statement, parameters=parameters)]
+    client = toolbox.serve(config, env=api.env).client(capabilities={"elicitation": {}})
+    arguments = {"project": "p", "instanceId": "i", "database": "d", "item": "tea", "buyer": "ann"}
+    question = client.call("it", arguments, {"tenant": "acme"})["inputRequests"]["confirm"]["params"]["message"]
+    assert question.endswith("Statement:\nDELETE FROM t WHERE (tenant, item, buyer) = ([hidden], 'tea', [hidden])")
+    assert not api.asked("/v1/projects/p/instances/i/executeSql")
+
+
 @pytest.mark.parametrize(
     ("version", "port"), [("POSTGRES_17", 5432), ("MYSQL_8_4", 3306), ("SQLSERVER_2022_WEB", 1433)]
 )
