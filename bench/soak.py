@@ -11,6 +11,7 @@ also serves to load a sanitizer build.
 import json
 import os
 import random
+import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -110,6 +111,7 @@ def soak(launcher: Launcher, calls: int) -> None:
 
 
 def main(binary: str, calls: str = "1000000") -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # unwinds, so that the servers are ended
     with tempfile.TemporaryDirectory() as home:
         Path(home).chmod(0o755)  # PostgreSQL runs as another user
         (folder := Path(home, "server")).mkdir()
