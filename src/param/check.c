@@ -61,6 +61,7 @@ static bool convert(const checker *c, tb_param_type type, const tb_value *given,
     return true;
 }
 
+/* False if either is a bound that is not set. */
 static bool is_less(const tb_value *a, const tb_value *b)
 {
     return a->type == b->type && (a->type == TB_INT ? a->integer < b->integer : a->real < b->real);
@@ -68,8 +69,10 @@ static bool is_less(const tb_value *a, const tb_value *b)
 
 static bool check_bounds(const checker *c, const tb_param *param, const tb_value *value)
 {
-    bool under = tb_is_number(value) && is_less(value, &param->minimum);
-    if (!under && !(tb_is_number(value) && is_less(&param->maximum, value)))
+    if (!tb_is_number(value))
+        return true;
+    bool under = is_less(value, &param->minimum), above = is_less(&param->maximum, value);
+    if (!under && !above)
         return true;
     if (c->shows == SHOW_NOTHING)
         return tb_fail(c->err, TB_ERR_TOOL, "the value is not an allowed value");
@@ -113,6 +116,7 @@ static const char *allowed_note(const checker *c, tb_value_list list)
     return note.len ? tb_buf_str(&note).data : "";
 }
 
+/* A match that could not be decided refuses the value, whichever list it was in. */
 static bool check_lists(checker *c, const tb_param *param, const tb_value *value)
 {
     tb_match allowed = param->allowed.count ? find_in_list(c, param->allowed, value) : TB_MATCH;
@@ -209,6 +213,7 @@ static tb_value read_text(tb_arena *arena, tb_param_type type, tb_str text)
     if (type == TB_PARAM_FLOAT && tb_parse_float(text, &real))
         return tb_float(real);
     if (type == TB_PARAM_BOOLEAN) {
+        /* The spellings of Go's ParseBool, false and true in turn. */
         int index = tb_words_index(
             TB_WORDS("0", "1", "f", "t", "F", "T", "false", "true", "FALSE", "TRUE", "False", "True"), text);
         return index < 0 ? tb_string(text) : tb_bool(index % 2);

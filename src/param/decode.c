@@ -95,6 +95,8 @@ static bool read_bound(tb_decoder *decoder, const tb_node *map, const char *key,
     return read_typed(decoder, is_open ? NULL : map, key, type, out);
 }
 
+/* An allowed entry has to match all of a value, unless it has an anchor of its own. An excluded one matches any part.
+ */
 static const tb_pattern *compile_entry(tb_arena *arena, tb_str text, bool allows)
 {
     if (allows && !tb_pattern_has_operators(text))
@@ -133,17 +135,38 @@ static tb_escape read_escape(tb_decoder *decoder, const tb_node *map, const char
     return TB_ESCAPE_UNKNOWN;
 }
 
-static bool read_contents(tb_decoder *decoder, const tb_node *map, declaration *declared)
+/* Who gives a value, and who may see it, is decided for a whole argument. On `items` such a field would do nothing,
+ * and leave the array to the model. */
+static const char *misplaced_field(const tb_param *items)
 {
-    tb_param *param = &declared->param;
-    if (param->type == TB_PARAM_ARRAY && !declared->items)
+    if (items->secure)
+        return "secure";
+    if (items->sensitive)
+        return "sensitive";
+    if (tb_param_is_bound(items))
+        return items->bound_header ? "boundHeader" : "boundValue";
+    return items->audit ? "audit" : NULL;
+}
+
+static bool read_items(tb_decoder *decoder, const tb_node *map, declaration *declared)
+{
+    if (declared->param.type == TB_PARAM_ARRAY && !declared->items)
         return tb_reject(decoder, map, "an array needs \"items\"");
-    if (declared->items && declared->items->param.claims.count)
-        return tb_reject(decoder, tb_node_near(map, "items"), "\"items\" cannot have \"authServices\"");
-    if (declared->items && (tb_param_is_bound(&declared->items->param) || declared->items->param.audit))
-        return tb_reject(decoder, tb_node_near(map, "items"),
-                         "\"boundValue\", \"boundHeader\" and \"audit\" belong on the array, not on its \"items\"");
-    param->items = declared->items ? &declared->items->param : NULL;
+    if (!declared->items)
+        return true;
+    const tb_param *items = &declared->items->param;
+    const tb_node *node = tb_node_near(map, "items");
+    if (items->claims.count)
+        return tb_reject(decoder, node, "\"items\" cannot have \"authServices\"");
+    const char *misplaced = misplaced_field(items);
+    if (misplaced)
+        return tb_reject(decoder, node, "\"%s\" belongs on the array, not on its \"items\"", misplaced);
+    declared->param.items = items;
+    return true;
+}
+
+static bool read_value_type(tb_decoder *decoder, const tb_node *map, declaration *declared)
+{
     if (!declared->value_type || !*declared->value_type)
         return true;
     int index = tb_words_index(tb_param_type_names, tb_str_of(declared->value_type));
@@ -151,7 +174,7 @@ static bool read_contents(tb_decoder *decoder, const tb_node *map, declaration *
     if (index < 0 || TB_PARAM_STRING + index > TB_PARAM_BOOLEAN)
         return tb_reject(decoder, node, "\"valueType\" must be string, integer, float or boolean, not %s",
                          tb_node_show(decoder->arena, node));
-    param->value_type = (tb_param_type)(TB_PARAM_STRING + index);
+    declared->param.value_type = (tb_param_type)(TB_PARAM_STRING + index);
     return true;
 }
 
@@ -201,7 +224,8 @@ static bool complete(tb_decoder *decoder, const tb_node *map, void *decoded)
     param->allowed = compile_list(decoder->arena, declared->allowed, param->type, true);
     param->excluded = compile_list(decoder->arena, declared->excluded, param->type, false);
 
-    bool ok = read_contents(decoder, map, declared);
+    bool ok = read_items(decoder, map, declared);
+    ok &= read_value_type(decoder, map, declared);
     ok &= read_typed(decoder, map, "default", param->type, &param->fallback);
     ok &= read_bound(decoder, map, "minValue", "-.inf", param->type, &param->minimum);
     ok &= read_bound(decoder, map, "maxValue", ".inf", param->type, &param->maximum);

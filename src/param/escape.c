@@ -7,6 +7,7 @@ static const char marks[][3] = {
     [TB_ESCAPE_SQUARE_BRACKETS] = "[]",
 };
 
+/* Where a backslash is ordinary, though the engine's strings take it for an escape. */
 static tb_quoting quoting_within(tb_escape escape, tb_quoting quoting)
 {
     if (escape == TB_ESCAPE_SQUARE_BRACKETS || (escape == TB_ESCAPE_BACKTICKS && quoting == TB_QUOTING_MYSQL))

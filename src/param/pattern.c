@@ -69,11 +69,14 @@ tb_match tb_pattern_match(const tb_pattern *pattern, tb_str text, size_t *reserv
     pcre2_set_heap_limit(limits, MAX_HEAP_KIB);
     /* PCRE2 does not tell how many steps it took, so the limit doubles until it is enough. */
     int found;
-    for (size_t steps = FREE_STEPS + FREE_STEPS_PER_BYTE * text.len;; steps *= 2, *reserve -= steps) {
+    size_t steps = FREE_STEPS + FREE_STEPS_PER_BYTE * text.len;
+    for (;;) {
         pcre2_set_match_limit(limits, (uint32_t)TB_MIN(steps, UINT32_MAX));
         found = pcre2_match(pattern->code, (PCRE2_SPTR)(text.len ? text.data : ""), text.len, 0, 0, data, limits);
         if (found != PCRE2_ERROR_MATCHLIMIT || *reserve < 2 * steps)
             break;
+        steps *= 2;
+        *reserve -= steps;
     }
     pcre2_match_context_free(limits);
     pcre2_match_data_free(data);

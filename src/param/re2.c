@@ -4,10 +4,37 @@
 
 enum { MOST_REPEATS = 1000 };
 
+/* The letters after a backslash. */
+#define CHARACTER_ESCAPES "afnrtxdDwW"
+#define ASSERTION_ESCAPES "AzbB"
+#define SET_ESCAPES "dDsSwWpP"
+
 /* Unlike PCRE2's, RE2's \s has no vertical tab. */
 #define SPACES "\\t\\n\\f\\r\\x20"
 #define NOT_SPACES "\\x00-\\x08\\x0b\\x0e-\\x1f\\x21-\\x{10ffff}"
 
+/* The named classes, such as [:digit:], which both keep to ASCII. PCRE2's own lose the characters past U+00FF that a
+ * \W or a [:^alpha:] before them has admitted, so they are written out. */
+static const struct {
+    const char *name, *members;
+} named_classes[] = {
+    {"[:alnum:]", "0-9A-Za-z"},
+    {"[:alpha:]", "A-Za-z"},
+    {"[:ascii:]", "\\x00-\\x7f"},
+    {"[:blank:]", "\\t\\x20"},
+    {"[:cntrl:]", "\\x00-\\x1f\\x7f"},
+    {"[:digit:]", "0-9"},
+    {"[:graph:]", "!-~"},
+    {"[:lower:]", "a-z"},
+    {"[:print:]", "\\x20-~"},
+    {"[:punct:]", "!-/:-@\\[-`{-~"},
+    {"[:space:]", SPACES "\\x0b"},
+    {"[:upper:]", "A-Z"},
+    {"[:word:]", "0-9A-Z_a-z"},
+    {"[:xdigit:]", "0-9A-Fa-f"},
+};
+
+/* Each take_ function moves one construct from `rest` to `out`, and is false if RE2 would refuse it. */
 typedef struct {
     tb_str rest;
     tb_buf out;
@@ -18,24 +45,25 @@ static bool is_at(tb_str text, size_t index, const char *set)
     return index < text.len && text.data[index] && strchr(set, text.data[index]);
 }
 
-static bool replace(translator *t, size_t len, const char *replacement)
+static void replace(translator *t, size_t len, const char *replacement)
 {
     tb_buf_add_text(&t->out, replacement);
     t->rest = tb_str_from(t->rest, len);
-    return true;
 }
 
-static bool copy(translator *t, size_t len)
+static void copy(translator *t, size_t len)
 {
     tb_buf_add(&t->out, tb_str_slice(t->rest, 0, len));
-    return replace(t, len, "");
+    t->rest = tb_str_from(t->rest, len);
 }
 
 /* Copies up to and with `end`. False, and nothing is copied, if that never comes. */
 static bool copy_through(translator *t, const char *end)
 {
     const char *found = memmem(t->rest.data + 2, t->rest.len - 2, end, strlen(end));
-    return found && copy(t, (size_t)(found - t->rest.data) + strlen(end));
+    if (found)
+        copy(t, (size_t)(found - t->rest.data) + strlen(end));
+    return found != NULL;
 }
 
 /* One digit other than 0 would be a back reference. */
@@ -45,30 +73,65 @@ static bool take_octal(translator *t)
     while (end < 4 && is_at(t->rest, end, "01234567"))
         end++;
     tb_buf_printf(&t->out, "\\o{%.*s}", (int)end - 1, t->rest.data + 1);
-    return (end > 2 || t->rest.data[1] == '0') && replace(t, end, "");
+    bool is_octal = end > 2 || t->rest.data[1] == '0';
+    t->rest = tb_str_from(t->rest, end);
+    return is_octal;
+}
+
+/* \Q...\E. Without its end it runs to the pattern's, and would swallow what a search puts after that. */
+static void take_quoted(translator *t)
+{
+    if (copy_through(t, "\\E"))
+        return;
+    copy(t, t->rest.len);
+    tb_buf_add_text(&t->out, "\\E");
+}
+
+/* The length of an escape that means the same to both, or 0. */
+static size_t shared_escape_length(tb_str text)
+{
+    if (is_at(text, 1, "pP")) /* a category of one letter, as in \pL */
+        return text.len > 2 ? 3 : 0;
+    bool is_punctuation = !tb_is_letter(text.data[1]) && !tb_is_digit(text.data[1]);
+    return is_punctuation || is_at(text, 1, CHARACTER_ESCAPES) ? 2 : 0;
 }
 
 static bool take_escape(translator *t, bool in_class)
 {
     if (t->rest.len < 2 || (unsigned char)t->rest.data[1] >= 0x80)
         return false;
-    char c = t->rest.data[1];
-    if (c == 'v')
-        return replace(t, 2, "\\x0b");
-    if (c == 's')
-        return replace(t, 2, in_class ? SPACES : "[" SPACES "]");
-    if (c == 'S')
-        return replace(t, 2, in_class ? NOT_SPACES : "[^" SPACES "]");
-    if (c == 'Q' && !in_class)
-        return copy_through(t, "\\E") || (copy(t, t->rest.len) && replace(t, 0, "\\E"));
     if (is_at(t->rest, 1, "pPx") && is_at(t->rest, 2, "{"))
         return copy_through(t, "}");
-    if (is_at(t->rest, 1, "pP"))
-        return t->rest.len > 2 && copy(t, 3);
     if (is_at(t->rest, 1, "01234567"))
         return take_octal(t);
-    bool is_known = is_at(t->rest, 1, in_class ? "afnrtxdDwW" : "afnrtxdDwWAzbB");
-    return (is_known || !(tb_is_letter(c) || tb_is_digit(c))) && copy(t, 2);
+
+    char c = t->rest.data[1];
+    size_t shared = shared_escape_length(t->rest);
+    if (c == 'v')
+        replace(t, 2, "\\x0b");
+    else if (c == 's')
+        replace(t, 2, in_class ? SPACES : "[" SPACES "]");
+    else if (c == 'S')
+        replace(t, 2, in_class ? NOT_SPACES : "[^" SPACES "]");
+    else if (c == 'Q' && !in_class)
+        take_quoted(t);
+    else if (shared)
+        copy(t, shared);
+    else
+        return false;
+    return true;
+}
+
+/* False, and nothing is taken, unless the text goes on with [:NAME:]. PCRE2 judges a name that is not in the table. */
+static bool take_named_class(translator *t)
+{
+    for (size_t i = 0; i < TB_COUNT(named_classes); i++) {
+        if (tb_str_starts(t->rest, named_classes[i].name)) {
+            replace(t, strlen(named_classes[i].name), named_classes[i].members);
+            return true;
+        }
+    }
+    return tb_str_starts(t->rest, "[:") && copy_through(t, ":]");
 }
 
 /* In RE2 a "-" after a set, as in [\w-.], is itself; and [.a.], [=a=] and [:a:] are ordinary classes. */
@@ -76,19 +139,21 @@ static bool take_class(translator *t)
 {
     copy(t, is_at(t->rest, 1, "^") ? 2 : 1);
     for (bool first = true, after_set = false; t->rest.len; first = false) {
-        if (!first && is_at(t->rest, 0, "]"))
-            return copy(t, 1);
-        bool is_set = is_at(t->rest, 0, "\\") && is_at(t->rest, 1, "dDsSwWpP");
+        if (!first && is_at(t->rest, 0, "]")) {
+            copy(t, 1);
+            return true;
+        }
         if (is_at(t->rest, 0, "\\")) {
+            after_set = is_at(t->rest, 1, SET_ESCAPES);
             if (!take_escape(t, true))
                 return false;
-        } else if (tb_str_starts(t->rest, "[:") && copy_through(t, ":]")) {
-            is_set = true;
+        } else if (take_named_class(t)) {
+            after_set = true;
         } else {
             tb_buf_add_text(&t->out, is_at(t->rest, 0, after_set ? "[.=:-" : "[.=:") ? "\\" : "");
             copy(t, 1);
+            after_set = false;
         }
-        after_set = is_set;
     }
     return false;
 }
@@ -96,15 +161,23 @@ static bool take_class(translator *t)
 static bool take_group_opening(translator *t)
 {
     tb_str rest = t->rest;
-    if (!tb_str_skip(&rest, "(?"))
-        return !tb_str_starts(rest, "(*") && copy(t, 1);
+    if (!tb_str_skip(&rest, "(?")) {
+        copy(t, 1);
+        return !is_at(t->rest, 0, "*"); /* which would open one of PCRE2's verbs */
+    }
+    /* A name, as in (?P<year>, or else flags, as in (?i) and (?i: */
     bool is_named = tb_str_skip(&rest, "P<") || tb_str_skip(&rest, "<");
     size_t len = 0;
     while (len < rest.len && (is_named ? tb_is_word(rest.data[len]) : is_at(rest, len, "imsU-")))
         len++;
     size_t whole = t->rest.len - rest.len + len + 1;
-    return is_named ? len && is_at(rest, len, ">") && replace(t, whole, "(?:")
-                    : is_at(rest, len, ":)") && copy(t, whole);
+    if (is_named && len && is_at(rest, len, ">"))
+        replace(t, whole, "(?:"); /* the two differ in the names that they allow, and nothing is captured anyway */
+    else if (!is_named && is_at(rest, len, ":)"))
+        copy(t, whole);
+    else
+        return false;
+    return true;
 }
 
 static size_t skip_count(tb_str text, size_t at, bool *too_many)
@@ -127,23 +200,43 @@ static size_t repeat_length(tb_str text, bool *too_many)
     return end > 1 && is_at(text, end, "}") ? end + 1 : 0;
 }
 
+/* RE2 lets ^, $ or \b be repeated, as in ^*_secret. PCRE2 does so only for a group. */
+static void take_assertion(translator *t, size_t len)
+{
+    bool is_repeated = repeat_length(tb_str_from(t->rest, len), &(bool){false}) > 0;
+    tb_buf_add_text(&t->out, is_repeated ? "(?:" : "");
+    copy(t, len);
+    tb_buf_add_text(&t->out, is_repeated ? ")" : "");
+}
+
 static bool take_piece(translator *t)
 {
     bool too_many = false;
     size_t repeat = repeat_length(t->rest, &too_many);
-    if (repeat)
-        return !too_many && copy(t, repeat + is_at(t->rest, repeat, "?")) && !repeat_length(t->rest, &too_many);
+    if (repeat) {
+        copy(t, repeat + is_at(t->rest, repeat, "?"));
+        return !too_many && !repeat_length(t->rest, &too_many); /* to PCRE2, a++ is possessive */
+    }
     switch (t->rest.data[0]) {
-    case '\\':
-        return take_escape(t, false);
     case '[':
         return take_class(t);
     case '(':
         return take_group_opening(t);
+    case '\\':
+        if (!is_at(t->rest, 1, ASSERTION_ESCAPES))
+            return take_escape(t, false);
+        take_assertion(t, 2);
+        return true;
+    case '^':
+    case '$':
+        take_assertion(t, 1);
+        return true;
     case '{':
-        return replace(t, 1, "\\{");
+        replace(t, 1, "\\{");
+        return true;
     default:
-        return copy(t, 1);
+        copy(t, 1);
+        return true;
     }
 }
 

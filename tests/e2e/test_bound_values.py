@@ -229,7 +229,7 @@ def test_a_faulty_binding_does_not_load(toolbox, source):
         (BY_HEADER | {"authServices": [{"name": "a", "field": "b"}]}, 'cannot go with "authServices"'),
         (BY_VALUE | {"type": "integer"}, 'the value is not type "integer"'),
         (BY_VALUE | {"allowedValues": ["a"]}, "the value is not an allowed value"),
-        ({"type": "array", "items": item | BY_VALUE}, "belong on the array"),
+        ({"type": "array", "items": item | BY_VALUE}, "belongs on the array"),
     ]
     tools = [mine(binding) | {"name": f"t{n}"} for n, (binding, _) in enumerate(cases)]
     prompt = {"kind": "prompt", "name": "p", "messages": [{"content": "a"}], "arguments": [item | BY_VALUE]}
