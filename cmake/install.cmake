@@ -14,8 +14,9 @@ toolbox_install_output(toolbox.bash ${CMAKE_INSTALL_DATADIR}/bash-completion/com
 toolbox_install_output(toolbox.zsh ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions/_toolbox completion zsh)
 toolbox_install_output(toolbox.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d/toolbox.fish completion fish)
 install(FILES packaging/toolbox.service DESTINATION lib/systemd/system)
-install(FILES LICENSE ${PROJECT_BINARY_DIR}/THIRD-PARTY-NOTICES DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs/ examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The manual keeps the layout of the source, since the README is its index and its links are relative.
+install(FILES README.md LICENSE ${PROJECT_BINARY_DIR}/THIRD-PARTY-NOTICES DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # From this, scripts/package finds the packages that no link reveals.
 list(FILTER late_libraries INCLUDE REGEX /)

@@ -18,6 +18,8 @@ INSTALLED = [
     "lib*/**/libtoolbox-client.so.1",
     "lib/systemd/system/toolbox.service",
     "share/bash-completion/completions/toolbox",
+    "share/doc/toolbox/README.md",
+    "share/doc/toolbox/docs/tutorial.md",
     "share/doc/toolbox/examples/shop/tools.yaml",
     "share/fish/vendor_completions.d/toolbox.fish",
     "share/man/man1/toolbox.1*",
