@@ -63,7 +63,8 @@ const tb_flag tb_flags[] = {
     FLAG(ROOT, "disable-reload", server.disable_reload, NULL, "Keep the configuration as it was at the start."),
     FLAG(ROOT, "poll-interval", server.poll_interval, "SECONDS",
          "Also look for changed files this often, as network file systems need.", .max = INT32_MAX),
-    FLAG(ROOT, "version", version, NULL, "Print the version.", .letter = 'v'),
+    FLAG(ROOT, "version", version, NULL, "Print the version of MCP Toolbox that this is compatible with.",
+         .letter = 'v'),
 
     FLAG(SERVER, "stdio", server.stdio, NULL, "Speak MCP on standard input and output instead of HTTP."),
     FLAG(SERVER, "address", server.address, "ADDRESS", "Listen on this address.", .letter = 'a',
@@ -96,7 +97,7 @@ const tb_flag tb_flags[] = {
          "Share callers' counts and used confirmations among replicas, in this Redis source."),
     FLAG(CALLS, "audit-log", audit_log, "FILE", "Append a line of JSON for each call."),
     FLAG(CALLS, "audit-arguments", audit_arguments, NULL,
-         "Put each call's arguments into the audit log, except secure, bound and token-filled ones."),
+         "Put each call's arguments into the audit log, except secure, sensitive, bound and token-filled ones."),
 
     FLAG(COMMON, "log-level", log_level, "LEVEL", "The least level to log.",
          .choices = TB_WORDS("debug", "info", "warn", "error"), .fallback = "info"),

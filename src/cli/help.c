@@ -17,6 +17,16 @@ static const struct {
     {TB_FLAGS_COMMON, "Every command"},
 };
 
+static const struct {
+    const char *name, *help;
+} variables[] = {
+    {"TOOLBOX_DATABASE", "A database's URL, in place of --database or the argument of init."},
+    {"TOOLBOX_URL", "The default of --toolbox-url."},
+    {"TOOLBOX_STATE_KEY", "The secret that replicas share, for confirmations and callers' counts."},
+    {"TOOLBOX_WEBHOOK_SECRET", "The secret that signs each request to a confirmWebhook."},
+    {"TOOLBOX_AUDIT_KEY", "The key for hashed values in the audit log."},
+};
+
 static const char *synopsis(tb_arena *arena, const tb_command *command)
 {
     return tb_format(arena, "toolbox%s%s%s%s [flags]", *command->name ? " " : "", command->name,
@@ -122,7 +132,12 @@ bool tb_run_man_page(const tb_options *options, tb_arena *arena, tb_error *err)
     (void)options;
     tb_buf page = tb_buf_new(arena, TB_NO_LIMIT);
     tb_buf_add_text(&page, ".TH TOOLBOX 1 \"\" \"toolbox " TB_VERSION "\"\n.nh\n.ad l\n"
-                           ".SH NAME\ntoolbox \\- serve database tools over MCP\n.SH COMMANDS\n");
+                           ".SH NAME\ntoolbox \\- serve database tools over MCP\n"
+                           ".SH SYNOPSIS\n.B toolbox\n[COMMAND] [flags]\n"
+                           ".SH DESCRIPTION\ntoolbox gives AI agents tools over databases, through the Model Context "
+                           "Protocol.\nIt serves the tools that tools.yaml declares, or else one database's schema and "
+                           "read-only SQL, on HTTP or on standard input and output.\n"
+                           ".SH COMMANDS\n");
     for (const tb_command *command = tb_commands; command->name; command++) {
         if (command != tb_commands && !tb_command_is_listed(command))
             continue;
@@ -137,7 +152,13 @@ bool tb_run_man_page(const tb_options *options, tb_arena *arena, tb_error *err)
         add_roff(&page, ".SS ", sections[i].title);
         add_roff_flags(&page, sections[i].sets);
     }
+    tb_buf_add_text(&page, ".SH ENVIRONMENT\n");
+    for (size_t i = 0; i < TB_COUNT(variables); i++) {
+        add_roff(&page, ".TP\n.B ", variables[i].name);
+        add_roff(&page, "", variables[i].help);
+    }
     tb_buf_add_text(&page, ".SH EXIT STATUS\n0 on success, and 1 on any failure.\n"
-                           ".SH SEE ALSO\nThe manual, in share/doc/toolbox under the prefix of the installation.\n");
+                           ".SH SEE ALSO\nThe manual, which starts at share/doc/toolbox/README.md under the prefix of "
+                           "the installation.\n");
     return tb_print(tb_buf_str(&page), err);
 }

@@ -53,6 +53,9 @@ bool tb_load_options_with_database(const tb_options *options, tb_arena *arena, t
         if (options->write_mode)
             return tb_fail(err, TB_ERR_CONFIG,
                            "--write-mode needs --database; in a file, set \"writeMode\" on the source");
+        if (load->advice)
+            load->advice = "name another file with --config, or a built-in set of tools with --prebuilt, or give a "
+                           "database's URL with --database (see --help)";
         return true;
     }
     if (options->write_mode && tb_words_index(tb_starter_write_modes, tb_str_of(options->write_mode)) < 0)

@@ -51,6 +51,20 @@ def test_the_manual_and_the_man_page_have_every_flag(toolbox):
             assert re.search(rf"{flag}\s", shown.stdout) and re.search(rf"`{flag}[ `]", manual), flag
 
 
+def test_the_manual_and_the_man_page_have_every_variable(toolbox):
+    code = "".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]") if path.name != "help.c")
+    variables = set(re.findall(r'"(TOOLBOX_[A-Z_]+)"', code))
+    assert "TOOLBOX_DATABASE" in variables
+    for page in toolbox.run("__man").stdout, (ROOT / "docs/command-line.md").read_text():
+        assert variables <= set(re.findall(r"\w+", page))
+
+
+def test_without_a_file_the_advice_names_only_flags_that_the_command_has(toolbox):
+    assert "--database" in toolbox.run().stderr
+    advice = toolbox.run("validate").stderr
+    assert "--config" in advice and "--database" not in advice
+
+
 def test_version(toolbox):
     assert toolbox.run("--version").stdout == toolbox.run("-v").stdout == "toolbox version 1.15.0\n"
 
