@@ -2,24 +2,38 @@
 #include <stdio.h>
 #include <toolbox/client.h>
 
+static int fail(const char *message)
+{
+    fprintf(stderr, "%s\n", message);
+    return 1;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
         fputs("usage: agent URL TENANT\n", stderr);
         return 2;
     }
-    const tbx_value tenant[] = {{.name = "tenant_id", .text = argv[2]}, {0}};
-    const char *from_model = "{\"sql\": \"SELECT subject FROM support.tickets ORDER BY id\"}";
-
     tbx_error err;
     tbx_client *client = tbx_client_new(&(tbx_options){.url = argv[1]}, &err);
-    tbx_tool *tool = client ? tbx_load_tool(client, "ask_crm", &(tbx_bindings){.secure = tenant}, &err) : NULL;
-    tbx_result *result = tool ? tbx_call(tool, from_model, &err) : NULL;
-    bool ok = result && !result->is_error;
-    fprintf(ok ? stdout : stderr, "%s\n", result ? result->text : err.message);
+    if (!client)
+        return fail(err.message);
 
+    /* The application binds the tenant. */
+    const tbx_value tenant[] = {{.name = "tenant_id", .text = argv[2]}, {0}};
+    tbx_tool *ask = tbx_load_tool(client, "ask_crm", &(tbx_bindings){.secure = tenant}, &err);
+    tbx_client_free(client); /* the tool keeps it alive */
+    if (!ask)
+        return fail(err.message);
+
+    /* The model chooses the arguments. */
+    tbx_result *result = tbx_call(ask, "{\"sql\": \"SELECT subject FROM support.tickets ORDER BY id\"}", &err);
+    tbx_tool_free(ask);
+    if (!result)
+        return fail(err.message);
+
+    bool failed = result->is_error;
+    fprintf(failed ? stderr : stdout, "%s\n", result->text);
     tbx_result_free(result);
-    tbx_tool_free(tool);
-    tbx_client_free(client);
-    return ok ? 0 : 1;
+    return failed ? 1 : 0;
 }
