@@ -1,4 +1,4 @@
-# Untested: this image has not been built, for want of a Docker engine. The scripts that it runs are tested.
+# The tests run the scripts that this file runs, but the image itself has never been built.
 #
 #   docker build -t toolbox .
 #   docker run -p 127.0.0.1:5000:5000 -v "$PWD/tools.yaml:/app/tools.yaml:ro" toolbox
