@@ -76,19 +76,27 @@ static bool take_row(tb_pg_wire *wire, tb_pg_rows *rows, tb_pg_message *message,
     return !rows->refused;
 }
 
-/* "UPDATE 2", "INSERT 0 1", "CREATE TABLE"; and "SELECT 3" without columns for CREATE TABLE AS. */
-static void take_tag(tb_pg_rows *rows, tb_str tag)
+/* The tag of a write is "UPDATE 2", "INSERT 0 1" or "CREATE TABLE"; and "SELECT 3" without columns for CREATE TABLE AS.
+ * Any other gives -1. */
+static int64_t count_changed(tb_str tag, bool has_columns)
 {
     static const char *const writes[] = {"INSERT", "UPDATE", "DELETE", "MERGE",    "COPY",
                                          "CREATE", "ALTER",  "DROP",   "TRUNCATE", NULL};
     tb_str verb;
     tb_str_next(&tag, ' ', &verb);
-    if (tb_str_is(verb, "SELECT") ? rows->cells != NULL : tb_words_index(writes, verb) < 0)
-        return;
+    if (tb_str_is(verb, "SELECT") ? has_columns : tb_words_index(writes, verb) < 0)
+        return -1;
     int64_t count = 0;
     for (tb_str word; tb_str_next(&tag, ' ', &word);)
         tb_parse_int(word, &count);
-    rows->result->rows_affected = rows->was_suspended ? rows->received : count; /* the tag counts the last batch */
+    return count;
+}
+
+static void take_tag(tb_pg_rows *rows, tb_str tag)
+{
+    int64_t count = count_changed(tag, rows->cells != NULL);
+    if (count >= 0)
+        rows->result->rows_affected = rows->was_suspended ? rows->received : count; /* the tag counts the last batch */
 }
 
 static bool read_rows(tb_pg_session *session, tb_pg_rows *rows, size_t most_bytes, tb_error *err)
@@ -134,4 +142,24 @@ bool tb_pg_read_rows(tb_pg_session *session, tb_pg_rows *rows, tb_error *err)
 bool tb_pg_drop_rows(tb_pg_session *session, tb_pg_rows *rows, size_t most_bytes, tb_error *err)
 {
     return read_rows(session, rows, most_bytes, err);
+}
+
+bool tb_pg_read_rest_of_script(tb_pg_session *session, tb_result *result, tb_error *err)
+{
+    bool has_columns = false; /* of the statement that is being answered */
+    for (tb_pg_message message; tb_pg_next(session, &message, err);) {
+        if (message.type == TB_PG_READY)
+            return true;
+        if (message.type == TB_PG_COLUMNS) {
+            has_columns = true;
+            result->omitted_sets++;
+        } else if (message.type == TB_PG_COMPLETE) {
+            int64_t count = count_changed(tb_pg_take_text(&message), has_columns);
+            int64_t so_far = TB_MAX(result->rows_affected, 0);
+            if (count >= 0)
+                result->rows_affected = so_far + TB_MIN(count, INT64_MAX - so_far);
+            has_columns = false;
+        }
+    }
+    return false;
 }

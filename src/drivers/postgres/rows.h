@@ -24,3 +24,7 @@ bool tb_pg_read_rows(tb_pg_session *session, tb_pg_rows *rows, tb_error *err);
 
 /* The same for that rest, but it also stops once it has dropped `most_bytes`. */
 bool tb_pg_drop_rows(tb_pg_session *session, tb_pg_rows *rows, size_t most_bytes, tb_error *err);
+
+/* Reads the replies that follow those to a script's first statement. Their sets of rows are counted as omitted, and
+ * the rows that they changed are added to the result's. */
+bool tb_pg_read_rest_of_script(tb_pg_session *session, tb_result *result, tb_error *err);

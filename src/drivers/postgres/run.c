@@ -87,11 +87,12 @@ size_t tb_pg_queue_settings(tb_pg_session *session, const tb_sql_call *sql, bool
     return count;
 }
 
-/* One row past the cap shows whether the result was cut. A cap on bytes is felt out in growing batches. */
+/* One row past the cap shows whether the result was cut. A cap on bytes is felt out in growing batches.
+ * Only a read may be stopped short, so all rows are asked for where the server cannot tell that it was one. */
 static uint32_t first_batch(const tb_pg_run *run)
 {
     const tb_result_options *caps = &run->sql_call->call->result.options;
-    bool cannot_tell_writes = run->connection->config->is_cockroach && !run->read_only;
+    bool cannot_tell_writes = !run->connection->tells_writes && !run->read_only;
     if (run->writes || run->cells || cannot_tell_writes)
         return 0;
     if (caps->max_rows)
@@ -335,7 +336,10 @@ static bool await_ending(run_state *self, tb_error *err)
     if (self->asks_if_written && !await_changes(self, err))
         return false;
     /* In a block, what follows the reply to COMMIT can no longer change the outcome. */
-    if (!tb_pg_await(self->session, self->in_block ? TB_PG_COMPLETE : TB_PG_READY, NULL, NULL, err))
+    char last_reply = self->in_block ? TB_PG_COMPLETE : TB_PG_READY;
+    bool has_ended = self->is_script ? tb_pg_read_rest_of_script(self->session, self->rows.result, err)
+                                     : tb_pg_await(self->session, last_reply, NULL, NULL, err);
+    if (!has_ended)
         return false;
     if (!self->in_block && self->session->in_transaction)
         return tb_fail_open_transaction(err);
@@ -464,8 +468,16 @@ bool tb_pg_run_describe(tb_pg_run *run, tb_names *columns, tb_error *err)
     return ok;
 }
 
-bool tb_pg_check_statement(tb_pg_session *session, const tb_query *query, tb_error *err)
+bool tb_pg_check_statement(const tb_sql_call *sql, const tb_query *query, tb_error *err)
 {
+    tb_pg_connection *connection = sql->connection;
+    tb_pg_session *session = &connection->session;
+    /* The server cannot prepare a script. A read-only source takes none, and gets the error that its calls would. */
+    bool takes_script = connection->config->exec_mode == TB_PG_SIMPLE_PROTOCOL && !query->params.count &&
+                        !sql->call->source->is_read_only;
+    if (takes_script && tb_pg_outline_of(sql->call->arena, query->sql).is_several)
+        return true;
+
     tb_pg_prepared described = {0};
     tb_pg_describe_statement(session, tb_pg_parse(session, query->sql, false));
     tb_pg_sync(session);

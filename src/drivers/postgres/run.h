@@ -46,4 +46,4 @@ bool tb_pg_run_describe(tb_pg_run *run, tb_names *columns, tb_error *err);
 size_t tb_pg_queue_settings(tb_pg_session *session, const tb_sql_call *sql, bool for_text);
 
 /* Has the server prepare the query, and compares the number of placeholders. */
-bool tb_pg_check_statement(tb_pg_session *session, const tb_query *query, tb_error *err);
+bool tb_pg_check_statement(const tb_sql_call *sql, const tb_query *query, tb_error *err);

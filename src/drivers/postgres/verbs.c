@@ -82,8 +82,9 @@ static bool analyze(tb_sql_call *sql, tb_str text, tb_statement *statement, tb_e
 {
     tb_arena *arena = sql->call->arena;
     tb_pg_statement *parsed = TB_NEW(arena, tb_pg_statement);
-    if (!tb_reserve(&sql->call->result.reservation, tb_pg_memory_to_parse(arena, text), err) ||
-        !tb_pg_analyze(arena, text, parsed, err))
+    if (!tb_reserve(&sql->call->result.reservation, tb_pg_memory_to_parse(arena, text), err))
+        return false;
+    if (!tb_pg_analyze(arena, text, parsed, err))
         return false;
     *statement = tb_pg_statement_facts(sql, text, parsed);
     return true;
@@ -235,13 +236,20 @@ static bool start(tb_sql_call *sql, const tb_query *query, tb_error *err)
     return tb_pg_run_finish(run, false, err);
 }
 
-static bool start_again(tb_sql_call *sql, const tb_query *query, tb_error *err)
+/* Whether `start` failed only for a prepared statement that is outdated or gone, before anything ran. */
+static bool may_start_again(const tb_sql_call *sql)
 {
     const tb_pg_run *run = &((call_state *)sql->state)->run;
+    const tb_pg_session *session = session_of(sql);
+    if (run->began || session->wire.broken || tb_stopped(sql->call->stop))
+        return false;
+    return run->outdated || tb_pg_failed_with(session, TB_PG_NO_SUCH_STATEMENT);
+}
+
+static bool start_again(tb_sql_call *sql, const tb_query *query, tb_error *err)
+{
     tb_pg_session *session = session_of(sql);
     bool is_missing = tb_pg_failed_with(session, TB_PG_NO_SUCH_STATEMENT);
-    if (!(run->outdated || is_missing) || run->began || session->wire.broken || tb_stopped(sql->call->stop))
-        return false;
     /* Behind a pooler that we did not notice, a name could go missing again between two of the call's round trips. */
     bool kept_statements = session->keeps_statements;
     session->keeps_statements &= !is_missing || !query->from_model;
@@ -255,9 +263,12 @@ static bool execute(tb_sql_call *sql, const tb_query *query, tb_error *err)
     tb_pg_connection *connection = sql->connection;
     call_state *state = sql->state;
     if (query->check_only)
-        return tb_pg_check_statement(&connection->session, query, err);
+        return tb_pg_check_statement(sql, query, err);
     apply_default_limit(connection->config, &sql->call->result.options, query->sql);
-    if (start(sql, query, err) || start_again(sql, query, err))
+    bool ok = start(sql, query, err);
+    if (!ok && may_start_again(sql))
+        ok = start_again(sql, query, err);
+    if (ok)
         return true;
     bool is_own_mode = connection->config->read_only_mode && state->transaction != TB_READ_ONLY;
     if (is_own_mode && tb_pg_failed_with(&connection->session, READ_ONLY_VIOLATION))

@@ -193,6 +193,28 @@ def test_only_the_simple_protocol_takes_several_statements(toolbox, postgres):
     console.client.rows("one")
     assert console.rows("TABLE t") == console.rows("TABLE pg_prepared_statements") == []
 
+    insert = "INSERT INTO t SELECT FROM generate_series(1, 2)"
+    meta = console.call(f"{insert}; TABLE t; SELECT 1 WHERE false; {insert}; CREATE TABLE u AS SELECT 1")["_meta"]
+    assert (meta["toolbox/omittedResultSets"], meta["toolbox/rowsAffected"]) == (2, 5)
+
+
+def test_validate_takes_a_script_where_a_call_would(toolbox, postgres):
+    def validate(**fields):
+        config = [postgres.source(**fields), fixed("two", "SELECT 1; SELECT 2")]
+        return toolbox.run("validate", "--connect", config=config)
+
+    assert validate(queryExecMode="simple_protocol").returncode == 0
+    assert "multiple commands" in validate().stderr
+
+
+def test_a_cap_cuts_the_rows_of_a_server_that_cannot_tell_whether_a_query_wrote(toolbox, postgres):
+    postgres.sql("""REVOKE EXECUTE ON FUNCTION txid_current_if_assigned() FROM PUBLIC;
+        CREATE TABLE t (n int); GRANT ALL ON t TO PUBLIC;
+        CREATE FUNCTION add(int) RETURNS int LANGUAGE sql AS 'INSERT INTO t VALUES ($1) RETURNING n'""")
+    console = Console(toolbox, postgres.source(**new_role(postgres, "plain"), maxQueryResultRows=2))
+    assert console.rows("SELECT add(n) FROM generate_series(1, 9) n")[:2] == [{"add": 1}, {"add": 2}]
+    assert postgres.sql("SELECT count(*) FROM t") == "9"
+
 
 # What a call leaves behind
 
