@@ -1,4 +1,4 @@
-  # The tools of every set for PostgreSQL. The statements of the catalogue tools are in ../types/postgres.yaml.
+  # The tools of every set for PostgreSQL. The statements of the catalogue tools are in ../types/postgres-*.yaml.
   database_overview: {type: postgres-database-overview, source: *source}
   get_column_cardinality: {type: postgres-get-column-cardinality, source: *source}
   list_active_queries: {type: postgres-list-active-queries, source: *source}

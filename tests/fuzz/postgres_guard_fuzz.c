@@ -3,6 +3,7 @@
 #include "drivers/postgres/catalog.h"
 #include "drivers/postgres/connection.h"
 #include "drivers/postgres/functions.h"
+#include "drivers/postgres/parser.h"
 #include "policy/judge.h"
 
 static void answer_inquiry(tb_pg_inquiry *inquiry, tb_error *err)

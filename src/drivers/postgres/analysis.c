@@ -2,6 +2,7 @@
 
 #include "drivers/postgres/connection.h"
 #include "drivers/postgres/names.h"
+#include "drivers/postgres/parser.h"
 
 static const char *const showable_settings[] = {
     "server_version",

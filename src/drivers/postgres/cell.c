@@ -8,18 +8,32 @@
 #include <pthread.h>
 #include <time.h>
 
-enum { FIRST_USER_OID = 10000, BOX_ARRAY = 1020, MAX_DIMENSIONS = 6 };
+enum { FIRST_UNFIXED_OID = 10000, BOX_ARRAY = 1020, MAX_DIMENSIONS = 6 };
 
-/* Built-in types have the same numbers on every server. */
+/* Built-in types have the same numbers on every server. The commonest come first. */
 static const struct {
     uint16_t oid, array_oid;
     tb_pg_kind kind;
 } known_types[] = {
-    {25, 1009, TB_PG_TEXT},    {1043, 1015, TB_PG_TEXT},   {23, 1007, TB_PG_INTEGER},     {20, 1016, TB_PG_INTEGER},
-    {21, 1005, TB_PG_INTEGER}, {16, 1000, TB_PG_BOOL},     {1700, 1231, TB_PG_NUMERIC},   {701, 1022, TB_PG_FLOAT},
-    {700, 1021, TB_PG_FLOAT},  {1184, 1185, TB_PG_MOMENT}, {1114, 1115, TB_PG_TIMESTAMP}, {1082, 1182, TB_PG_DATE},
-    {2950, 2951, TB_PG_TEXT},  {3802, 3807, TB_PG_JSON},   {114, 199, TB_PG_JSON},        {17, 1001, TB_PG_BYTES},
-    {869, 1041, TB_PG_INET},   {26, 1028, TB_PG_INTEGER},  {28, 1011, TB_PG_INTEGER},
+    {25, 1009, TB_PG_TEXT},        /* text */
+    {1043, 1015, TB_PG_TEXT},      /* varchar */
+    {23, 1007, TB_PG_INTEGER},     /* int4 */
+    {20, 1016, TB_PG_INTEGER},     /* int8 */
+    {21, 1005, TB_PG_INTEGER},     /* int2 */
+    {16, 1000, TB_PG_BOOL},        /* bool */
+    {1700, 1231, TB_PG_NUMERIC},   /* numeric */
+    {701, 1022, TB_PG_FLOAT},      /* float8 */
+    {700, 1021, TB_PG_FLOAT},      /* float4 */
+    {1184, 1185, TB_PG_MOMENT},    /* timestamptz */
+    {1114, 1115, TB_PG_TIMESTAMP}, /* timestamp */
+    {1082, 1182, TB_PG_DATE},      /* date */
+    {2950, 2951, TB_PG_TEXT},      /* uuid */
+    {3802, 3807, TB_PG_JSON},      /* jsonb */
+    {114, 199, TB_PG_JSON},        /* json */
+    {17, 1001, TB_PG_BYTES},       /* bytea */
+    {869, 1041, TB_PG_INET},       /* inet */
+    {26, 1028, TB_PG_INTEGER},     /* oid */
+    {28, 1011, TB_PG_INTEGER},     /* xid */
 };
 
 /* The other built-in arrays, whose items stay text: SELECT typarray FROM pg_type WHERE typtype <> 'c'. */
@@ -35,7 +49,7 @@ tb_pg_type tb_pg_type_of(uint32_t oid)
     for (size_t i = 0; i < TB_COUNT(known_types); i++)
         if (oid == known_types[i].oid || oid == known_types[i].array_oid)
             return (tb_pg_type){.kind = known_types[i].kind, .delimiter = oid == known_types[i].oid ? 0 : ','};
-    for (size_t i = 0; oid < FIRST_USER_OID && i < TB_COUNT(text_arrays); i++)
+    for (size_t i = 0; oid < FIRST_UNFIXED_OID && i < TB_COUNT(text_arrays); i++)
         if (oid == text_arrays[i])
             return (tb_pg_type){.kind = TB_PG_TEXT, .delimiter = oid == BOX_ARRAY ? ';' : ','};
     return (tb_pg_type){.kind = TB_PG_TEXT};
@@ -252,7 +266,8 @@ static bool read_item(array_reader *reader)
         char c = *reader->next;
         if (quoted ? c == '"' : c == reader->type.delimiter || c == '}')
             break;
-        if (skip(reader, '\\') && reader->next == reader->end)
+        skip(reader, '\\');
+        if (reader->next == reader->end)
             return false;
         text[len++] = *reader->next++;
     }
@@ -262,7 +277,9 @@ static bool read_item(array_reader *reader)
         read_scalar(&scratch, reader->type.kind, text, len, &item);
     (reader->type.with_zones ? tb_json_write_with_zones : tb_json_write)(&reader->json, &item);
     tb_arena_release(&scratch);
-    return !quoted || skip(reader, '"');
+    if (!quoted)
+        return true;
+    return skip(reader, '"');
 }
 
 /* Its opening brace is read already. */
@@ -272,7 +289,10 @@ static bool read_dimension(array_reader *reader, int depth)
     for (bool has_item = reader->next == reader->end || *reader->next != '}'; has_item;) {
         tb_json_separate(&reader->json);
         bool nested = skip(reader, '{');
-        if (nested ? depth == MAX_DIMENSIONS || !read_dimension(reader, depth + 1) : !read_item(reader))
+        if (nested && depth == MAX_DIMENSIONS)
+            return false;
+        bool ok = nested ? read_dimension(reader, depth + 1) : read_item(reader);
+        if (!ok)
             return false;
         has_item = skip(reader, reader->type.delimiter);
     }

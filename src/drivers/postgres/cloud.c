@@ -24,9 +24,10 @@ static bool prepare(tb_source *source, tb_cloud_product product, const char *ses
     config->port = "5432";
     if (source->is_read_only && config->wants_session_lock)
         config->session_lock = session_lock;
-    return tb_connector_attach(&source->arena, product, &config->cloud, config->user, &config->password, source->hooks,
-                               err) &&
-           tb_postgres_prepare(source, err);
+    if (!tb_connector_attach(&source->arena, product, &config->cloud, config->user, &config->password, source->hooks,
+                             err))
+        return false;
+    return tb_postgres_prepare(source, err);
 }
 
 bool tb_cloud_sql_postgres_prepare(tb_source *source, tb_error *err)
@@ -46,7 +47,7 @@ void *tb_pg_cloud_connect(tb_source *source, const tb_stop *stop, tb_error *err)
     const char *lock = config->session_lock;
     tb_pg_connection *connection = tb_pg_connect(source, stop, err);
     bool lacks_lock = !connection && lock && tb_str_contains(err->message, lock) &&
-                      tb_str_contains(err->message, "(SQLSTATE 42704)"); /* an undefined object */
+                      tb_str_contains(err->message, "(SQLSTATE " TB_PG_NO_SUCH_OBJECT ")");
     if (!lacks_lock)
         return connection;
     if (atomic_exchange(&config->session_lock, NULL))

@@ -6,13 +6,8 @@
 #include "drivers/postgres/tls.h"
 #include "net/backoff.h"
 
-enum { MESSAGE_HEADROOM = 32 * 1024 * 1024 };
-enum { GREETING_MESSAGE_LIMIT = 1 << 20, CANCEL_REQUEST_CODE = 1234 << 16 | 5678 };
-
-#define INVALID_AUTHORIZATION "28"
-#define NO_SUCH_DATABASE "3D000"
-#define NO_PRIVILEGE "42501"
-#define CANNOT_CONNECT_NOW "57P03"
+enum { MESSAGE_HEADROOM = 32 * 1024 * 1024, GREETING_MESSAGE_LIMIT = 1 << 20 };
+enum { CANCEL_REQUEST_CODE = 1234 << 16 | 5678, CANCEL_HEADER_SIZE = 8 /* the length and that code */ };
 
 static bool is_local_socket(const tb_pg_route *route)
 {
@@ -56,10 +51,10 @@ typedef enum { TLS_FAILED, SIGN_IN_REFUSED, OTHER_FAILURE, READY } try_outcome;
 static try_outcome judge_start_up(dialer *self, const tb_pg_sign_in *sign_in, bool was_refused, const tb_error *err)
 {
     const tb_pg_session *session = &self->connection->session;
-    self->is_hopeless =
-        was_refused && (tb_pg_failed_with(session, INVALID_AUTHORIZATION) ||
-                        tb_pg_failed_with(session, NO_SUCH_DATABASE) || tb_pg_failed_with(session, NO_PRIVILEGE));
-    bool is_busy = err->kind == TB_ERR_FULL || tb_pg_failed_with(session, CANNOT_CONNECT_NOW);
+    self->is_hopeless = was_refused && (tb_pg_failed_with(session, TB_PG_INVALID_AUTHORIZATION) ||
+                                        tb_pg_failed_with(session, TB_PG_NO_SUCH_DATABASE) ||
+                                        tb_pg_failed_with(session, TB_PG_NO_PRIVILEGE));
+    bool is_busy = err->kind == TB_ERR_FULL || tb_pg_failed_with(session, TB_PG_CANNOT_CONNECT_NOW);
     return was_refused && !is_busy && sign_in->state != TB_PG_SIGNED_IN ? SIGN_IN_REFUSED : OTHER_FAILURE;
 }
 
@@ -201,8 +196,10 @@ void *tb_pg_connect(tb_source *source, const tb_stop *stop, tb_error *err)
     const tb_backoff backoff = {.first = config->retry_base_delay.nanoseconds, .longest = 3600 * TB_SECOND};
     for (int64_t tries = 1;; tries++) {
         tb_pg_connection *connection = tb_pg_open(source, config->host, config->port, stop, err);
-        if (connection || source->verified || tries > config->max_retries || !tb_backoff_wait(&backoff, tries, stop))
+        if (connection || source->verified || tries > config->max_retries) /* only a source's first is tried again */
             return connection;
+        if (!tb_backoff_wait(&backoff, tries, stop))
+            return NULL;
     }
 }
 
@@ -216,7 +213,7 @@ static bool request_cancel(const tb_pg_connection *self, tb_link *link, tb_deadl
         if (!tb_pg_negotiate_tls(link, route->address.host->name, &options, deadline, err))
             return false;
     }
-    uint32_t header[] = {htobe32((uint32_t)(8 + route->cancel_key.len)), htobe32(CANCEL_REQUEST_CODE)};
+    uint32_t header[] = {htobe32((uint32_t)(CANCEL_HEADER_SIZE + route->cancel_key.len)), htobe32(CANCEL_REQUEST_CODE)};
     tb_buf request = tb_buf_new(err->arena, TB_NO_LIMIT);
     tb_buf_add(&request, (tb_str){(const char *)header, sizeof header});
     tb_buf_add(&request, route->cancel_key);

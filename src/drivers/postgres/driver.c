@@ -1,4 +1,4 @@
-/* PostgreSQL, and the databases that speak its protocol. The catalogue tools are in prebuilt/types/postgres.yaml. */
+/* PostgreSQL, and the databases that speak its protocol. Further tools are in prebuilt/types/postgres-*.yaml. */
 #include "drivers/postgres/balance.h"
 #include "drivers/postgres/cloud.h"
 #include "drivers/postgres/dial.h"

@@ -14,6 +14,8 @@ typedef struct {
 /* Each is an expression over asked.name that gives JSON text, the same text for the same state. */
 
 /* clang-format off */
+#define FIRST_USER_OID "16384::oid" /* all below it is built in */
+
 #define SCHEMA_OF \
     "pg_catalog.to_json(coalesce((SELECT n.nspname FROM pg_catalog.pg_class c" \
     " JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace" \
@@ -26,8 +28,8 @@ typedef struct {
 
 #define FUNCTIONS \
     "pg_catalog.to_json(ARRAY(SELECT f FROM (SELECT DISTINCT n.nspname AS schema," \
-    " n.nspname = ANY (pg_catalog.current_schemas(true)) AS visible, p.oid < 16384::oid AS builtin," \
-    " CASE WHEN p.oid >= 16384::oid THEN (SELECT e.extname FROM pg_catalog.pg_depend d" \
+    " n.nspname = ANY (pg_catalog.current_schemas(true)) AS visible, p.oid < " FIRST_USER_OID " AS builtin," \
+    " CASE WHEN p.oid >= " FIRST_USER_OID " THEN (SELECT e.extname FROM pg_catalog.pg_depend d" \
     "  JOIN pg_catalog.pg_extension e ON e.oid = d.refobjid WHERE d.classid = 'pg_catalog.pg_proc'::regclass::oid" \
     "  AND d.objid = p.oid AND d.deptype = 'e' LIMIT 1) END AS extension, p.provolatile = 'v' AS volatile," \
     " p.pronargs > 0 AND p.pronargs - p.pronargdefaults <= 1 AND p.proargtypes[0] <> 'internal'::regtype::oid AS unary" \
@@ -39,7 +41,8 @@ typedef struct {
     " n.nspname = ANY (pg_catalog.current_schemas(true)) AS visible, m.nspname AS function_schema," \
     " p.proname AS function FROM pg_catalog.pg_operator o JOIN pg_catalog.pg_namespace n ON n.oid = o.oprnamespace" \
     " JOIN pg_catalog.pg_proc p ON p.oid = o.oprcode::oid JOIN pg_catalog.pg_namespace m ON m.oid = p.pronamespace" \
-    " WHERE o.oprname = asked.name::name AND o.oid >= 16384::oid AND NOT " IN_EXTENSION("pg_operator", "o.oid") \
+    " WHERE o.oprname = asked.name::name AND o.oid >= " FIRST_USER_OID \
+    " AND NOT " IN_EXTENSION("pg_operator", "o.oid") \
     " ORDER BY o.oid) f))"
 
 /* Of the table that the key names. With a schema, to_regclass would fail where the role may not use that. */
@@ -65,7 +68,8 @@ typedef struct {
 
 #define TABLE_COLUMNS \
     "ARRAY(SELECT f FROM (SELECT a.attname AS name, pg_catalog.format_type(a.atttypid, a.atttypmod) AS type," \
-    " CASE WHEN b.typtype = 'e' THEN 'enum' WHEN b.oid < 16384::oid OR b.typname = 'citext' THEN b.typname END AS base," \
+    " CASE WHEN b.typtype = 'e' THEN 'enum'" \
+    "  WHEN b.oid < " FIRST_USER_OID " OR b.typname = 'citext' THEN b.typname END AS base," \
     " a.attcollation::bigint AS collation, pg_catalog.to_json(a) ->> 'attgenerated' = 'v' AS computed," \
     " pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT') AS readable," \
     " EXISTS (SELECT FROM pg_catalog.pg_constraint p WHERE p.conrelid = c.oid AND p.contype = 'p'" \

@@ -51,6 +51,6 @@ bool tb_pg_look_up(tb_pg_session *session, size_t queued, tb_pg_inquiry *inquiry
 /* Queues statements that fail with TB_PG_FACTS_CHANGED unless all that was asked for holds. Gives their number. */
 size_t tb_pg_queue_confirmation(tb_pg_session *session, const tb_pg_inquiry *inquiry);
 
-#define TB_PG_FACTS_CHANGED "22012" /* division by zero, which plain SQL can raise at will */
+#define TB_PG_FACTS_CHANGED TB_PG_DIVISION_BY_ZERO /* which plain SQL can raise at will */
 
 void tb_pg_facts_clear(tb_pg_facts *facts);

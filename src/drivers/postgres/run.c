@@ -8,13 +8,6 @@
 
 #include <stdlib.h>
 
-#define CONNECTION_EXCEPTION "08" /* which is also how a pooler reports that it has lost the server */
-#define RESOLUTION_UNKNOWN "08007"
-#define COMPLETION_UNKNOWN "40003"
-#define FEATURE_NOT_SUPPORTED "0A"
-#define DATA_EXCEPTION "22"
-#define SYNTAX_OR_ACCESS_ERROR "42"
-
 enum { FIRST_BATCH = 16, LARGEST_BATCH = 4096 };
 
 /* Of rows that the result has refused, so many bytes are awaited before the statement is cancelled, and after. */
@@ -227,8 +220,8 @@ static bool queue_binding(run_state *self, tb_pg_prepared *statement, tb_error *
 /* The errors that a change of the schema causes in a statement that was prepared before it. */
 static bool may_be_outdated(const tb_pg_session *session)
 {
-    return tb_pg_failed_with(session, FEATURE_NOT_SUPPORTED) || tb_pg_failed_with(session, DATA_EXCEPTION) ||
-           tb_pg_failed_with(session, SYNTAX_OR_ACCESS_ERROR);
+    return tb_pg_failed_with(session, TB_PG_FEATURE_NOT_SUPPORTED) ||
+           tb_pg_failed_with(session, TB_PG_DATA_EXCEPTION) || tb_pg_failed_with(session, TB_PG_SYNTAX_OR_ACCESS_ERROR);
 }
 
 static bool start(run_state *self, tb_error *err)
@@ -352,12 +345,12 @@ static bool await_ending(run_state *self, tb_error *err)
 static bool is_known_to_have_failed(const run_state *self)
 {
     const tb_pg_session *session = self->session;
-    if (tb_pg_failed_with(session, COMPLETION_UNKNOWN) || tb_pg_failed_with(session, RESOLUTION_UNKNOWN))
+    if (tb_pg_failed_with(session, TB_PG_COMPLETION_UNKNOWN) || tb_pg_failed_with(session, TB_PG_RESOLUTION_UNKNOWN))
         return false;
     if (session->awaited_syncs <= self->run->resets)
         return true;
     /* The connection has ended. That came before the commit if the server's own error ended the statement. */
-    return session->error_code[0] && !tb_pg_failed_with(session, CONNECTION_EXCEPTION) && !self->rows.complete;
+    return session->error_code[0] && !tb_pg_failed_with(session, TB_PG_CONNECTION_EXCEPTION) && !self->rows.complete;
 }
 
 static tb_commit outcome_of(const run_state *self)

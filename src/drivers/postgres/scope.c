@@ -13,6 +13,13 @@ const char *tb_pg_text(const tb_value *node, const char *path)
     return tb_as_str(tb_get_path(node, path)).data;
 }
 
+size_t tb_pg_number(const tb_value *node, const char *key)
+{
+    int64_t number = 0; /* which the tree leaves out */
+    tb_as_int(tb_get(node, key), &number);
+    return (size_t)TB_MAX(number, 0);
+}
+
 const char *tb_pg_part(const tb_value *dotted_name, size_t from_end)
 {
     size_t count = tb_pg_count(dotted_name);
@@ -89,7 +96,10 @@ static void tally_query(tally *self, const tb_pg_scope *scope);
 
 static bool take_step(tb_pg_column_search *search)
 {
-    return search->steps_left && search->steps_left--;
+    if (!search->steps_left)
+        return false;
+    search->steps_left--;
+    return true;
 }
 
 /* The name that the server gives to an expression without a label, or NULL if these rules do not tell. */

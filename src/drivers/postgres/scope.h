@@ -14,6 +14,7 @@ typedef struct tb_pg_scope tb_pg_scope;
 
 /* Readers of the tree. They accept NULL, and give NULL or no items for what is absent. */
 const char *tb_pg_text(const tb_value *node, const char *path);
+size_t tb_pg_number(const tb_value *node, const char *key); /* 0 if it is absent or negative */
 const char *tb_pg_part(const tb_value *dotted_name, size_t from_end);
 tb_pg_name tb_pg_relation(const tb_value *range_var);
 const tb_value *tb_pg_first_function(const tb_value *item); /* of a FROM item that calls any */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "drivers/postgres/protocol.h"
+#include "drivers/postgres/sqlstate.h"
 #include "drivers/postgres/wire.h"
 
 enum { TB_PG_MAX_PREPARED = 128 };
@@ -31,10 +32,14 @@ typedef struct {
     bool saw_commit;     /* a COMMIT has succeeded since this was last cleared */
     char error_code[6];
 
-    size_t awaited_syncs;
-    uint64_t uses, parses_sent, parses_answered;
+    size_t awaited_syncs; /* each is answered by one TB_PG_READY */
+
+    /* A statement gets its slot when its Parse is queued, and is on the server once `parses_answered` has reached its
+     * `ordinal`. After an error the server skips the Parses that are still unanswered, so their slots are freed. */
+    uint64_t parses_sent, parses_answered;
+    uint64_t uses; /* the clock of `last_use` */
     tb_pg_prepared prepared[TB_PG_MAX_PREPARED];
-    size_t prepared_count;
+    size_t prepared_count; /* the slots that were ever used */
     int64_t prepared_expire_at;
 } tb_pg_session;
 
@@ -68,8 +73,6 @@ void tb_pg_sync(tb_pg_session *session);
 /* The next message. The server's error is a failure, and sets `error_code`. */
 bool tb_pg_next(tb_pg_session *session, tb_pg_message *message, tb_error *err);
 bool tb_pg_fail_malformed(tb_pg_session *session, tb_error *err);
-
-#define TB_PG_NO_SUCH_STATEMENT "26000"
 
 /* `code` is a SQLSTATE, or the two characters of a class. */
 static inline bool tb_pg_failed_with(const tb_pg_session *session, const char *code)

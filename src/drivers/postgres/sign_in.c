@@ -189,7 +189,9 @@ static bool begin_kerberos(tb_pg_sign_in *self, tb_pg_auth_method method, tb_err
         return false;
     self->kerberos =
         tb_pg_kerberos_new(self->arena, options->texts.krbsrvname, self->host->name, options->delegates, err);
-    return self->kerberos && continue_kerberos(self, (tb_str){0}, err);
+    if (!self->kerberos)
+        return false;
+    return continue_kerberos(self, (tb_str){0}, err);
 }
 
 static bool accept_verdict(tb_pg_sign_in *self, tb_error *err)

@@ -2,9 +2,10 @@
 
 #include <stdio.h>
 
-enum { PROTOCOL_3_0 = 3 << 16, MAX_GREETING_MESSAGES = 1000, MAX_CANCEL_KEY_SIZE = 4 + 256 };
+enum { PROTOCOL_3_0 = 3 << 16, MAX_GREETING_MESSAGES = 1000 };
 
-#define TOO_MANY_CONNECTIONS "53300"
+/* A process id and a secret. */
+enum { MIN_CANCEL_KEY_SIZE = 4 + 4, MAX_CANCEL_KEY_SIZE = 4 + 256 };
 
 static void put_parameter(tb_pg_wire *wire, const char *name, tb_str value)
 {
@@ -33,7 +34,8 @@ static void queue_startup(tb_pg_wire *wire, const tb_pg_option_texts *texts, con
 /* PgBouncer and Supavisor have no SQLSTATE of their own for it. */
 static bool says_full(const tb_pg_session *session, tb_str text)
 {
-    return tb_pg_failed_with(session, TOO_MANY_CONNECTIONS) || tb_str_contains(text, "no more connections allowed") ||
+    return tb_pg_failed_with(session, TB_PG_TOO_MANY_CONNECTIONS) ||
+           tb_str_contains(text, "no more connections allowed") ||
            tb_str_contains(text, "max client connections reached") || tb_str_contains(text, "max clients reached");
 }
 
@@ -84,7 +86,7 @@ static void note_setting(tb_pg_session *session, tb_arena *arena, tb_pg_message 
 static bool note_cancel_key(tb_pg_session *session, tb_arena *arena, tb_pg_message *message, tb_pg_greeting *greeting)
 {
     tb_str key = {message->next, (size_t)(message->end - message->next)};
-    if (key.len < 8 || key.len > MAX_CANCEL_KEY_SIZE)
+    if (key.len < MIN_CANCEL_KEY_SIZE || key.len > MAX_CANCEL_KEY_SIZE)
         return false;
     greeting->cancel_key = tb_str_copy(arena, key);
     session->backend_pid = (int32_t)tb_pg_take_int(message, 4);

@@ -2,16 +2,8 @@
  * functions. Only kinds of statement are known by name, and an unknown one is unclassified. */
 #include "drivers/postgres/statement.h"
 
-#include "base/json.h"
-#include "base/system.h"
-#include "build_info.h"
-#include "drivers/postgres/excess.h"
 #include "drivers/postgres/names.h"
 #include "sql/syntax.h"
-
-#include <pg_query.h>
-
-_Static_assert(PG_VERSION_NUM >= 170000, "libpg_query must read PostgreSQL 17's syntax");
 
 typedef struct walker walker;
 typedef void visitor(walker *self, const tb_value *node, const tb_pg_scope *scope);
@@ -48,13 +40,6 @@ static void note_effect(walker *self, tb_statement_kind effect, const char *what
 static bool text_is_any(const tb_value *node, const char *key, const char *const *words)
 {
     return tb_words_index(words, tb_as_str(tb_get(node, key))) >= 0;
-}
-
-static size_t number_at(const tb_value *node, const char *key)
-{
-    int64_t number = 0; /* which the tree leaves out */
-    tb_as_int(tb_get(node, key), &number);
-    return (size_t)TB_MAX(number, 0);
 }
 
 static void add_table(walker *self, tb_pg_table_use table)
@@ -160,7 +145,7 @@ static void visit_show(walker *self, const tb_value *show, const tb_pg_scope *sc
 static void visit_range_var(walker *self, const tb_value *range_var, const tb_pg_scope *scope)
 {
     tb_pg_table_use table = table_of(range_var);
-    table.position = number_at(range_var, "location");
+    table.position = tb_pg_number(range_var, "location");
     if (!tb_pg_names_cte(scope, table.name))
         add_table(self, table);
 }
@@ -206,7 +191,7 @@ static void visit_call(walker *self, const tb_value *call, const tb_pg_scope *sc
 {
     if (is_system_user(call))
         return;
-    tb_pg_function_use use = {last_two_parts(tb_get(call, "funcname")), number_at(call, "location")};
+    tb_pg_function_use use = {last_two_parts(tb_get(call, "funcname")), tb_pg_number(call, "location")};
     TB_PUSH(self->arena, &self->statement->functions, use);
     if (tb_pg_measures_table(use.name.name))
         add_measured_table(self, call, use.name.name);
@@ -435,7 +420,8 @@ static void visit_member(walker *self, const tb_member *member, const tb_pg_scop
                 visit_later(self, rule->visit, &member->value, scope);
             return;
         }
-    if (tb_str_ends(member->key, "Stmt") && member->key.data[0] <= 'Z')
+    bool is_node_type = member->key.len && member->key.data[0] <= 'Z'; /* a member's key starts in lower case */
+    if (is_node_type && tb_str_ends(member->key, "Stmt"))
         note_effect(self, TB_STATEMENT_OTHER, NULL);
     else if (tb_get(&member->value, "relname")) /* a RangeVar where no CTE can stand */
         add_table(self, table_of(&member->value));
@@ -454,8 +440,17 @@ static void walk(walker *self, const tb_value *node, const tb_pg_scope *scope)
     }
 }
 
+static void reverse(visit *visits, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        visit last = visits[count - 1 - i];
+        visits[count - 1 - i] = visits[i];
+        visits[i] = last;
+    }
+}
+
 /* Depth first and from left to right, so that names are found in the order of the tree. */
-static void walk_statement(tb_arena *arena, const tb_member *root, tb_pg_statement *statement)
+void tb_pg_walk_statement(tb_arena *arena, const tb_member *root, tb_pg_statement *statement)
 {
     walker self = {.arena = arena, .statement = statement, .root = &root->value};
     visit_member(&self, root, NULL);
@@ -463,124 +458,8 @@ static void walk_statement(tb_arena *arena, const tb_member *root, tb_pg_stateme
         visit next = self.pending.items[--self.pending.count];
         size_t first = self.pending.count;
         next.visit(&self, next.node, next.scope);
-        for (size_t end = self.pending.count; first + 1 < end; first++) {
-            visit last = self.pending.items[--end];
-            self.pending.items[end] = self.pending.items[first];
-            self.pending.items[first] = last;
-        }
+        reverse(self.pending.items + first, self.pending.count - first); /* the last is taken first */
     }
     if (tb_str_is(root->key, "ExplainStmt"))
         discount_explained(statement, &root->value);
-}
-
-/* The text */
-
-/* "the COPY statement", "the CREATE FUNCTION statement". */
-static const char *name_by_keywords(tb_arena *arena, tb_str sql)
-{
-    tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = sql};
-    tb_buf name = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_buf_add_text(&name, "the ");
-    tb_token word;
-    do {
-        word = tb_lexer_next(&lexer);
-        for (size_t i = 0; word.kind == TB_TOKEN_WORD && i < word.text.len; i++)
-            tb_buf_add_char(&name, (char)(tb_is_letter(word.text.data[i]) ? word.text.data[i] & ~0x20 : '_'));
-        tb_buf_add_char(&name, ' ');
-    } while (tb_token_is_any(&word, TB_WORDS("create", "alter", "drop", "or", "replace")));
-    tb_buf_add_text(&name, "statement");
-    return tb_buf_str(&name).data;
-}
-
-/* The tree does not tell all of these from a call with a schema, so they are found in the text. */
-static void find_keyword_calls(tb_arena *arena, tb_str sql, tb_pg_statement *statement)
-{
-    static const char *const keywords[] = {
-        "json",       "json_array",  "json_arrayagg",  "json_exists", "json_object",  "json_objectagg",
-        "json_query", "json_scalar", "json_serialize", "json_value",  "merge_action", NULL,
-    };
-    tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = sql};
-    tb_token before = {0};
-    tb_token word = {0};
-    for (tb_token next; (next = tb_lexer_next(&lexer)).kind != TB_TOKEN_END; before = word, word = next) {
-        if (!tb_token_is_symbol(&next, '(') || !tb_token_is_any(&word, keywords) || tb_token_is_symbol(&before, '.'))
-            continue;
-        tb_pg_name name = {.name = tb_str_lower(arena, word.text).data};
-        TB_PUSH(arena, &statement->keyword_calls, (tb_pg_function_use){name, (size_t)(word.text.data - sql.data)});
-    }
-}
-
-static tb_str after_explain(tb_str sql, const tb_value *explain)
-{
-    tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = sql};
-    tb_lexer_next(&lexer);
-    tb_token token = tb_lexer_next(&lexer);
-    if (tb_token_is_symbol(&token, '(') && tb_get(explain, "options")) {
-        while (token.kind != TB_TOKEN_END && !tb_token_is_symbol(&token, ')'))
-            token = tb_lexer_next(&lexer);
-        return tb_str_from(sql, lexer.position);
-    }
-    while (tb_token_is_any(&token, TB_WORDS("analyze", "analyse", "verbose")))
-        token = tb_lexer_next(&lexer);
-    return tb_str_from(sql, lexer.position - token.text.len);
-}
-
-static void analyze_one(tb_arena *arena, tb_str sql, const tb_value *raw, tb_pg_statement *statement)
-{
-    const tb_value *node = tb_get(raw, "stmt");
-    if (!tb_is(node, TB_OBJECT) || node->object.count != 1)
-        return;
-    const tb_member *root = node->object.items;
-    *statement = (tb_pg_statement){.parsed = true};
-    find_keyword_calls(arena, sql, statement);
-    sql = tb_str_from(sql, TB_MIN(number_at(raw, "stmt_location"), sql.len));
-    walk_statement(arena, root, statement);
-    if (!statement->what && statement->effect != TB_STATEMENT_READ)
-        statement->what = name_by_keywords(arena, sql);
-
-    const char *const *plannable =
-        TB_WORDS("SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt", "CreateTableAsStmt");
-    if (tb_str_is(root->key, "ExplainStmt"))
-        statement->plannable = after_explain(sql, &root->value);
-    else if (tb_words_index(plannable, root->key) >= 0)
-        statement->plannable = sql;
-}
-
-static const tb_value *parse(tb_arena *arena, tb_str sql, tb_error *err)
-{
-    const tb_value *tree = NULL;
-    PgQueryParseResult result = pg_query_parse(sql.data);
-    if (result.error)
-        tb_fail(err, TB_ERR_REFUSED, "%s", result.error->message);
-    else
-        tree = tb_json_parse_deep(arena, tb_str_of(result.parse_tree), err);
-    pg_query_free_parse_result(result);
-    return tree;
-}
-
-bool tb_pg_analyze(tb_arena *arena, tb_str sql, tb_pg_statement *statement, tb_error *err)
-{
-    *statement = (tb_pg_statement){.effect = TB_STATEMENT_OTHER, .what = "a text without a statement"};
-    if (!tb_library_load(TB_LIBRARY_PG_QUERY, err))
-        return false;
-    bool unclosed = false;
-    const char *excess = tb_pg_find_excess(arena, sql, &unclosed);
-    if (excess) {
-        statement->what = excess;
-        return true;
-    }
-    tb_error fault = {.arena = arena, .message = TB_STR("a string, a quoted name or a comment is not closed")};
-    const tb_value *tree = unclosed ? NULL : parse(arena, sql, &fault);
-    const tb_value *statements = tb_get(tree, "stmts");
-    statement->parsed = tree != NULL;
-    if (!tree) {
-        statement->what = "SQL that does not parse";
-        tb_wrap(&fault, "%s as PostgreSQL " PG_MAJORVERSION " is not allowed", statement->what);
-        statement->syntax_error = fault.message.data;
-    } else if (tb_pg_count(statements) > 1) {
-        statement->what = "more than one statement";
-    } else if (tb_pg_count(statements) == 1) {
-        analyze_one(arena, sql, statements->array.items, statement);
-    }
-    return true;
 }

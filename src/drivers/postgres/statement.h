@@ -1,7 +1,6 @@
-/* What a statement does and what it names, from PostgreSQL's own parser. No I/O; all lives in the given arena. */
+/* What a statement does and what it names, as libpg_query's tree shows it. parser.h starts from the text. */
 #pragma once
 
-#include "base/error.h"
 #include "drivers/postgres/scope.h"
 #include "sql/facts.h"
 
@@ -43,6 +42,5 @@ typedef struct {
     TB_VEC(tb_pg_name) types;
 } tb_pg_statement;
 
-/* `sql` ends in a NUL. What does not parse is TB_STATEMENT_OTHER; this fails only if the parser cannot be loaded.
- * It needs a worker's 8 MiB of stack. */
-bool tb_pg_analyze(tb_arena *arena, tb_str sql, tb_pg_statement *statement, tb_error *err);
+/* Adds what the tree shows. `root` is its outermost node, such as "SelectStmt": {...}. */
+void tb_pg_walk_statement(tb_arena *arena, const tb_member *root, tb_pg_statement *statement);

@@ -104,10 +104,11 @@ static bool start_tls(tb_link *link, const char *host, const tb_pg_options *opti
 bool tb_pg_negotiate_tls(tb_link *link, const char *host, const tb_pg_options *options, tb_deadline deadline,
                          tb_error *err)
 {
+    if (options->starts_with_tls)
+        return start_tls(link, host, options, deadline, err);
     /* Exactly one byte is read, so that nothing which came in the clear can pass for a part of the session. */
-    char answer = TLS_ACCEPTED;
-    if (!options->starts_with_tls &&
-        (!tb_link_write(link, TB_STR(SSL_REQUEST), deadline, err) || !tb_link_read(link, &answer, 1, deadline, err)))
+    char answer;
+    if (!tb_link_write(link, TB_STR(SSL_REQUEST), deadline, err) || !tb_link_read(link, &answer, 1, deadline, err))
         return false;
     if (answer == TLS_ACCEPTED)
         return start_tls(link, host, options, deadline, err);

@@ -7,13 +7,8 @@
 #include "drivers/postgres/functions.h"
 #include "drivers/postgres/names.h"
 #include "drivers/postgres/operators.h"
+#include "drivers/postgres/parser.h"
 #include "drivers/postgres/run.h"
-
-#define READ_ONLY_VIOLATION "25006"
-#define NO_SUCH_FUNCTION "42883"
-#define SYNTAX_OR_ACCESS "42"
-#define NOT_SUPPORTED "0A"
-#define INVALID_LITERAL "22P02"
 
 /* An operator leads to a function, and a field to a table's columns. */
 enum { MAX_LOOK_UPS = 4 };
@@ -65,12 +60,13 @@ static bool note_failure(tb_sql_call *sql, bool facts_changed)
     if (facts_changed) {
         ((call_state *)sql->state)->inquiry.is_outdated = true;
         sql->failure = TB_FAILED_ON_STALE_FACTS;
-    } else if (tb_pg_failed_with(session, READ_ONLY_VIOLATION)) {
+    } else if (tb_pg_failed_with(session, TB_PG_READ_ONLY_VIOLATION)) {
         sql->failure = TB_FAILED_AS_WRITE;
-    } else if (tb_pg_failed_with(session, NO_SUCH_FUNCTION)) {
+    } else if (tb_pg_failed_with(session, TB_PG_NO_SUCH_FUNCTION)) {
         sql->failure = TB_FAILED_ON_FUNCTION;
-    } else if (tb_pg_failed_with(session, SYNTAX_OR_ACCESS) || tb_pg_failed_with(session, NOT_SUPPORTED) ||
-               tb_pg_failed_with(session, INVALID_LITERAL)) {
+    } else if (tb_pg_failed_with(session, TB_PG_SYNTAX_OR_ACCESS_ERROR) ||
+               tb_pg_failed_with(session, TB_PG_FEATURE_NOT_SUPPORTED) ||
+               tb_pg_failed_with(session, TB_PG_INVALID_LITERAL)) {
         sql->failure = TB_FAILED_ON_TEXT;
     }
     return false;
@@ -271,7 +267,7 @@ static bool execute(tb_sql_call *sql, const tb_query *query, tb_error *err)
     if (ok)
         return true;
     bool is_own_mode = connection->config->read_only_mode && state->transaction != TB_READ_ONLY;
-    if (is_own_mode && tb_pg_failed_with(&connection->session, READ_ONLY_VIOLATION))
+    if (is_own_mode && tb_pg_failed_with(&connection->session, TB_PG_READ_ONLY_VIOLATION))
         return tb_fail(err, TB_ERR_REFUSED,
                        TB_QUERY_FAILED "[CRDB_READONLY_VIOLATION] writes are not allowed in read-only mode; the source "
                                        "needs enableWriteMode: true");

@@ -161,7 +161,13 @@ static bool flush(tb_pg_wire *wire)
         out->start += made.moved;
         if (!can_go_on(wire, made) || wire->in.end - wire->in.start > wire->message_limit)
             return false;
-        if (made.awaits && await_events(wire, made.awaits | POLLIN) & POLLIN && !can_go_on(wire, read_some(wire)))
+        if (!made.awaits)
+            continue;
+        int events = await_events(wire, made.awaits | POLLIN);
+        if (!(events & POLLIN))
+            continue;
+        made = read_some(wire);
+        if (!can_go_on(wire, made))
             return false;
     }
     out->start = out->end = 0;
@@ -223,7 +229,11 @@ static bool take_message(tb_pg_wire *wire, size_t size, size_t wanted, tb_pg_mes
 bool tb_pg_receive(tb_pg_wire *wire, tb_pg_message *message, tb_error *err)
 {
     tb_pg_bytes *in = &wire->in;
-    if (wire->broken || (wire->out.end && !flush(wire)) || !drop_unread(wire) || !fill(wire, HEADER_SIZE))
+    if (wire->broken)
+        return fail_as_lost(wire, err);
+    if (wire->out.end && !flush(wire))
+        return fail_as_lost(wire, err);
+    if (!drop_unread(wire) || !fill(wire, HEADER_SIZE))
         return fail_as_lost(wire, err);
     tb_pg_message header = {.next = in->data + in->start + 1, .end = in->data + in->end};
     size_t size = 1 + (size_t)tb_pg_take_int(&header, 4);

@@ -153,7 +153,8 @@ def test_the_monitors_find_what_is_going_on(toolbox, database):
 
 
 def test_every_type_loads_by_its_name_alone(toolbox, upstream, database):
-    types = re.findall(r"(?m)^name: (postgres-.*)", (ROOT / "prebuilt/types/postgres.yaml").read_text())
+    documents = "".join(path.read_text() for path in ROOT.glob("prebuilt/types/postgres-*.yaml"))
+    types = re.findall(r"(?m)^name: (postgres-.*)", documents)
     assert len(types) == 22
     for launcher in toolbox, upstream:
         assert sorted(launcher.serve([database.source(), *(tool(t, t) for t in types)]).client().tools()) == sorted(
