@@ -20,6 +20,16 @@ static size_t position_of_name(tb_params params, tb_str name)
     return is_numbered && number > 0 && (uint64_t)number <= params.count ? (size_t)number : 0;
 }
 
+size_t tb_position_of_variable(tb_params params, tb_str variable)
+{
+    if (tb_str_skip(&variable, "@"))
+        return position_of_name(params, variable);
+    int64_t number;
+    if (!tb_str_skip(&variable, ":") || !tb_parse_int(variable, &number))
+        return 0;
+    return (size_t)number;
+}
+
 /* Takes a number that touches the mark. */
 static size_t take_number(scanner *self)
 {
@@ -35,15 +45,15 @@ static size_t take_number(scanner *self)
 /* The position, from 1, of the value that the token stands for; 0 if it is no placeholder. */
 static size_t take_position(scanner *self, const tb_token *token)
 {
-    if (token->kind == TB_TOKEN_VARIABLE && tb_str_is(token->text, "?")) {
-        size_t number = take_number(self);
-        return number ? number : ++self->question_marks;
-    }
-    if (token->kind == TB_TOKEN_VARIABLE && token->text.data[0] == '@' && self->binder->has_at_names)
-        return position_of_name(self->query->params, tb_str_from(token->text, 1));
-    const tb_token *previous = &self->before[0];
-    bool is_key = !token->spaced && previous->kind != TB_TOKEN_SYMBOL; /* {'a':1} */
-    return self->binder->has_colon_numbers && tb_token_is_symbol(token, ':') && !is_key ? take_number(self) : 0;
+    if (token->kind != TB_TOKEN_VARIABLE || (token->text.data[0] == '@' && !self->binder->has_at_names))
+        return 0;
+    if (!tb_str_is(token->text, "?"))
+        return tb_position_of_variable(self->query->params, token->text);
+    size_t number = take_number(self);
+    if (number)
+        return number;
+    self->question_marks++;
+    return self->question_marks;
 }
 
 /* Moves past the next placeholder, and gives its position and its text. 0 at the end. */

@@ -5,10 +5,10 @@
 #include "engine/engine.h"
 #include "sql/lexer.h"
 
-/* Every dialect has ?, and ?N from a rewrite. */
+/* Every dialect has ?, and ?N from a rewrite. A placeholder always starts with a TB_TOKEN_VARIABLE: the rewrite relies
+ * on that, to keep a model from naming a session parameter. */
 typedef struct {
     const tb_sql_dialect *dialect;
-    bool has_colon_numbers; /* :1 */
     bool has_at_names;      /* @name and @p1, where any other is a variable */
     const char *empty_list; /* between the parentheses of IN */
 
@@ -24,6 +24,9 @@ bool tb_bind(tb_arena *arena, const tb_binder *binder, void *context, const tb_q
 
 /* For a query that is `check_only`: whether it takes as many values as it has parameters. */
 bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_error *err);
+
+/* The position, from 1, of the parameter that :1, @name or @p1 stands for. 0 for any other variable. */
+size_t tb_position_of_variable(tb_params params, tb_str variable);
 
 /* Without those at its end. */
 tb_str tb_without_semicolons(const tb_sql_dialect *dialect, tb_str sql);

@@ -1,5 +1,6 @@
 #include "base/encoding.h"
 #include "base/number.h"
+#include "engine/binder.h"
 #include "rewrite/rewriter.h"
 #include "sql/builtins.h"
 
@@ -15,10 +16,12 @@ static bool refuse_token(const tb_rewriter *self, size_t at, const char *reason)
 static const tb_param *own_param(tb_placeholders style, const tb_query *query, tb_str text, size_t *last)
 {
     tb_str rest = tb_str_from(text, 1);
+    if (style == TB_PLACEHOLDERS_LITERAL && !tb_str_is(text, "?")) {
+        size_t named = tb_position_of_variable(query->params, text);
+        return named >= 1 && named <= query->params.count ? &query->params.items[named - 1] : NULL;
+    }
     if (text.data[0] == '@')
-        return style == TB_PLACEHOLDERS_GOOGLESQL || style == TB_PLACEHOLDERS_LITERAL
-                   ? tb_params_find(query->params, rest)
-                   : NULL;
+        return style == TB_PLACEHOLDERS_GOOGLESQL ? tb_params_find(query->params, rest) : NULL;
     int64_t position = (int64_t)*last + 1;
     bool is_numbered = (text.data[0] == '?' || text.data[0] == '$') && tb_parse_int(rest, &position);
     if ((!is_numbered && !tb_str_is(text, "?")) || position < 1 || (uint64_t)position > query->params.count)

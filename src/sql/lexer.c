@@ -358,6 +358,14 @@ static bool starts_number(const tb_lexer *lexer, const tb_token *token, size_t i
     return tb_is_digit(at(lexer, i)) && !(touches && tb_token_is_symbol(&lexer->previous, '.'));
 }
 
+static bool starts_colon_number(const tb_lexer *lexer, const tb_token *token, size_t i)
+{
+    if (!lexer->dialect->colon_numbers || at(lexer, i) != ':' || !tb_is_digit(at(lexer, i + 1)))
+        return false;
+    bool touches_key = !token->spaced && lexer->previous.kind != TB_TOKEN_SYMBOL;
+    return !touches_key && number_end(lexer, i + 1) == digits_end(lexer, i + 1);
+}
+
 static size_t scan_word(const tb_lexer *lexer, tb_token *token, size_t start)
 {
     const tb_sql_dialect *dialect = lexer->dialect;
@@ -392,6 +400,10 @@ static size_t scan(const tb_lexer *lexer, tb_token *token, size_t i)
     }
     if (is_name_byte(lexer, c))
         return scan_word(lexer, token, i);
+    if (starts_colon_number(lexer, token, i)) {
+        token->kind = TB_TOKEN_VARIABLE;
+        return digits_end(lexer, i + 1);
+    }
     if (is_one_of(c, dialect->name_quotes)) {
         token->kind = TB_TOKEN_QUOTED_NAME;
         return quoted_end(lexer, i, is_one_of(c, dialect->escaping_quotes));

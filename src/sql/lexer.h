@@ -29,6 +29,7 @@ typedef struct {
     bool digit_fields;        /* t.1st ends in a name */
     bool dotted_variables;    /* @a.b is one variable */
     bool tcl_variables;       /* $a::b(c) is one variable */
+    bool colon_numbers;       /* :1 is a variable, unless it touches a key as in {'a':1} */
     bool backslash_null;      /* \N, which comes as a word */
 } tb_sql_dialect;
 

@@ -65,6 +65,7 @@ static const char *const clickhouse_families[] = {
     "any",
     "appendTrailing",
     "approx_",
+    "area",
     "arg",
     "array",
     "assumeNotNull",
@@ -75,8 +76,10 @@ static const char *const clickhouse_families[] = {
     "base64",
     "bin",
     "bit",
+    "bool_",
     "boundingRatio",
     "byteS",
+    "caseWith",
     "change",
     "char",
     "cityHash",
@@ -96,9 +99,12 @@ static const char *const clickhouse_families[] = {
     "cut",
     "damerau",
     "date",
+    "day_of_",
     "decode",
     "deltaSum",
     "denseRank",
+    "distance",
+    "distinct",
     "divide",
     "domain",
     "dotProduct",
@@ -115,6 +121,7 @@ static const char *const clickhouse_families[] = {
     "extract",
     "farm",
     "finalizeAggregation",
+    "financial",
     "first",
     "fixedString",
     "flatten",
@@ -140,9 +147,13 @@ static const char *const clickhouse_families[] = {
     "if",
     "ignore",
     "indexOf",
+    "inet6_",
+    "inet_",
+    "initcap",
     "instr",
     "int",
     "IPv",
+    "is_",
     "isFinite",
     "isInfinite",
     "isIP",
@@ -166,10 +177,12 @@ static const char *const clickhouse_families[] = {
     "less",
     "levenshtein",
     "like",
+    "LinfDistance",
     "locate",
     "log",
     "lowCardinality",
     "lower",
+    "LpDistance",
     "make",
     "map",
     "match",
@@ -212,7 +225,9 @@ static const char *const clickhouse_families[] = {
     "rand",
     "range",
     "rankCorr",
+    "readWK",
     "regexp",
+    "regr",
     "reinterpret",
     "replace",
     "retention",
@@ -222,6 +237,7 @@ static const char *const clickhouse_families[] = {
     "rowNumber",
     "running",
     "sequence",
+    "series",
     "sha",
     "sigmoid",
     "simple",
@@ -233,13 +249,16 @@ static const char *const clickhouse_families[] = {
     "split",
     "startsWith",
     "stddev",
+    "stochastic",
     "str",
+    "studentTTest",
     "sub",
     "sum",
     "throwIf",
     "time",
     "to",
     "transform",
+    "translate",
     "trim",
     "tryBase",
     "tumble",
@@ -251,11 +270,13 @@ static const char *const clickhouse_families[] = {
     "uniq",
     "untuple",
     "upper",
+    "url_",
     "URLH",
     "URLPath",
     "UTC",
     "UUID",
     "var",
+    "vector",
     "version",
     "visitParam",
     "width",
@@ -263,8 +284,17 @@ static const char *const clickhouse_families[] = {
     "xor",
     "xxH",
     "yesterday",
+    "YYYYMMDD",
     NULL,
 };
+
+/* Those that belong to no such family. */
+static const char clickhouse_functions[] =
+    " analysisofvariance anova arbitrary basename cardinality categoricalinformationvalue columns conv curdate "
+    "decimal128 decimal32 decimal64 e ends_with getsubcolumn gini has hasphrase identity initializeaggregation isascii "
+    "isdistinctfrom kolmogorovsmirnovtest largesttrianglethreebuckets lgamma lttb mannwhitneyutest meanztest "
+    "microsecond millisecond naturalsortkey pmod proportionsztest scalarproduct servertimezone starts_with std tgamma "
+    "theilsu welchttest yearweek ";
 
 /* Those that read a dictionary, a table or a file, or that write. A table function can stand after IN too. */
 static const char *const clickhouse_reaching[] = {"addressTo",
@@ -318,8 +348,7 @@ bool tb_warehouse_function_is_safe(tb_sql_family family, tb_str name)
         return tb_word_list_has(snowflake_functions, name);
     if (tb_clickhouse_function_reaches_out(name))
         return false;
-    return tb_word_list_has(" columns decimal32 decimal64 decimal128 e has ", name) ||
-           has_prefix_in(clickhouse_families, name);
+    return tb_word_list_has(clickhouse_functions, name) || has_prefix_in(clickhouse_families, name);
 }
 
 bool tb_warehouse_table_function_is_safe(tb_sql_family family, tb_str name)

@@ -84,7 +84,9 @@ static void read_qualified_call(tb_sql_reader *reader, ptrdiff_t offset)
 {
     bool follows_value =
         tb_sql_is_symbol(reader, offset - 2, ')') || tb_sql_peek(reader, offset - 2)->kind == TB_TOKEN_VARIABLE;
-    bool is_method = follows_value || tb_tsql_method_is_safe(tb_warehouse_name_at(reader, offset));
+    /* Only the server can tell column.method() from schema.function(), but the usual schema is no column. */
+    bool follows_dbo = tb_str_is_nocase(tb_warehouse_name_at(reader, offset - 2), "dbo");
+    bool is_method = follows_value || (!follows_dbo && tb_tsql_method_is_safe(tb_warehouse_name_at(reader, offset)));
     if (is_method && tb_sql_on(reader, TB_FAMILY_TSQL))
         return;
     size_t cursor = reader->at;

@@ -17,6 +17,7 @@ const tb_sql_dialect tb_snowflake_dialect = {
     .dollar_quotes = true,
     .slash_comments = true,
     .wide_names = true,
+    .colon_numbers = true,
 };
 
 const tb_sql_dialect tb_trino_dialect = {
@@ -126,8 +127,8 @@ static const char *ambiguous_variable(tb_sql_family family, const tb_token *prev
 {
     if (!token->spaced && previous->kind == TB_TOKEN_WORD && token->text.data[0] == '@')
         return "a name with @ in it, without quotes";
-    if (family ==
-        TB_FAMILY_CLICKHOUSE) /* $1a$ opens a string, and in some versions so does $1 with any text up to a $ */
+    /* To ClickHouse $1a$ opens a string, and in some versions so does $1 with any text up to a $. */
+    if (family == TB_FAMILY_CLICKHOUSE)
         return token->text.data[0] == '?' ? NULL : "a variable";
     return tb_str_is(token->text, "$") ? "a variable" : NULL;
 }

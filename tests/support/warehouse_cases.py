@@ -164,6 +164,24 @@ def test_table_rules_give_what_a_database_of_the_tenant_alone_would(toolbox: Any
     assert ruled.rows("sql", {"sql": "SELECT id FROM orders"}, {"tenant": "' OR 1 = 1 --\\"}) == []
 
 
+def test_a_template_keeps_its_own_placeholders_under_table_rules(toolbox: Any, warehouse: Warehouse) -> None:
+    marks = ["?", *{"mssql": ["@least", "@LEAST", "@p1"], "snowflake": [":1"]}.get(warehouse.type, [])]
+    tools = [
+        tool(
+            f"t{number}",
+            f"{warehouse.type}-sql",
+            statement="SELECT id FROM {{.name}} WHERE id >= " + mark,
+            parameters=[{"name": "least", "type": "integer", "description": "The first."}],
+            templateParameters=[{"name": "name", "type": "string", "description": "A table."}],
+        )
+        for number, mark in enumerate(marks)
+    ]
+    client = toolbox.serve([warehouse.shop().source(**RULES), *tools]).client()
+    for number, mark in enumerate(marks):
+        rows = client.rows(f"t{number}", {"least": 2, "name": "orders"}, {"tenant": "a"})
+        assert lowered(rows) == [{"id": str(row[0])} for row in ROWS["orders"] if row[1] == "a" and row[0] >= 2], mark
+
+
 def test_no_admitted_text_reads_an_unlisted_table(toolbox: Any, warehouse: Warehouse) -> None:
     """Texts that name `staff` are bent at random. The engine, or else another parser, judges those that we admit."""
     client = warehouse.serve(toolbox, warehouse.shop(), **LISTED, queryTimeout="30s")

@@ -94,6 +94,7 @@ static const struct {
      "t u"},
     {TSQL, "SELECT a FROM t FOR SYSTEM_TIME FROM '1' TO '2', STRING_SPLIT(a, ',') FOR JSON PATH, ROOT('r')", "t"},
     {TSQL, "SELECT dbo.f(1), NEXT VALUE FOR s FROM g(1), OPENROWSET(1)", "dbo.f() nextval() g() openrowset()"},
+    {TSQL, "SELECT dbo.ToString(1), home.DBO.value(1), place.ToString() FROM t", "t dbo.tostring() dbo.value()"},
     {TSQL, "SELECT a FROM t WITH (XLOCK)", "write t"},
     {TSQL, "SELECT a FROM t OPTION (RECOMPILE, TABLE HINT(t, XLOCK))", "write t"},
     {TSQL, "WITH t AS (SELECT 1 a) SELECT 1 abs ((SELECT a FROM t))", "?t"},
@@ -139,6 +140,7 @@ static const struct {
      "file() file() file()"},
     {CLICKHOUSE, "SELECT 1 AS from WHERE file('x')", "where file()"},
     {CLICKHOUSE, "SELECT d, n FROM t ORDER BY d WITH FILL FROM today() - 7 TO today(), n WITH FILL FROM 1", "t"},
+    {CLICKHOUSE, "SELECT studentTTest(a, b), regr_slope(a, b), bool_or(a), STD(a), YYYYMMDDToDate(a) FROM t", "t"},
     {CLICKHOUSE, "SELECT with fill FROM t, u", "t u"},
     {CLICKHOUSE, "SELECT `in`(1, t)", "in()"},
     {CLICKHOUSE, "SELECT 1 FROM u JOIN v ON window AND as (1), t", "u v t"},
@@ -245,10 +247,12 @@ static void write_integer(void *context, tb_buf *out, const tb_value *value, tb_
 
 TEST(placeholders_take_their_values)
 {
-    static const tb_binder binder = {&tb_tsql_dialect, true, true, "none", write_integer};
+    tb_sql_dialect dialect = tb_tsql_dialect;
+    dialect.colon_numbers = true;
+    const tb_binder binder = {&dialect, true, "none", write_integer};
     static const char *const texts[][2] = {
         {"? '?' ?1 /* ? */ IN (?) IN (?3) f(?2)", "<7> '?' <7> /* ? */ IN (<1>, <2>) IN (none) f(<-1>)"},
-        {"@A @p1 @other @@a = :1 {'k':1}", "<7> <7> @other @@a = <7> {'k':1}"},
+        {"@A @p1 @other @@a = :1 {'k':1, 'l' :1.5}", "<7> <7> @other @@a = <7> {'k':1, 'l' :1.5}"},
     };
     tb_param params[] = {{.name = "a"}, {.name = "list"}, {.name = "empty"}};
     tb_value values[] = {tb_int(7), tb_array(), tb_array()};

@@ -31,10 +31,8 @@ static void write_binding(void *context, tb_buf *out, const tb_value *value, tb_
     tb_buf_add_char(out, '?');
 }
 
-static const tb_binder binder = {.dialect = &tb_snowflake_dialect,
-                                 .has_colon_numbers = true,
-                                 .empty_list = "SELECT NULL WHERE FALSE",
-                                 .write = write_binding};
+static const tb_binder binder = {
+    .dialect = &tb_snowflake_dialect, .empty_list = "SELECT NULL WHERE FALSE", .write = write_binding};
 
 /* The statement */
 
