@@ -153,7 +153,7 @@ static bool run(tb_job *job, void *connection, tb_error *err)
     tb_invocation *invocation = TB_OWNER_OF(job, tb_invocation, job);
     const tb_tool *tool = invocation->tool;
     return make_room_for_arguments(invocation, err) && prepare_arguments(invocation, connection, err) &&
-           tool->type->run(tool, connection, &invocation->call, err) && tb_result_finish(&invocation->call.result, err);
+           tb_tool_run(tool, connection, &invocation->call, err) && tb_result_finish(&invocation->call.result, err);
 }
 
 static void make_fit_for_caller(tb_invocation *invocation, tb_error *err)

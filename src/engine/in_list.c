@@ -346,13 +346,21 @@ static bool has_collection(tb_params params)
 
 bool tb_expand_in_lists(tb_arena *arena, tb_placeholders style, tb_quoting quoting, tb_query *query, tb_error *err)
 {
-    if (style == TB_PLACEHOLDERS_LITERAL || !has_collection(query->params))
+    if (!has_collection(query->params))
         return true;
     tb_sql_dialect dialect = tb_dialect_of_placeholders(style, quoting);
+    return tb_expand_in_lists_as(arena, style, &dialect, query, err);
+}
+
+bool tb_expand_in_lists_as(tb_arena *arena, tb_placeholders style, const tb_sql_dialect *dialect, tb_query *query,
+                           tb_error *err)
+{
+    if (style == TB_PLACEHOLDERS_LITERAL || !has_collection(query->params))
+        return true;
     rewriter self = {.style = style,
                      .query = query,
                      .err = err,
-                     .lexer = {.dialect = &dialect, .sql = query->sql},
+                     .lexer = {.dialect = dialect, .sql = query->sql},
                      .text = tb_buf_new(arena, TB_NO_LIMIT)};
     drop_token(&self);
     while (self.token.kind != TB_TOKEN_END)

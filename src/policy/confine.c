@@ -22,11 +22,9 @@ static tb_rewrite_setting setting_of(tb_sql_call *sql)
 }
 
 /* A session parameter may be an array, as in `store IN (:stores)`. */
-static bool expand_lists(const tb_sql_call *sql, tb_query *query, tb_error *err)
+static bool expand_lists(const tb_sql_call *sql, const tb_sql_dialect *dialect, tb_query *query, tb_error *err)
 {
-    const tb_engine *engine = sql->call->source->engine;
-    tb_quoting quoting = engine->quoting ? engine->quoting(sql->connection) : TB_QUOTING_STANDARD;
-    return tb_expand_in_lists(sql->call->arena, engine->placeholders, quoting, query, err);
+    return tb_expand_in_lists_as(sql->call->arena, sql->call->source->engine->placeholders, dialect, query, err);
 }
 
 bool tb_try_table_rules(tb_sql_call *sql, const tb_sql_dialect *dialect, const tb_table_access *access, tb_error *err)
@@ -35,8 +33,11 @@ bool tb_try_table_rules(tb_sql_call *sql, const tb_sql_dialect *dialect, const t
     tb_query query;
     tb_names columns;
     sql->failure = TB_FAILED_OTHERWISE;
-    return tb_rewrite_whole_table(&setting, dialect, access, &query, err) && expand_lists(sql, &query, err) &&
-           tb_verbs_of(sql)->describe(sql, &query, &columns, err);
+    if (!tb_rewrite_whole_table(&setting, dialect, access, &query, err))
+        return false;
+    if (!expand_lists(sql, dialect, &query, err))
+        return false;
+    return tb_verbs_of(sql)->describe(sql, &query, &columns, err);
 }
 
 static bool check_rules_fit(tb_sql_call *sql, tb_limited_tables limited, tb_error *err)
@@ -300,7 +301,9 @@ bool tb_confine_query(tb_sql_call *sql, const tb_statement *statement, tb_query 
     }
     tb_rewrite_setting setting = setting_of(sql);
     bool nests;
-    if (!tb_rewrite(&setting, statement, accesses, query, &nests, err) || !expand_lists(sql, query, err))
+    if (!tb_rewrite(&setting, statement, accesses, query, &nests, err))
+        return false;
+    if (!expand_lists(sql, statement->dialect, query, err))
         return false;
     sql->is_rewritten = limited->count > 0;
     /* There a rule that names a column which its table lacks would not fail, but take one of the model's. */

@@ -19,10 +19,11 @@ typedef struct {
     tb_error *err;
 } verifier;
 
-static bool has_setting(const tb_policy *policy, const char *const *names)
+/* Any setting at all if `name` is NULL. */
+static bool has_setting(const tb_policy *policy, const char *name)
 {
     TB_EACH (param, policy->session_params)
-        if (param->setting && (!names || tb_words_index(names, tb_str_of(param->setting)) >= 0))
+        if (param->setting && (!name || tb_str_is_nocase(tb_str_of(param->setting), name)))
             return true;
     return false;
 }
@@ -30,7 +31,7 @@ static bool has_setting(const tb_policy *policy, const char *const *names)
 /* Then a call may find, and be allowed to read, a table that the source's own session cannot. */
 static bool changes_what_is_seen(const tb_policy *policy)
 {
-    return has_setting(policy, TB_WORDS("role", "search_path", "ROLE", "SEARCH_PATH"));
+    return has_setting(policy, "role") || has_setting(policy, "search_path");
 }
 
 static bool fail_missing(const verifier *self, const char *field, const char *entry)

@@ -74,6 +74,8 @@ bool tb_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
         return tb_fail(err, TB_ERR_CONFIG,
                        "it cannot obey \"rowFilters\", \"hiddenColumns\" or \"maskedColumns\", and could show what "
                        "they hide; give it a source without them");
+    if (tool->source && tool->source->engine->verify && tool->policy.states.checked_guards)
+        tool->is_verified = TB_NEW(arena, atomic_bool);
     add_session_params(tool, arena);
     TB_EACH (param, tool->params)
         tool->has_secure_params |= param->secure;
@@ -124,30 +126,60 @@ const char *tb_tool_describe_datasets(const tb_tool *tool, tb_arena *arena, cons
         .data;
 }
 
+static void begin_call_without_arguments(const tb_tool *tool, tb_call *call, tb_arena *arena)
+{
+    tb_source_begin_call(tool->source, call, arena);
+    call->policy = &tool->policy;
+    call->tool_name = tool->name;
+    call->tool_type = tool->type_name;
+}
+
 static bool run_on_source(const tb_tool *tool, tb_source_work *work, tb_error *err)
 {
     tb_arena scratch = {0};
     tb_call call;
-    tb_source_begin_call(tool->source, &call, &scratch);
-    call.policy = &tool->policy;
-    call.tool_name = tool->name;
-    call.tool_type = tool->type_name;
+    begin_call_without_arguments(tool, &call, &scratch);
     bool ok = tb_source_run(&call, work, tool, err);
     tb_arena_release(&scratch);
     return ok;
 }
 
-static bool verify(void *connection, tb_call *call, const void *tool, tb_error *err)
+static bool verify(void *connection, tb_call *call, const void *context, tb_error *err)
 {
-    (void)tool;
-    return call->source->engine->verify(connection, call, err);
+    const tb_tool *tool = context;
+    if (!call->source->engine->verify(connection, call, err))
+        return false;
+    *tool->is_verified = true;
+    return true;
 }
 
 bool tb_tool_verify(const tb_tool *tool, tb_error *err)
 {
-    if (!tool->source || !tool->source->engine->verify || !tool->policy.states.checked_guards)
+    if (!tool->is_verified)
         return true;
     return run_on_source(tool, verify, err);
+}
+
+/* Calls that come together may each do this, which only costs time. */
+static bool verify_late(const tb_tool *tool, void *connection, tb_stop *stop, tb_error *err)
+{
+    tb_arena scratch = {0};
+    tb_call call;
+    begin_call_without_arguments(tool, &call, &scratch);
+    call.stop = stop;
+    bool ok = verify(connection, &call, tool, err);
+    tb_arena_release(&scratch);
+    if (!ok)
+        return tb_fail(err, TB_ERR_TOOL, "unable to verify the tool's guards: %.*s", TB_STR_ARG(err->message));
+    return true;
+}
+
+bool tb_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
+{
+    bool is_unverified = tool->is_verified && !*tool->is_verified;
+    if (is_unverified && !verify_late(tool, connection, call->stop, err))
+        return false;
+    return tool->type->run(tool, connection, call, err);
 }
 
 static bool check(void *connection, tb_call *call, const void *context, tb_error *err)

@@ -57,6 +57,9 @@ struct tb_tool {
     bool obeys_table_rules; /* it shows nothing that they hide, or only what the operator wrote it to */
     tb_names faults;        /* served all the same, with a warning at load; errors for `validate` */
     tb_names warnings;      /* for `validate` */
+
+    /* private: whether its own guards have passed the engine's `verify`; NULL if it has none to check */
+    atomic_bool *is_verified;
 };
 
 bool tb_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err);
@@ -77,8 +80,9 @@ bool tb_tool_check_states_no_list(const tb_tool *tool, tb_error *err);
 /* The same for a type that cannot tell whether it writes, on a source that other types can. */
 static inline bool tb_tool_check_writes_are_free(const tb_tool *tool, tb_error *err)
 {
-    return tool->policy.write_mode == TB_WRITES_ALLOWED ||
-           tb_fail(err, TB_ERR_CONFIG, "this type of tool cannot enforce \"readOnly\" or \"writeMode\"");
+    if (tool->policy.write_mode != TB_WRITES_ALLOWED)
+        return tb_fail(err, TB_ERR_CONFIG, "this type of tool cannot enforce \"readOnly\" or \"writeMode\"");
+    return true;
 }
 
 /* For a type that does nothing but write: a read-only mode leaves the tool out. */
@@ -101,6 +105,9 @@ static inline void tb_tool_limit_time(tb_tool *tool, tb_duration own, tb_duratio
 /* Its allowedDatasets, each as a whole schema; none if there is no limit. The second adds a sentence on them. */
 tb_sql_names tb_tool_datasets(const tb_tool *tool);
 const char *tb_tool_describe_datasets(const tb_tool *tool, tb_arena *arena, const char *description);
+
+/* On a worker: type->run. If the start did not connect, the first call verifies the tool's guards. */
+bool tb_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err);
 
 /* These block. The first is part of start-up, after tb_source_connect; the second runs type->check. */
 bool tb_tool_verify(const tb_tool *tool, tb_error *err);

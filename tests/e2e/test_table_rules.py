@@ -220,6 +220,17 @@ def test_a_tool_adds_to_the_rules_of_its_source(store):
     assert "SELECT count(*) AS n FROM orders" in audit and "acme" not in audit and "WHERE (" not in audit
 
 
+def test_no_quoting_hides_the_list_of_a_rule(toolbox, mariadb):
+    """Under ANSI_QUOTES a backslash does not escape the quote that ends a name."""
+    store = Shop("mysql", mariadb, toolbox)
+    others = {"name": "others", "type": "array", "description": "Some.", "secure": True}
+    others["items"] = {"name": "other", "type": "string", "description": "One."}
+    filters = {"orders": "tenant NOT IN (:others)"}
+    store.serve(store.tool(sessionParameters=[others], rowFilters=filters), queryParams={"sql_mode": "ANSI_QUOTES"})
+    secure = {"others": mariadb.sql("SELECT DISTINCT tenant FROM orders WHERE tenant IS NOT NULL").splitlines()}
+    assert store.rows(r'SELECT count(*) AS "n\" FROM orders AS "o"', secure=secure) == [{"n\\": 0}]
+
+
 def test_a_rule_that_the_database_cannot_take_stops_the_start(store):
     for fields, words in [
         ({"rowFilters": {"ordres": True}}, ["rowFilters", "ordres", "does not exist"]),
@@ -234,6 +245,14 @@ def test_a_rule_that_the_database_cannot_take_stops_the_start(store):
         assert all(word in text for word in words), text
     text = store.start_error(store.tool(rowFilters={"staff": True}), **store.rules)
     assert "widens" in text and "staff" in text
+
+
+def test_a_deferred_start_checks_the_rules_of_a_tool_at_its_first_call(small_store):
+    tools = [small_store.tool(name, hiddenColumns=[f"customers.{name}"]) for name in ("card", "crad")]
+    small_store.serve(*tools, flags=["--defer-source-connect"])
+    assert "card" not in small_store.rows("SELECT * FROM customers", "card", None)[0]
+    for _ in range(2):
+        assert '"customers.crad", which does not exist' in small_store.error("SELECT * FROM customers", "crad", None)
 
 
 def test_faults_that_need_no_database_are_load_errors(small_store):
