@@ -266,7 +266,9 @@ static bool narrow_trust(const narrowing *step)
 static bool narrow_functions(const narrowing *step)
 {
     const tb_policy *source = step->source;
-    if (!step->config->allowed_functions.count)
+    /* An empty list says something only where it takes the source's functions away. */
+    bool revokes = step->config->allowed_functions.items && source && source->allowed_functions.given;
+    if (!step->config->allowed_functions.count && !revokes)
         return true;
     bool is_limited = source && (tb_policy_is_guarded(source) || source->allowed_functions.given);
     if (step->enforces & TB_ENFORCES_DATASETS)

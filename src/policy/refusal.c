@@ -137,9 +137,10 @@ bool tb_refuse_function(const tb_policy *policy, tb_str function, tb_error *err)
     tb_error_set(err, TB_ERR_REFUSED,
                  "function '%.*s' is not allowed; use built-in functions that stay within the statement",
                  TB_STR_ARG(shown));
-    if (policy->allowed_functions.given)
+    if (policy->allowed_functions.entries.count)
         tb_error_append(
             err, tb_format(err->arena, ", or %s", list_text(err->arena, policy->allowed_functions.entries)).data);
+    tb_error_append(err, " (the operator can permit more with \"allowedFunctions\")");
     return false;
 }
 

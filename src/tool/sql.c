@@ -107,6 +107,31 @@ static bool explain_failure(const tb_sql_tool_config *config, tb_error *err)
     return false;
 }
 
+/* By its words alone, since there is no connection yet. replace(...) and insert(...) are functions. */
+static bool may_change_rows(const tb_engine *engine, tb_str statement)
+{
+    static const char *const writes[] = {"insert", "update", "delete", "merge", "replace", NULL};
+    tb_lexer lexer = {.dialect = engine->sql ? engine->sql->syntax->dialect : &tb_postgres_dialect, .sql = statement};
+    tb_token token = tb_lexer_next(&lexer);
+    while (token.kind != TB_TOKEN_END) {
+        tb_token next = tb_lexer_next(&lexer);
+        if (tb_token_is_any(&token, writes) && !tb_token_is_symbol(&next, '('))
+            return true;
+        token = next;
+    }
+    return false;
+}
+
+/* `limitedBy` asks for one row more, which a write would change without returning it. */
+static void drop_limit_of_write(tb_tool *tool, tb_arena *arena)
+{
+    tb_sql_tool_config *config = tool->config;
+    if (!config->limited_by || !may_change_rows(tool->source->engine, config->statement))
+        return;
+    config->limited_by = NULL;
+    TB_PUSH(arena, &tool->warnings, "\"limitedBy\" has no effect on a statement that may write");
+}
+
 static void warn_of_pasted_hashes(tb_tool *tool, tb_arena *arena, tb_params template_params)
 {
     TB_EACH (param, template_params)
@@ -201,6 +226,7 @@ bool tb_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     compile_statement(tool, arena);
     check_in_lists(tool, arena);
     check_placeholders(tool, arena);
+    drop_limit_of_write(tool, arena);
     warn_of_raw_text(tool, arena, config->template_params);
     warn_of_pasted_hashes(tool, arena, config->template_params);
     if (!fit_policy(tool, arena, err))
@@ -250,7 +276,8 @@ static void ask_for_one_more(const tb_sql_tool_config *config, tb_value *values,
         return;
     if (caps->max_rows && caps->max_rows < limit->integer)
         return;
-    caps->max_rows = limit->integer++;
+    caps->max_rows = limit->integer;
+    limit->integer++;
     caps->row_cap_name = config->limited_by;
     caps->cut_is_silent |= !caps->max_bytes;
 }
@@ -271,7 +298,8 @@ bool tb_sql_tool_run(const tb_tool *tool, void *connection, tb_call *call, tb_er
         return false;
     if (!send_query(connection, call, query, err))
         return explain_failure(config, err);
-    if (!call->result.rows && config->error_if_empty)
+    bool found_nothing = !call->result.rows && !call->result.cut_by && call->result.rows_affected <= 0;
+    if (found_nothing && config->error_if_empty)
         return tb_fail(err, TB_ERR_TOOL, "%s", config->error_if_empty);
     return true;
 }
@@ -280,9 +308,11 @@ bool tb_sql_tool_check(const tb_tool *tool, void *connection, tb_call *call, tb_
 {
     const tb_sql_tool_config *config = tool->config;
     tb_query query = {.sql = config->statement, .params = config->bound, .check_only = true};
-    if (config->template || config->template_fault.data || send_query(connection, call, query, err))
+    if (config->template || config->template_fault.data) /* there is no text without arguments */
         return true;
-    return explain_failure(config, err);
+    if (!send_query(connection, call, query, err))
+        return explain_failure(config, err);
+    return true;
 }
 
 bool tb_execute_sql_tool_prepare(tb_tool *tool, tb_arena *arena, tb_error *err)

@@ -6,7 +6,7 @@
  *   bindAllowedTables: true   binds one more placeholder, as "tool/catalogue_values.h" describes
  *   bindTableRules: true      and another after that. Without it such a query cannot be served under table rules
  *   resultShape: value        the first cell is the whole result; text that is JSON is embedded
- *   errorIfEmpty: TEXT        a result without rows is this error
+ *   errorIfEmpty: TEXT        a statement that finds no row and changes none gives this error
  *   reachesAnyTable: true     see tb_sql_tool_fit_any_table */
 #pragma once
 

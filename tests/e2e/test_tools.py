@@ -33,6 +33,39 @@ def test_a_tool_can_only_narrow_its_source(toolbox, sqlite, on_source, narrower,
     assert refused.returncode == 1 and "can only narrow" in refused.stdout + refused.stderr
 
 
+def test_an_empty_list_takes_the_functions_of_its_source_from_a_tool(toolbox, sqlite):
+    source = sqlite.source(readOnly=True, allowedFunctions=["sqlite_log"])
+    tools = tool("inherits", "sqlite-execute-sql"), tool("none", "sqlite-execute-sql", allowedFunctions=[])
+    client = toolbox.serve([source, *tools]).client()
+    arguments = {"sql": "SELECT sqlite_log(0, 'x') AS a"}
+    assert client.rows("inherits", arguments) == [{"a": None}]
+    refusal = client.tool_error("none", arguments)
+    assert "function 'sqlite_log' is not allowed" in refusal and '"allowedFunctions"' in refusal
+
+
+def test_only_a_statement_that_found_nothing_gives_the_error_for_that(toolbox, sqlite):
+    sqlite.sql("CREATE TABLE t (a); INSERT INTO t VALUES (1)")
+    tools = {
+        "none": {"statement": "SELECT a FROM t WHERE a = 0"},
+        "cut": {"statement": "SELECT 'too long' AS a", "maxResultBytes": 5},
+        "write": {"statement": "UPDATE t SET a = 2"},
+    }
+    config = [tool(name, "sqlite-sql", errorIfEmpty="no such row", **fields) for name, fields in tools.items()]
+    client = toolbox.serve([sqlite.source(), *config]).client()
+    assert client.tool_error("none").endswith("no such row")
+    assert client.rows("cut") == [{"_truncated": {"rows": 0, "limit": "maxResultBytes"}}]
+    assert client.call("write")["_meta"]["toolbox/rowsAffected"] == 1
+
+
+def test_a_limit_is_not_raised_for_a_write(toolbox, sqlite):
+    sqlite.sql("CREATE TABLE jobs (id); INSERT INTO jobs VALUES (1), (2), (3)")
+    statement = "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs LIMIT ?) RETURNING id"
+    most = {"name": "most", "type": "integer", "description": "How many."}
+    take = tool("take", "sqlite-sql", statement=statement, parameters=[most], limitedBy="most")
+    assert len(toolbox.invoke("take", {"most": 1}, config=[sqlite.source(), take])) == 1
+    assert sqlite.sql("SELECT count(*) FROM jobs") == "2"
+
+
 def test_a_misspelt_argument_is_pointed_out_and_a_foreign_one_is_not(toolbox, sqlite):
     parameters = [{"name": "status", "type": "string", "default": "any"}]
     find = tool("find", "sqlite-sql", statement="SELECT ? AS status", parameters=parameters)
