@@ -30,10 +30,11 @@ typedef struct {
 
 typedef TB_VEC(tb_auth_service *) tb_auth_services;
 
-/* Discovers the issuer and fetches its keys, so it blocks. If one of `running` is the same service on the same
- * issuer, it shares that one's keys instead, and so a reload outlasts the issuer's outage. `arena` is the service's
- * own, and its release ends what this starts. A service that was not started verifies no token. */
-bool tb_auth_service_start(tb_arena *arena, tb_auth_service *service, tb_auth_services running, tb_error *err);
-
 /* The one with mcpEnabled, or NULL. */
-const tb_auth_service *tb_auth_mcp_service(tb_auth_services services);
+static inline const tb_auth_service *tb_auth_mcp_service(tb_auth_services services)
+{
+    TB_EACH (service, services)
+        if ((*service)->mcp_enabled)
+            return *service;
+    return NULL;
+}

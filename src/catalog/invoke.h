@@ -1,56 +1,7 @@
 /* Invoking a tool. Every front end comes through here, so that no route can skip a check. */
 #pragma once
 
-#include "catalog/catalog.h"
-#include "engine/pool.h"
-
-typedef struct tb_identity tb_identity;
-typedef struct tb_invocation tb_invocation;
-
-/* One for each of the tool's parameters, as it was before escaping. */
-struct tb_argument {
-    tb_value value;
-    bool is_private;
-    bool is_valid; /* it has passed its checks, even if another one has not */
-};
-
-struct tb_invocation {
-    /* The caller zeroes the struct, fills these, and keeps all of it alive until the call is done.
-     * Until then the arena belongs to the worker. */
-    tb_arena *arena;
-    const tb_catalog *catalog;
-    const tb_tool *tool;
-    const char *route;                            /* "http", "sse", "stdio", "api" or "cli" */
-    const tb_value *arguments, *secure_arguments; /* objects, or NULL */
-    bool arguments_are_trusted; /* the command line: they may hold secure and header values, and need no token */
-    tb_pairs bindings;          /* from the URL */
-    tb_pairs headers;
-    const tb_identity *identity; /* NULL: nobody */
-    tb_pairs attributes;         /* for SQL Commenter: traceparent and what the client says of itself */
-    const char *client_address;  /* for the audit log, as are the next two; each may be absent */
-    const tb_value *rpc_id;
-    tb_str traceparent; /* unchecked; the header serves unless it is well-formed */
-    bool confirmed;     /* it counts for nothing where a `confirmWebhook` decides */
-    bool as_table;      /* whatever the tool's resultFormat */
-    tb_result_wrap wrap;
-    void (*done)(tb_invocation *invocation); /* on any thread, perhaps before tb_invoke returns */
-
-    /* The outcome: call.result, or job.error, whose message holds no secure value and is fit for the caller.
-     * After a TB_ERR_CONFIRM it is the question; on a yes, set `confirmed` and invoke again. */
-    tb_call call;
-    tb_job job;                   /* job.ok tells which */
-    tb_str notice;                /* points out a misspelt argument; usually absent */
-    int64_t started, finished;    /* by tb_now */
-    struct tb_argument *gathered; /* for observers; NULL if the call failed before it got to its arguments */
-    const char *webhook_id;       /* of the message that asked for approval, if one did */
-
-    /* private */
-    uint64_t number;
-    struct tb_approval *approval; /* if it has `confirmWebhook` */
-    tb_pool *pool;
-    struct tb_admission *admission; /* if it has `callerLimits` */
-    void *waiter;
-};
+#include "catalog/invocation.h"
 
 /* Does not block. True if the call is under way and `done` will follow; false if it has failed already. */
 bool tb_invoke(tb_invocation *invocation);
@@ -58,9 +9,6 @@ void tb_invoke_cancel(tb_invocation *invocation);
 
 /* Blocks instead of using `done`, and returns job.ok. Setting `interrupt`, even in a signal handler, cancels. */
 bool tb_invoke_and_wait(tb_invocation *invocation, const tb_stop *interrupt);
-
-/* Before `catalog` is put in service. A write that waits for a webhook is then refused if its tool has changed. */
-void tb_invoke_note_reload(const tb_catalog *catalog);
 
 /* Has `observer` told of each finished invocation, before its caller is, on any thread.
  * Add observers before the first call. */

@@ -35,7 +35,7 @@ static struct {
     tb_map fingerprints; /* by the tool's name */
 } in_service = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-void tb_invoke_note_reload(const tb_catalog *catalog)
+void tb_approval_note_reload(const tb_catalog *catalog)
 {
     tb_arena *arena = &in_service.arena;
     pthread_mutex_lock(&in_service.lock);

@@ -1,4 +1,4 @@
-/* The wait for a `confirmWebhook`. Only "catalog/invoke.c" uses this.
+/* The wait for a `confirmWebhook`.
  *
  * Such a call has up to three jobs, one after another:
  *
@@ -10,9 +10,12 @@
  * being set up, so the set-up and the note of a cancel take one lock, and no set-up follows a cancel. */
 #pragma once
 
-#include "catalog/invoke.h"
+#include "catalog/invocation.h"
 
 typedef struct tb_approval tb_approval;
+
+/* Before `catalog` is put in service. A write that waits for a webhook is then refused if its tool has changed. */
+void tb_approval_note_reload(const tb_catalog *catalog);
 
 /* Before the first job, so that a cancel finds it. `decided` follows tb_approval_ask once, on any thread; unless the
  * write is approved, the invocation's job.error says why not. */

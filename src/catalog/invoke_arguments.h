@@ -2,7 +2,7 @@
  * configuration, a gateway's header, or another parameter. Only "catalog/invoke*.c" use this. */
 #pragma once
 
-#include "catalog/invoke.h"
+#include "catalog/invocation.h"
 
 /* Secure values are where they belong, and nothing else is. */
 bool tb_check_secure_placement(const tb_invocation *invocation, tb_error *err);

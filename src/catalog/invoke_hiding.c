@@ -1,7 +1,6 @@
 #include "catalog/invoke_hiding.h"
 
 #include "base/encoding.h"
-#include "catalog/invoke_arguments.h"
 #include "policy/refusal.h"
 #include "tool/redact.h"
 

@@ -5,7 +5,7 @@
  * reader, and show where the value fits. A template hides what it pastes as it renders; see "tool/sql.c". */
 #pragma once
 
-#include "catalog/invoke.h"
+#include "catalog/invocation.h"
 
 /* Makes job.error fit for the caller, and no longer than a model can use. */
 void tb_hide_in_error(tb_invocation *invocation);

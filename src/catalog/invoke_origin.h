@@ -1,7 +1,7 @@
 /* What ties an invocation to the logs of other systems. */
 #pragma once
 
-#include "catalog/invoke.h"
+#include "catalog/invocation.h"
 
 /* Gives the invocation its number in this process, unless it has one. */
 void tb_number_invocation(tb_invocation *invocation);

@@ -1,3 +1,4 @@
+#include "auth/service_start.h"
 #include "catalog/loader.h"
 #include "tool/embedding.h"
 #include "tool/schema.h"

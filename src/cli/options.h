@@ -2,7 +2,7 @@
  * All of it lives as long as the process. */
 #pragma once
 
-#include "server/server.h"
+#include "server/options.h"
 
 typedef enum { TB_OUTPUT_JSON, TB_OUTPUT_TABLE } tb_output_format;
 typedef enum { TB_SCRIPTS_RUN_BINARY, TB_SCRIPTS_RUN_NPX } tb_invocation_mode;

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "cli/unmet_demands.h"
+#include "server/server.h"
 
 #include <stdlib.h>
 

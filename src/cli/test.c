@@ -1,6 +1,7 @@
 /* `toolbox test`: calls tools as a client would, and holds each answer against what a file expects. */
 #include "auth/identity.h"
 #include "base/system.h"
+#include "catalog/invoke.h"
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "cli/terminal.h"

@@ -1,7 +1,7 @@
 /* Holds a call's outcome against what its case expects. */
 #pragma once
 
-#include "catalog/invoke.h"
+#include "catalog/invocation.h"
 #include "cli/test_cases.h"
 
 /* Why the case fails, in the invocation's arena; NULL if it passes. The result was asked for as a table, in JSON. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "server/server.h"
+#include "server/options.h"
 
 void tb_warn_of_flags_on_stdio(const tb_server_options *options);
 void tb_warn_of_tokens_on_stdio(const tb_catalog *catalog);

@@ -58,7 +58,8 @@ typedef struct {
 
 static tb_str fullest_listing(tb_arena *arena, const tb_group *group, size_t topic)
 {
-    tb_audience everything = {&tb_mcp_versions[TB_MCP_VERSION_COUNT - 1], .sees_secure_tools = true, .sees_ui = true};
+    tb_client_kind everything = {&tb_mcp_versions[TB_MCP_VERSION_COUNT - 1], .sees_secure_tools = true,
+                                 .sees_ui = true};
     tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
     for (tb_list_kind kind = topics[topic].first; group && kind <= topics[topic].last; kind++)
         tb_write_listing(&text, kind, group, &everything);

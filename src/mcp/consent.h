@@ -3,7 +3,7 @@
  * that share TOOLBOX_STATE_KEY accept each other's states; without it, each process has a key of its own. */
 #pragma once
 
-#include "catalog/invoke.h"
+#include "catalog/invocation.h"
 
 typedef struct tb_consents tb_consents;
 

@@ -24,9 +24,9 @@ static void write_hint(tb_buf *buf, const char *key, tb_hint hint)
     }
 }
 
-static void write_tool_meta(tb_buf *buf, const tb_tool *tool, const tb_audience *audience)
+static void write_tool_meta(tb_buf *buf, const tb_tool *tool, const tb_client_kind *client)
 {
-    bool is_modern = audience->version->is_modern, has_ui = tool->ui_uri && audience->sees_ui;
+    bool is_modern = client->version->is_modern, has_ui = tool->ui_uri && client->sees_ui;
     bool has_claims = tb_params_have_claims(tool->params);
     if (!tool->auth_required.count && !has_claims && !has_ui)
         return;
@@ -48,17 +48,17 @@ static void write_tool_meta(tb_buf *buf, const tb_tool *tool, const tb_audience 
     tb_buf_add_char(buf, '}');
 }
 
-static void write_tool(tb_buf *buf, const tb_tool *tool, const tb_audience *audience)
+static void write_tool(tb_buf *buf, const tb_tool *tool, const tb_client_kind *client)
 {
-    if (tool->has_secure_params && !audience->sees_secure_tools)
+    if (tool->has_secure_params && !client->sees_secure_tools)
         return;
     tb_json_separate(buf);
     tb_json_writef(buf, "{\"name\":%s,\"description\":%.*s,\"inputSchema\":", tool->name,
                    TB_STR_ARG(tool->description));
-    tb_params_write_schema(buf, tool->params, false, audience->bindings);
+    tb_params_write_schema(buf, tool->params, false, client->bindings);
     if (tool->has_secure_params) {
         write_key(buf, "secureInputSchema");
-        tb_params_write_schema(buf, tool->params, true, audience->bindings);
+        tb_params_write_schema(buf, tool->params, true, client->bindings);
     }
     tb_buf_add_text(buf, ",\"annotations\":{");
     write_hint(buf, "readOnlyHint", tool->annotations.read_only);
@@ -66,7 +66,7 @@ static void write_tool(tb_buf *buf, const tb_tool *tool, const tb_audience *audi
     write_hint(buf, "idempotentHint", tool->annotations.idempotent);
     write_hint(buf, "openWorldHint", tool->annotations.open_world);
     tb_buf_add_char(buf, '}');
-    write_tool_meta(buf, tool, audience);
+    write_tool_meta(buf, tool, client);
     tb_buf_add_char(buf, '}');
 }
 
@@ -114,20 +114,20 @@ static void write_resource(tb_buf *buf, const tb_resource *resource, const tb_mc
     tb_buf_add_char(buf, '}');
 }
 
-void tb_write_listing(tb_buf *buf, tb_list_kind kind, const tb_group *group, const tb_audience *audience)
+void tb_write_listing(tb_buf *buf, tb_list_kind kind, const tb_group *group, const tb_client_kind *client)
 {
     static const char *const keys[] = {"tools", "prompts", "resources", "resourceTemplates"};
     write_key(buf, keys[kind]);
     tb_buf_add_char(buf, '[');
     if (kind == TB_LIST_TOOLS) {
         TB_EACH (tool, group->tools)
-            write_tool(buf, *tool, audience);
+            write_tool(buf, *tool, client);
     } else if (kind == TB_LIST_PROMPTS) {
         TB_EACH (prompt, group->prompts)
             write_prompt(buf, *prompt);
     } else {
         TB_EACH (resource, kind == TB_LIST_RESOURCES ? group->resources : group->resource_templates)
-            write_resource(buf, *resource, audience->version);
+            write_resource(buf, *resource, client->version);
     }
     tb_buf_add_char(buf, ']');
 }

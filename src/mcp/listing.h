@@ -10,7 +10,7 @@ typedef struct {
     const tb_mcp_version *version;
     bool sees_secure_tools, sees_ui;
     const tb_pairs *bindings; /* NULL: none */
-} tb_audience;
+} tb_client_kind;
 
 /* Writes one member of a result, such as "tools":[...]. */
-void tb_write_listing(tb_buf *buf, tb_list_kind kind, const tb_group *group, const tb_audience *audience);
+void tb_write_listing(tb_buf *buf, tb_list_kind kind, const tb_group *group, const tb_client_kind *client);

@@ -10,9 +10,9 @@ typedef struct {
     const int *mirror;
 } listing;
 
-static tb_audience audience_of(const tb_rpc *rpc)
+static tb_client_kind client_kind_of(const tb_rpc *rpc)
 {
-    return (tb_audience){
+    return (tb_client_kind){
         .version = rpc->version,
         .sees_secure_tools = tb_declared_extension(rpc, TB_TOOLBOX_EXTENSION) != NULL,
         .sees_ui = tb_client_shows_apps(rpc),
@@ -20,10 +20,10 @@ static tb_audience audience_of(const tb_rpc *rpc)
     };
 }
 
-static listing write_listing(tb_rpc *rpc, tb_list_kind kind, const tb_group *group, const tb_audience *audience)
+static listing write_listing(tb_rpc *rpc, tb_list_kind kind, const tb_group *group, const tb_client_kind *client)
 {
     tb_buf text = tb_buf_new(rpc->arena, TB_NO_LIMIT);
-    tb_write_listing(&text, kind, group, audience);
+    tb_write_listing(&text, kind, group, client);
     tb_str members = tb_buf_str(&text);
     tb_buf_add(&text, tb_result_ending(rpc, (tb_mcp_result){.members = members, .cache_hints = group}));
     return (listing){.text = tb_buf_str(&text), .members_len = members.len};
@@ -32,18 +32,18 @@ static listing write_listing(tb_rpc *rpc, tb_list_kind kind, const tb_group *gro
 static listing listing_of(tb_rpc *rpc, tb_list_kind kind, const tb_group *group)
 {
     tb_view *view = rpc->view;
-    tb_audience audience = audience_of(rpc);
-    if (audience.bindings && kind == TB_LIST_TOOLS)
-        return write_listing(rpc, kind, group, &audience);
-    const uintptr_t traits[] = {(uintptr_t)group, (uintptr_t)audience.version,
-                                (uintptr_t)kind << 2 | (uintptr_t)audience.sees_secure_tools << 1 | audience.sees_ui};
+    tb_client_kind client = client_kind_of(rpc);
+    if (client.bindings && kind == TB_LIST_TOOLS)
+        return write_listing(rpc, kind, group, &client);
+    const uintptr_t traits[] = {(uintptr_t)group, (uintptr_t)client.version,
+                                (uintptr_t)kind << 2 | (uintptr_t)client.sees_secure_tools << 1 | client.sees_ui};
     tb_str key = {(const char *)traits, sizeof traits};
     listing *kept = tb_map_get(&view->listings, key);
     if (kept)
         return *kept;
 
     kept = TB_NEW(&view->arena, listing);
-    *kept = write_listing(rpc, kind, group, &audience);
+    *kept = write_listing(rpc, kind, group, &client);
     kept->text = tb_str_copy(&view->arena, kept->text);
     if (rpc->request->transport != TB_MCP_STDIO && kept->text.len >= WORTH_A_MIRROR && view->mirrors++ < MAX_MIRRORS)
         kept->mirror = tb_mirror_new(&view->arena, kept->text);

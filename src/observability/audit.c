@@ -1,9 +1,9 @@
-/* The audit log: a line of JSON for each call, written before the caller has its answer. */
+#include "observability/audit.h"
+
 #include "base/line_queue.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "observability/audit_line.h"
-#include "observability/observers.h"
 #include "os/file.h"
 
 #include <errno.h>

@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "catalog/invoke_origin.h"
 #include "net/trace_context.h"
-#include "observability/observers.h"
+#include "observability/outcome.h"
 #include "tool/redact.h"
 
 #include <stdlib.h>

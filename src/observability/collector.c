@@ -19,8 +19,8 @@ enum { MAX_ANSWER_BYTES = 1 << 20 };
 
 static const tb_backoff backoff = {.first = 400 * TB_MILLISECOND, .longest = TB_SECOND, .max_tries = 3};
 
-static const char *const signal_names[TB_SIGNAL_COUNT] = {"traces", "metrics"};
-static const char *const signal_paths[TB_SIGNAL_COUNT] = {"v1/traces", "v1/metrics"};
+static const char *const signal_names[TB_OTLP_SIGNAL_COUNT] = {"traces", "metrics"};
+static const char *const signal_paths[TB_OTLP_SIGNAL_COUNT] = {"v1/traces", "v1/metrics"};
 
 typedef struct {
     const char *url, *trusted_certificates;
@@ -29,7 +29,7 @@ typedef struct {
 } endpoint;
 
 struct tb_collector {
-    endpoint endpoints[TB_SIGNAL_COUNT];
+    endpoint endpoints[TB_OTLP_SIGNAL_COUNT];
     tb_pairs resource;
     tb_google_credentials *credentials;
     tb_http_pool *http;
@@ -42,9 +42,9 @@ static tb_str variable(const char *name)
 }
 
 /* An exporter's setting, of which each signal may have its own. */
-static tb_str setting(tb_arena *arena, tb_signal signal, const char *name)
+static tb_str setting(tb_arena *arena, tb_otlp_signal signal, const char *name)
 {
-    const char *part = signal == TB_TRACES ? "TRACES" : "METRICS";
+    const char *part = signal == TB_OTLP_TRACES ? "TRACES" : "METRICS";
     tb_str own = variable(tb_format(arena, "OTEL_EXPORTER_OTLP_%s_%s", part, name).data);
     return own.len ? own : variable(tb_format(arena, "OTEL_EXPORTER_OTLP_%s", name).data);
 }
@@ -89,7 +89,7 @@ static tb_collector *new_collector(tb_arena *arena, const tb_observe_options *op
 }
 
 /* The flag names the host, so of the standard variable only the scheme and the path count. */
-static const char *url_on_host(tb_arena *arena, const char *host, tb_signal signal)
+static const char *url_on_host(tb_arena *arena, const char *host, tb_otlp_signal signal)
 {
     tb_str told = setting(arena, signal, "ENDPOINT"), insecure = setting(arena, signal, "INSECURE");
     bool is_whole = told.data != variable("OTEL_EXPORTER_OTLP_ENDPOINT").data;
@@ -104,7 +104,7 @@ static tb_collector *otlp_collector(tb_arena *arena, const tb_observe_options *o
 {
     tb_collector *collector = new_collector(arena, options);
     tb_str root = tb_str_of(options->otlp_endpoint);
-    for (tb_signal signal = 0; signal < TB_SIGNAL_COUNT; signal++) {
+    for (tb_otlp_signal signal = 0; signal < TB_OTLP_SIGNAL_COUNT; signal++) {
         endpoint *to = &collector->endpoints[signal];
         to->url = tb_str_contains(root, "://") ? tb_url_under(arena, root, signal_paths[signal])
                                                : url_on_host(arena, root.data, signal);
@@ -135,7 +135,7 @@ static void place_resource(tb_arena *arena, tb_pairs *resource)
 static tb_collector *google_collector(tb_arena *arena, const tb_observe_options *options, tb_error *err)
 {
     tb_collector *collector = new_collector(arena, options);
-    for (tb_signal signal = 0; signal < TB_SIGNAL_COUNT; signal++)
+    for (tb_otlp_signal signal = 0; signal < TB_OTLP_SIGNAL_COUNT; signal++)
         collector->endpoints[signal].url =
             tb_url_under(arena, tb_str_of(tb_google_api_root(arena, "telemetry")), signal_paths[signal]);
     collector->credentials = tb_google_credentials_new(arena, (tb_google_options){0}, err);
@@ -198,7 +198,7 @@ static bool deliver(const tb_collector *collector, tb_arena *arena, const tb_fet
     }
 }
 
-void tb_collector_send(tb_collector *collector, tb_signal signal, tb_str entries, const tb_stop *stop)
+void tb_collector_send(tb_collector *collector, tb_otlp_signal signal, tb_str entries, const tb_stop *stop)
 {
     tb_arena scratch = {0};
     tb_error err = {.arena = &scratch};

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/clock.h"
-#include "observability/observe.h"
+#include "base/error.h"
+#include "observability/options.h"
 
-typedef enum { TB_TRACES, TB_METRICS, TB_SIGNAL_COUNT } tb_signal;
+typedef enum { TB_OTLP_TRACES, TB_OTLP_METRICS, TB_OTLP_SIGNAL_COUNT } tb_otlp_signal;
 
 typedef struct tb_collector tb_collector;
 typedef TB_VEC(tb_collector *) tb_collectors;
@@ -13,7 +14,7 @@ typedef TB_VEC(tb_collector *) tb_collectors;
 bool tb_collectors_configure(tb_arena *arena, const tb_observe_options *options, tb_collectors *out, tb_error *err);
 
 /* Blocks. What cannot be delivered is dropped, with one warning an outage. */
-void tb_collector_send(tb_collector *collector, tb_signal signal, tb_str entries, const tb_stop *stop);
+void tb_collector_send(tb_collector *collector, tb_otlp_signal signal, tb_str entries, const tb_stop *stop);
 
 #define TB_EXPORT_TIMEOUT_VARIABLE "OTEL_EXPORTER_OTLP_TIMEOUT"
 

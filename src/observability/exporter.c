@@ -45,7 +45,7 @@ void tb_exporter_add(const tb_span *span)
     pthread_mutex_unlock(&exporter.lock);
 }
 
-static void send_to_all(tb_signal signal, tb_str entries)
+static void send_to_all(tb_otlp_signal signal, tb_str entries)
 {
     TB_EACH (collector, exporter.collectors)
         if (entries.len)
@@ -70,7 +70,7 @@ static bool export_spans(int64_t moment)
 
     if (dropped)
         tb_log(TB_DEBUG, "%zu spans were dropped, because the collector does not keep up", dropped);
-    send_to_all(TB_TRACES, spans);
+    send_to_all(TB_OTLP_TRACES, spans);
     tb_arena_release(&arena);
     return running;
 }
@@ -81,7 +81,7 @@ static void export_metrics(void)
     tb_buf entries = tb_buf_new(&scratch, TB_NO_LIMIT);
     for (tb_metric *const *metric = exporter.metrics; *metric; metric++)
         tb_otlp_write_metric(&entries, *metric, exporter.since, tb_wall_time());
-    send_to_all(TB_METRICS, tb_buf_str(&entries));
+    send_to_all(TB_OTLP_METRICS, tb_buf_str(&entries));
     tb_arena_release(&scratch);
 }
 

@@ -1,8 +1,10 @@
-/* The text of /metrics, in Prometheus's exposition format. */
+#include "observability/metrics.h"
+
 #include "base/log.h"
 #include "base/number.h"
 #include "build_info.h"
-#include "observability/observers.h"
+#include "observability/audit.h"
+#include "observability/outcome.h"
 #include "observability/series.h"
 
 #include <stdio.h>

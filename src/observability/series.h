@@ -1,7 +1,8 @@
 /* A metric: one series of measurements for each set of labels, counted from the start of the process.
- * A metric is a static struct of which the first group is filled in. Any thread may record and visit. */
+ * A metric is a static struct of which the first group is filled in. Any thread may record, and take a snapshot. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/map.h"
 
 #include <pthread.h>
@@ -30,6 +31,11 @@ typedef struct {
 /* A label with an absent value is left out. Past 5,000 series, new sets of labels share one that is labelled
  * overflow="true". */
 void tb_metric_record(tb_metric *metric, const tb_pair *labels, size_t label_count, double value);
+
+static inline double tb_seconds_between(int64_t start, int64_t end)
+{
+    return (double)(end - start) / TB_SECOND;
+}
 
 /* The series as they are now. Their labels last as long as the process. */
 typedef TB_VEC(tb_series) tb_snapshot;

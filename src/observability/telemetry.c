@@ -1,9 +1,10 @@
-/* Spans and metrics under upstream's names, which follow OpenTelemetry's conventions for MCP. */
+#include "observability/telemetry.h"
+
 #include "base/encoding.h"
 #include "base/number.h"
 #include "base/system.h"
 #include "observability/exporter.h"
-#include "observability/observers.h"
+#include "observability/outcome.h"
 
 #include <stdlib.h>
 
@@ -223,7 +224,7 @@ static void note_request(const tb_mcp_record *record)
     tb_arena_release(&scratch);
 }
 
-void tb_observe_mcp(tb_mcp_options *options)
+void tb_telemetry_observe_mcp(tb_mcp_options *options)
 {
     if (!telemetry.is_on)
         return;
@@ -253,7 +254,7 @@ void tb_telemetry_note_call(const tb_invocation *invocation)
     add_lone_span(span, (tb_pair){"tool_name", tool});
 }
 
-void tb_observe_lookup(const char *span_name, tb_pair subject, int64_t started)
+void tb_telemetry_note_lookup(const char *span_name, tb_pair subject, int64_t started)
 {
     if (telemetry.is_on)
         add_lone_span(timed_span(span_name, started, tb_now()), subject);
@@ -269,13 +270,13 @@ static void record_session(tb_metric *metric, tb_mcp_transport transport, tb_str
     tb_metric_record(metric, labels, TB_COUNT(labels), value);
 }
 
-void tb_observe_session_opened(tb_mcp_transport transport, tb_str group)
+void tb_telemetry_session_opened(tb_mcp_transport transport, tb_str group)
 {
     if (telemetry.is_on)
         record_session(&open_sessions, transport, group, 1);
 }
 
-void tb_observe_session_closed(tb_mcp_transport transport, tb_str group, int64_t started)
+void tb_telemetry_session_closed(tb_mcp_transport transport, tb_str group, int64_t started)
 {
     if (!telemetry.is_on)
         return;

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "build_info.h"
-#include "observability/observe.h"
+#include "observability/telemetry.h"
 
 /* NULL if it has ended the visit. */
 static const tb_tool *named_tool(tb_visit *visit)
@@ -32,7 +32,7 @@ static void reply_with_manifest(tb_visit *visit, const tb_tool *const *tools, si
         tb_buf_add_char(&body, '}');
     }
     tb_buf_add_text(&body, "}}\n");
-    tb_observe_lookup(span_name, (tb_pair){attribute, visit->name}, started);
+    tb_telemetry_note_lookup(span_name, (tb_pair){attribute, visit->name}, started);
     tb_visit_reply_text(visit, 200, TB_JSON_TYPE, tb_buf_str(&body));
 }
 

@@ -3,7 +3,7 @@
 
 #include "mcp/mcp.h"
 #include "net/mailbox.h"
-#include "server/server.h"
+#include "server/options.h"
 
 typedef struct {
     const tb_server_options *options;

@@ -2,7 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/system.h"
-#include "observability/observe.h"
+#include "observability/telemetry.h"
 #include "server/authorization.h"
 
 #include <search.h>
@@ -49,7 +49,7 @@ static void end_stream(void *context)
     tdelete(stream, &stream->visit->site->streams_by_id, compare_streams);
     LIST_REMOVE(stream, link);
     tb_mcp_session_close(stream->session);
-    tb_observe_session_closed(TB_MCP_SSE, stream->known_group, stream->opened);
+    tb_telemetry_session_closed(TB_MCP_SSE, stream->known_group, stream->opened);
     tb_visit_end_stream(stream->visit);
 }
 
@@ -117,7 +117,7 @@ void tb_serve_sse_stream(tb_visit *visit)
     stream->opened = tb_now();
     if (tb_catalog_group(visit->catalog, visit->name))
         stream->known_group = visit->name;
-    tb_observe_session_opened(TB_MCP_SSE, stream->known_group);
+    tb_telemetry_session_opened(TB_MCP_SSE, stream->known_group);
     tb_must(tsearch(stream, &visit->site->streams_by_id, compare_streams));
     LIST_INSERT_HEAD(&visit->site->streams, stream, link);
     visit->cancel = end_stream;

@@ -1,6 +1,6 @@
 #include "server/pages.h"
 
-#include "observability/observe.h"
+#include "observability/metrics.h"
 
 void tb_serve_greeting(tb_visit *visit)
 {

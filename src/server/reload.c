@@ -2,10 +2,11 @@
 
 #include "base/log.h"
 #include "base/system.h"
+#include "catalog/invoke_approval.h"
 #include "catalog/load.h"
 #include "net/backoff.h"
 #include "net/http_server.h"
-#include "observability/observe.h"
+#include "observability/metrics.h"
 #include "os/file.h"
 
 #include <errno.h>
@@ -124,7 +125,7 @@ static void put_in_service(tb_loop_message *loop_message)
     if (tb_auth_mcp_service(old->auth_services) && !tb_auth_mcp_service(h->catalog->auth_services))
         tb_log(TB_WARN, "no auth service has mcpEnabled any more, so /mcp needs no token");
     forget_failure(h->reloader);
-    tb_invoke_note_reload(h->catalog);
+    tb_approval_note_reload(h->catalog);
     server->catalog = h->catalog;
     tb_mcp_swap(server->mcp, h->catalog);
     tb_catalog_release(old);

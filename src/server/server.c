@@ -1,7 +1,8 @@
 #include "server/server.h"
 
 #include "base/log.h"
-#include "observability/observe.h"
+#include "observability/audit.h"
+#include "observability/telemetry.h"
 #include "os/process.h"
 #include "server/core.h"
 #include "server/reload.h"
@@ -167,7 +168,7 @@ static bool load_catalog(process *p, tb_error *err)
                           .max_request_bytes = server->max_request_bytes,
                           .start_ticking = start_ticking,
                           .context = p};
-    tb_observe_mcp(&mcp);
+    tb_telemetry_observe_mcp(&mcp);
     server->mcp = tb_mcp_new(&mcp, server->catalog);
     tb_arena_defer(&p->arena, drop_catalog, server);
     return true;

@@ -4,7 +4,7 @@
 #include "base/json_size.h"
 #include "base/list.h"
 #include "base/system.h"
-#include "observability/observe.h"
+#include "observability/telemetry.h"
 #include "os/file.h"
 #include "os/memory.h"
 #include "os/process.h"
@@ -385,7 +385,7 @@ static void abort_session(tb_front *base)
     front->session = NULL;
     event_free(front->output_check);
     tb_mcp_session_close(session);
-    tb_observe_session_closed(TB_MCP_STDIO, TB_STR(""), front->opened);
+    tb_telemetry_session_closed(TB_MCP_STDIO, TB_STR(""), front->opened);
 }
 
 tb_front *tb_stdio_front_start(tb_server *server, tb_error *err)
@@ -406,7 +406,7 @@ tb_front *tb_stdio_front_start(tb_server *server, tb_error *err)
     }
     front.session = tb_mcp_session_open(server->mcp, TB_STR(""), send_message, &front);
     front.opened = tb_now();
-    tb_observe_session_opened(TB_MCP_STDIO, TB_STR(""));
+    tb_telemetry_session_opened(TB_MCP_STDIO, TB_STR(""));
     front.output_check = tb_must(event_new(server->loop, -1, EV_PERSIST, check_output, &front));
     return &front.front;
 }

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "net/http_status.h"
-#include "observability/observe.h"
+#include "observability/metrics.h"
 
 static void on_hang_up(void *context)
 {

@@ -1,5 +1,7 @@
+#include "auth/service_start.h"
+
 #include "auth/digest.h"
-#include "auth/google_credentials.h"
+#include "auth/google_api.h"
 #include "auth/issuer.h"
 #include "base/log.h"
 
@@ -141,12 +143,4 @@ bool tb_auth_service_start(tb_arena *arena, tb_auth_service *service, tb_auth_se
     if (service->issuer)
         tb_arena_defer(arena, release_issuer, service->issuer);
     return service->issuer != NULL;
-}
-
-const tb_auth_service *tb_auth_mcp_service(tb_auth_services services)
-{
-    TB_EACH (service, services)
-        if ((*service)->mcp_enabled)
-            return *service;
-    return NULL;
 }
