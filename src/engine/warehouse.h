@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/sql_verbs.h"
+#include "sql/statement.h"
 #include "sql/warehouse.h"
 
 /* The first member of such a driver's connection. */

@@ -41,17 +41,8 @@ static bool names_cte(const tb_sql_reader *reader, const tb_sql_scope *scope, tb
 /* The offset of the body in `name [(columns)] AS [[NOT] MATERIALIZED] (body)`, or 0 for anything else. */
 static ptrdiff_t cte_body(const tb_sql_reader *reader, ptrdiff_t offset)
 {
-    if (!tb_sql_is_name(reader, offset++))
-        return 0;
-    if (tb_sql_is_symbol(reader, offset,
-                         '(')) { /* only names: to SQLite `with IN (SELECT ...) AS` may be an expression */
-        do
-            offset += 2;
-        while (tb_sql_is_name(reader, offset - 1) && tb_sql_is_symbol(reader, offset, ','));
-        if (!tb_sql_is_name(reader, offset - 1) || !tb_sql_is_symbol(reader, offset++, ')'))
-            return 0;
-    }
-    if (!tb_sql_is(reader, offset++, " as "))
+    offset = tb_sql_after_cte_head(reader, offset);
+    if (!offset)
         return 0;
     offset += tb_sql_is(reader, offset, " not ");
     offset += tb_sql_is(reader, offset, " materialized ");
@@ -130,8 +121,7 @@ static void read_table(tb_sql_reader *reader, const tb_sql_scope *scope)
     if (!tb_sql_take_name(reader, &table))
         return;
     if (!table.schema.data && names_cte(reader, scope, table.name)) {
-        if (!tb_map_put(reader->arena, &reader->ctes_read, table.name, reader))
-            TB_PUSH(reader->arena, &reader->out->unsure_ctes, (tb_table_reference){.name = table});
+        tb_sql_add_unsure_cte(reader, table); /* tb_statement_read drops those that are sure after all */
         return;
     }
     tb_str last = tb_sql_peek(reader, -1)->text;
@@ -151,6 +141,8 @@ static void read_table(tb_sql_reader *reader, const tb_sql_scope *scope)
 
 static bool skip_mysql_non_table(tb_sql_reader *reader, tb_sql_scope *scope)
 {
+    if (tb_sql_on_sqlite(reader))
+        return false;
     if (tb_sql_is_symbol(reader, 0, '{')) { /* { OJ a LEFT JOIN b ON ... } */
         reader->at += tb_sql_is_name(reader, 1) ? 2 : 1;
         scope->wants_table = true;
@@ -168,14 +160,9 @@ static void read_table_position(tb_sql_reader *reader, tb_sql_scope *scope)
         walk_group(reader, scope, list);
     } else if (tb_sql_is(reader, 0, " select values table ")) {
         scope->in_table_list = scope->tables_are_written = false;
-    } else if (tb_sql_on_sqlite(reader) || !skip_mysql_non_table(reader, scope)) {
+    } else if (!skip_mysql_non_table(reader, scope)) {
         read_table(reader, scope);
     }
-}
-
-static void add_function(tb_sql_reader *reader, tb_str schema, tb_str name)
-{
-    TB_PUSH(reader->arena, &reader->out->functions, (tb_function_reference){.name = {schema, name}});
 }
 
 static bool may_reach_namesake(const tb_sql_reader *reader, tb_str name)
@@ -201,11 +188,15 @@ static bool is_unsafe_mysql_call(const tb_sql_reader *reader, const tb_sql_scope
 static void read_call(tb_sql_reader *reader, const tb_sql_scope *scope)
 {
     tb_str name = tb_sql_name_at(reader, 0);
-    if (tb_sql_is_symbol(reader, -1, '.'))
-        add_function(reader, tb_sql_is_name(reader, -2) ? tb_sql_name_at(reader, -2) : TB_STR(""), name);
-    else if (tb_sql_on_sqlite(reader) ? tb_sqlite_function_reaches_out(name)
-                                      : is_unsafe_mysql_call(reader, scope, name))
-        add_function(reader, (tb_str){0}, name);
+    if (tb_sql_is_symbol(reader, -1, '.')) { /* no built-in function has a schema */
+        tb_str schema = tb_sql_is_name(reader, -2) ? tb_sql_name_at(reader, -2) : TB_STR("");
+        tb_sql_add_function(reader, (tb_sql_name){schema, name});
+        return;
+    }
+    bool is_unsafe =
+        tb_sql_on_sqlite(reader) ? tb_sqlite_function_reaches_out(name) : is_unsafe_mysql_call(reader, scope, name);
+    if (is_unsafe)
+        tb_sql_add_function(reader, (tb_sql_name){.name = name});
 }
 
 /* Keywords. Each of these starts with the cursor just after its word. */
@@ -290,6 +281,7 @@ static void on_window(tb_sql_reader *reader, tb_sql_scope *scope)
         end_table_list(reader, scope);
 }
 
+/* The CTEs of a write are not in sight here. */
 static void on_returning(tb_sql_reader *reader, tb_sql_scope *scope)
 {
     if (!scope->outer && (tb_sql_on_sqlite(reader) || reader->grammar->family == TB_FAMILY_MARIADB)) {
@@ -298,6 +290,7 @@ static void on_returning(tb_sql_reader *reader, tb_sql_scope *scope)
     }
 }
 
+/* A CTE of the query inside an INSERT is not in sight in its ON CONFLICT or ON DUPLICATE KEY. */
 static void on_on(tb_sql_reader *reader, tb_sql_scope *scope)
 {
     bool upsert = tb_sql_on_sqlite(reader) ? tb_sql_is(reader, 0, " conflict ") &&
@@ -311,10 +304,13 @@ static void on_on(tb_sql_reader *reader, tb_sql_scope *scope)
 
 static void on_for(tb_sql_reader *reader, tb_sql_scope *scope)
 {
-    if (tb_sql_on_sqlite(reader) || tb_sql_take(reader, " join order group ")) /* USE INDEX FOR JOIN (k) */
+    if (tb_sql_on_sqlite(reader))
+        return;
+    if (tb_sql_take(reader, " join order group ")) /* USE INDEX FOR JOIN (k) */
         return;
     if (tb_sql_is(reader, -2, " value ") && tb_sql_is(reader, -3, " next previous ")) {
-        add_function(reader, (tb_str){0}, tb_sql_is(reader, -3, " next ") ? TB_STR("NEXTVAL") : TB_STR("LASTVAL"));
+        tb_str function = tb_sql_is(reader, -3, " next ") ? TB_STR("NEXTVAL") : TB_STR("LASTVAL");
+        tb_sql_add_function(reader, (tb_sql_name){.name = function});
     } else if (tb_sql_is(reader, 0, " update ") || (scope->is_query && tb_sql_is(reader, 0, " share "))) {
         tb_sql_classify(reader, TB_STATEMENT_WRITE, "a read that locks rows");
         end_table_list(reader, scope);
@@ -349,14 +345,17 @@ static void on_rename(tb_sql_reader *reader, tb_sql_scope *scope)
     tb_sql_name table;
     if (!scope->is_definition || tb_sql_is(reader, 0, " column index key "))
         return;
-    bool renames_table = tb_sql_take(reader, " to as ") || !tb_sql_on_sqlite(reader);
-    if (renames_table && tb_sql_take_name(reader, &table))
+    bool has_preposition = tb_sql_take(reader, " to as ");
+    if (!has_preposition && tb_sql_on_sqlite(reader)) /* there `RENAME a TO b` is about a column */
+        return;
+    if (tb_sql_take_name(reader, &table))
         tb_sql_add_table(reader, table);
 }
 
 /* The options by which a MySQL table draws on other tables, servers or files. */
 static void on_table_option(tb_sql_reader *reader, tb_sql_scope *scope)
 {
+    static const char reaching_engines[] = " connect federated merge mrg_myisam oqgraph s3 sphinx spider ";
     if (!scope->is_definition || tb_sql_on_sqlite(reader))
         return;
     ptrdiff_t value = tb_sql_is_symbol(reader, 0, '=');
@@ -366,8 +365,7 @@ static void on_table_option(tb_sql_reader *reader, tb_sql_scope *scope)
                        (tb_sql_is(reader, -1, " connection ") && tb_sql_peek(reader, value)->kind == TB_TOKEN_STRING);
     if (tb_sql_is(reader, -1, " engine ")) {
         tb_str engine = tb_sql_name_at(reader, value);
-        reaches_out = tb_str_contains(engine, "\\") ||
-                      tb_word_list_has(" connect federated merge mrg_myisam oqgraph s3 sphinx spider ", engine);
+        reaches_out = tb_str_contains(engine, "\\") || tb_word_list_has(reaching_engines, engine);
     }
     if (reaches_out)
         tb_sql_obstruct(reader, "a table that draws on other tables, servers or files");

@@ -1,4 +1,4 @@
-/* Private to "sql/statement.h": the walk that finds tables and calls in clauses.
+/* Private to "sql/statement.h": the walk that finds tables and calls in the clauses of SQLite and MySQL.
  * It is no parser. It knows where a table can stand, and trusts only words that the engine reserves. */
 #pragma once
 
@@ -23,3 +23,6 @@ bool tb_sql_take_ctes(tb_sql_reader *reader, tb_sql_scope *scope);
 
 /* Reads up to the end of the scope. */
 void tb_sql_walk(tb_sql_reader *reader, tb_sql_scope *scope);
+
+/* sqlite_mysql_statement.c. Reads the statement whose tokens the reader has. */
+void tb_sqlite_mysql_read_statement(tb_sql_reader *reader, tb_str sql);

@@ -50,7 +50,8 @@ static const gs_token *scan_term(gs_scanner *scanner, const gs_token *token, con
         scan_brackets(scanner, token, scope);
     if (!gs_is_name(token))
         return gs_after(token);
-    if (gs_is_name(token + 1) && tb_gs_is_any(token, TB_WORDS("TABLE", "MODEL", "REFERENCES", "GRAPH")))
+    static const char *const before_objects[] = {"TABLE", "MODEL", "REFERENCES", "GRAPH", NULL};
+    if (gs_is_name(token + 1) && tb_gs_is_any(token, before_objects))
         return scan_named_object(scanner, token + 1);
     if (tb_gs_is(token, "GRAPH_TABLE") && gs_is_symbol(token + 1, '('))
         scan_named_object(scanner, token + 2);
@@ -143,8 +144,10 @@ static const gs_token *scan_bracketed_item(gs_scanner *scanner, const gs_token *
 
 static const gs_token *scan_named_item(gs_scanner *scanner, const gs_token *start, gs_scope *scope)
 {
-    if (tb_gs_is(start, "GRAPH_TABLE") && gs_is_symbol(start + 1, '('))
-        return scan_term(scanner, scan_term(scanner, start, NULL), NULL);
+    if (tb_gs_is(start, "GRAPH_TABLE") && gs_is_symbol(start + 1, '(')) {
+        const gs_token *arguments = scan_term(scanner, start, NULL); /* which notes the graph */
+        return scan_term(scanner, arguments, NULL);
+    }
     gs_path path = tb_gs_table_path(scanner, start);
     if (path.end == start)
         return gs_after(start);
@@ -257,22 +260,29 @@ static void forget_changed_columns(gs_scanner *scanner, const gs_token *verb, co
             tb_gs_forget_alias(scanner, scope, token->text);
 }
 
+/* The pipe operators, by what becomes of the table aliases that reach them. Any other drops them at once. */
+static const char *const pipes_keeping_aliases[] = {
+    "WHERE", "EXTEND", "ORDER", "LIMIT",     "DISTINCT", "WINDOW",    "WITH",        "ASSERT",
+    "JOIN",  "INNER",  "CROSS", "LEFT",      "RIGHT",    "FULL",      "OUTER",       "NATURAL",
+    "HASH",  "LOOKUP", "UNION", "INTERSECT", "EXCEPT",   "RECURSIVE", "TABLESAMPLE", NULL};
+static const char *const pipes_ending_aliases[] = {"SELECT", "AGGREGATE", "DESCRIBE", NULL};
+static const char *const pipes_changing_columns[] = {"DROP", "SET", "RENAME", NULL};
+
+static const char *const pipes_that_write[] = {"INSERT", "CREATE", "EXPORT", NULL};
+
 static const gs_token *scan_pipe(gs_scanner *scanner, const gs_token *verb, const gs_token *end, query_block *block)
 {
-    const char *const *keeping = TB_WORDS("WHERE", "EXTEND", "ORDER", "LIMIT", "DISTINCT", "WINDOW", "WITH", "ASSERT",
-                                          "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "OUTER", "NATURAL", "HASH",
-                                          "LOOKUP", "UNION", "INTERSECT", "EXCEPT", "RECURSIVE", "TABLESAMPLE");
     if (block->projected || block->compound)
         clear_aliases(block);
     *block = (query_block){.scope = block->scope, .in_limit = tb_gs_is(verb, "TABLESAMPLE")};
     end = next_pipe(verb, end);
-    if (tb_gs_is_any(verb, keeping))
+    if (tb_gs_is_any(verb, pipes_keeping_aliases))
         return verb;
-    if (tb_gs_is_any(verb, TB_WORDS("SELECT", "AGGREGATE", "DESCRIBE"))) {
+    if (tb_gs_is_any(verb, pipes_ending_aliases)) {
         block->projected = true;
         return verb + 1;
     }
-    if (tb_gs_is_any(verb, TB_WORDS("DROP", "SET", "RENAME"))) {
+    if (tb_gs_is_any(verb, pipes_changing_columns)) {
         forget_changed_columns(scanner, verb, end, &block->scope);
         return verb + 1;
     }
@@ -283,7 +293,7 @@ static const gs_token *scan_pipe(gs_scanner *scanner, const gs_token *verb, cons
         return tb_gs_scan_from(scanner, verb + 1, end, &block->scope);
     if (is_reshaping(verb))
         return scan_reshaping(scanner, verb, end, &block->scope, 0);
-    if (tb_gs_is_any(verb, TB_WORDS("INSERT", "CREATE", "EXPORT")))
+    if (tb_gs_is_any(verb, pipes_that_write))
         tb_gs_scan_statement(scanner, verb, end);
     else
         gs_give_up(scanner, verb);

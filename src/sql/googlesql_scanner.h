@@ -6,6 +6,8 @@
 #include "base/map.h"
 #include "sql/googlesql.h"
 
+enum { GS_SHOWN_TOKEN_BYTES = 40 };
+
 typedef enum {
     GS_EDGE,    /* the padding */
     GS_KEYWORD, /* reserved */
@@ -121,6 +123,9 @@ const gs_token *tb_gs_scan_from(gs_scanner *scanner, const gs_token *start, cons
 /* An optional [AS] name, which goes into `scope`. */
 const gs_token *tb_gs_take_alias(gs_scanner *scanner, const gs_token *token, gs_scope *scope);
 
-/* googlesql_script.c */
+/* googlesql_statement.c */
 
 void tb_gs_scan_statement(gs_scanner *scanner, const gs_token *start, const gs_token *end);
+
+/* The first `word` outside any CASE expression, or `end`. */
+const gs_token *tb_gs_find_outside_case(const gs_token *token, const gs_token *end, const char *word);

@@ -2,6 +2,8 @@
 
 #include "sql/builtins.h"
 
+enum { SHOWN_WORD_BYTES = 32 };
+
 const tb_token *tb_sql_peek(const tb_sql_reader *reader, ptrdiff_t offset)
 {
     size_t index = reader->at + (size_t)offset; /* before the start, this wraps around */
@@ -70,13 +72,59 @@ void tb_sql_classify(tb_sql_reader *reader, tb_statement_kind kind, const char *
     }
 }
 
-void tb_sql_classify_by_verb(tb_sql_reader *reader, tb_statement_kind kind, const tb_token *verb)
+/* As "a DELETE statement". */
+static void classify_by_word(tb_sql_reader *reader, tb_statement_kind kind, const tb_token *word)
 {
-    tb_str name = tb_str_copy(reader->arena, tb_str_slice(verb->text, 0, TB_MIN(verb->text.len, 32)));
+    tb_str name = tb_str_copy(reader->arena, tb_str_slice(word->text, 0, TB_MIN(word->text.len, SHOWN_WORD_BYTES)));
     for (char *c = (char *)name.data; *c; c++)
         *c = (char)(tb_is_letter(*c) ? *c & ~0x20 : '_');
     const char *article = strchr("AEIOU", name.data[0]) ? "an" : "a";
     tb_sql_classify(reader, kind, tb_format(reader->arena, "%s %s statement", article, name.data).data);
+}
+
+bool tb_sql_take_command(tb_sql_reader *reader, const tb_sql_command *command)
+{
+    bool is_known_here = command->families & (1U << reader->grammar->family);
+    if (!is_known_here || !tb_sql_is(reader, 0, command->words))
+        return false;
+    if (command->what)
+        tb_sql_classify(reader, command->kind, command->what);
+    else
+        classify_by_word(reader, command->kind, tb_sql_peek(reader, 0));
+    reader->at++;
+    return true;
+}
+
+void tb_sql_classify_unknown_command(tb_sql_reader *reader)
+{
+    const tb_token *first = tb_sql_peek(reader, 0);
+    if (first->kind == TB_TOKEN_WORD && !tb_token_is_word(first, "with"))
+        classify_by_word(reader, TB_STATEMENT_OTHER, first);
+    else
+        tb_sql_classify(reader, TB_STATEMENT_OTHER, "text that cannot be read as a statement");
+}
+
+void tb_sql_skip_if_exists(tb_sql_reader *reader)
+{
+    if (tb_sql_is(reader, 0, " if ") && tb_sql_is(reader, 1, " not exists "))
+        reader->at += tb_sql_is(reader, 1, " not ") ? 3 : 2;
+}
+
+ptrdiff_t tb_sql_after_cte_head(const tb_sql_reader *reader, ptrdiff_t offset)
+{
+    if (!tb_sql_is_name(reader, offset))
+        return 0;
+    offset++;
+    /* The list has to hold only names: to SQLite `with IN (SELECT ...) AS` may be an expression. */
+    if (tb_sql_is_symbol(reader, offset, '(')) {
+        offset++;
+        while (tb_sql_is_name(reader, offset) && tb_sql_is_symbol(reader, offset + 1, ','))
+            offset += 2;
+        if (!tb_sql_is_name(reader, offset) || !tb_sql_is_symbol(reader, offset + 1, ')'))
+            return 0;
+        offset += 2;
+    }
+    return tb_sql_is(reader, offset, " as ") ? offset + 1 : 0;
 }
 
 /* SQLite takes a string for a name wherever only a name can stand. */
@@ -114,4 +162,16 @@ tb_table_reference *tb_sql_add_table(tb_sql_reader *reader, tb_sql_name table)
     }
     TB_PUSH(reader->arena, tables, (tb_table_reference){.name = table});
     return &tables->items[tables->count - 1];
+}
+
+void tb_sql_add_function(tb_sql_reader *reader, tb_sql_name function)
+{
+    TB_PUSH(reader->arena, &reader->out->functions, (tb_function_reference){.name = function});
+}
+
+void tb_sql_add_unsure_cte(tb_sql_reader *reader, tb_sql_name name)
+{
+    bool is_noted = tb_map_put(reader->arena, &reader->ctes_read, name.name, reader) != NULL;
+    if (!is_noted)
+        TB_PUSH(reader->arena, &reader->out->unsure_ctes, (tb_table_reference){.name = name});
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "sql/statement.h"
+#include "sql/grammar.h"
 
 typedef struct {
     tb_arena *arena;
@@ -33,11 +33,31 @@ bool tb_sql_take_symbol(tb_sql_reader *reader, char symbol);
 /* `name` or `schema.name`. If there is none, that is the statement's obstacle. */
 bool tb_sql_take_name(tb_sql_reader *reader, tb_sql_name *name);
 tb_table_reference *tb_sql_add_table(tb_sql_reader *reader, tb_sql_name table); /* valid until the next */
+void tb_sql_add_function(tb_sql_reader *reader, tb_sql_name function);
+
+/* For a name that may be a CTE's or a table's. */
+void tb_sql_add_unsure_cte(tb_sql_reader *reader, tb_sql_name name);
+
+/* The first obstacle stays, and so does the first part of the kind that reaches furthest. */
 void tb_sql_obstruct(tb_sql_reader *reader, const char *obstacle);
 void tb_sql_classify(tb_sql_reader *reader, tb_statement_kind kind, const char *what);
 
-/* The same, as "a DELETE statement". */
-void tb_sql_classify_by_verb(tb_sql_reader *reader, tb_statement_kind kind, const tb_token *verb);
+/* A statement that its first word tells. */
+typedef struct {
+    const char *words;
+    unsigned families; /* a bit for each tb_sql_family that has it */
+    tb_statement_kind kind;
+    const char *what; /* if "a WORD statement" does not say it well */
+} tb_sql_command;
+
+/* If the command is at the cursor, takes its word and classifies the statement. */
+bool tb_sql_take_command(tb_sql_reader *reader, const tb_sql_command *command);
+void tb_sql_classify_unknown_command(tb_sql_reader *reader);
+
+void tb_sql_skip_if_exists(tb_sql_reader *reader); /* IF [NOT] EXISTS */
+
+/* The offset after the AS of `name [(columns)] AS`, or 0 for anything else. */
+ptrdiff_t tb_sql_after_cte_head(const tb_sql_reader *reader, ptrdiff_t offset);
 
 static inline bool tb_sql_on_warehouse(const tb_sql_reader *reader)
 {

@@ -5,7 +5,7 @@
  * on Snowflake unless they are quoted, and in lower case on Trino. */
 #pragma once
 
-#include "sql/statement.h"
+#include "sql/grammar.h"
 
 extern const tb_sql_dialect tb_snowflake_dialect, tb_trino_dialect, tb_tsql_dialect;
 

@@ -1,8 +1,8 @@
 /* The walk through a statement's clauses, which finds the places of tables and calls. */
 #include "sql/warehouse_reader.h"
 
-/* All are reserved, so each starts a statement wherever it stands, but for the few uses that check_tsql_word knows. */
-static const char tsql_verbs[] =
+/* All are reserved, so each starts a statement wherever it stands, but for the few uses that is_tsql_clause knows. */
+static const char tsql_commands[] =
     " add alter backup begin break bulk checkpoint close commit continue create dbcc deallocate declare delete deny "
     "drop dump exec execute fetch goto grant if insert kill lineno merge open print raiserror readtext reconfigure "
     "restore return revert revoke rollback save set setuser shutdown trigger truncate update updatetext use waitfor "
@@ -63,6 +63,7 @@ static bool follows_fill(const tb_sql_reader *reader)
 
 static void on_from(tb_sql_reader *reader, tb_warehouse_scope *scope)
 {
+    /* FROM opens a list of tables unless it is sure to be part of an expression. */
     bool compares = tb_sql_is(reader, -2, " distinct ") && tb_sql_is(reader, -3, " is not ");
     if (compares && scope->has_select && tb_sql_on(reader, TB_FAMILY_CLICKHOUSE)) /* a column `is`, as `distinct` */
         tb_sql_obstruct(reader, "IS DISTINCT FROM without parentheses around the comparison");
@@ -189,7 +190,7 @@ static void on_set(tb_sql_reader *reader, tb_warehouse_scope *scope)
 static void on_for(tb_sql_reader *reader, tb_warehouse_scope *scope)
 {
     if (tb_sql_is(reader, -2, " value ") && tb_sql_is(reader, -3, " next "))
-        TB_PUSH(reader->arena, &reader->out->functions, (tb_function_reference){.name.name = TB_STR("NEXTVAL")});
+        tb_sql_add_function(reader, (tb_sql_name){.name = TB_STR("NEXTVAL")});
     else if (tb_sql_is(reader, 0, " update "))
         tb_sql_classify(reader, TB_STATEMENT_WRITE, "a read that locks rows");
     else if (tb_sql_on(reader, TB_FAMILY_TSQL) && tb_sql_is(reader, 0, " xml json "))
@@ -266,6 +267,7 @@ static const struct {
 
 /* Words. The cursor is on them. */
 
+/* Whether one of `tsql_commands` is part of this statement after all, as in FETCH NEXT or MERGE's THEN DELETE. */
 static bool is_tsql_clause(const tb_sql_reader *reader, const tb_warehouse_scope *scope)
 {
     if (tb_sql_is(reader, 0, " fetch "))
@@ -282,10 +284,10 @@ static bool is_tsql_clause(const tb_sql_reader *reader, const tb_warehouse_scope
 
 static void check_tsql_word(tb_sql_reader *reader, const tb_warehouse_scope *scope)
 {
-    bool is_broker_verb =
+    bool is_broker_command =
         (tb_sql_is(reader, 0, " conversation ") && tb_sql_is(reader, -1, " end get move on ")) ||
         (tb_sql_is(reader, 0, " receive ") && (tb_sql_is(reader, 1, " top ") || tb_sql_is_symbol(reader, 1, '*')));
-    if (is_broker_verb || (tb_sql_is(reader, 0, tsql_verbs) && !is_tsql_clause(reader, scope)))
+    if (is_broker_command || (tb_sql_is(reader, 0, tsql_commands) && !is_tsql_clause(reader, scope)))
         tb_sql_classify(reader, TB_STATEMENT_OTHER, SEVERAL);
     else if (scope->outer)
         check_lock_hint(reader);
@@ -331,7 +333,7 @@ static void read_name(tb_sql_reader *reader, tb_warehouse_scope *scope, bool may
     if (tb_sql_on(reader, TB_FAMILY_TSQL))
         check_tsql_word(reader, scope);
     if (is_bare_function(reader, name))
-        TB_PUSH(reader->arena, &reader->out->functions, (tb_function_reference){.name.name = name});
+        tb_sql_add_function(reader, (tb_sql_name){.name = name});
     else if (tb_sql_is_symbol(reader, 1, '(') && !may_be_alias && !follows_as)
         tb_warehouse_read_call(reader, 0);
     reader->at++;

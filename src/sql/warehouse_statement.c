@@ -1,4 +1,4 @@
-/* What a statement's first words say. Each reader starts just after its verb, and leaves the rest to the walk. */
+/* What a statement's first words say. Each reader starts just after its first word, and leaves the rest to the walk. */
 #include "sql/warehouse_reader.h"
 
 static void take_target(tb_sql_reader *reader, bool written)
@@ -56,12 +56,11 @@ static void read_definition(tb_sql_reader *reader, tb_warehouse_scope *scope)
     bool is_table = tb_sql_take(reader, " table view ") || truncates;
     if (!is_table && !tb_sql_take(reader, " index schema database ")) {
         tb_str what =
-            tb_format(reader->arena, "%s on other than a lasting table, view, index or schema", reader->out->what);
+            tb_format(reader->arena, "%s on other than a permanent table, view, index or schema", reader->out->what);
         tb_sql_classify(reader, TB_STATEMENT_OTHER, what.data);
         return;
     }
-    if (tb_sql_is(reader, 0, " if ") && tb_sql_is(reader, 1, " not exists "))
-        reader->at += tb_sql_is(reader, 1, " not ") ? 3 : 2;
+    tb_sql_skip_if_exists(reader);
     tb_sql_name other;
     if (is_table)
         take_target(reader, true);
@@ -105,41 +104,32 @@ static void read_show(tb_sql_reader *reader, tb_warehouse_scope *scope)
 #define ON_ALL (~0U)
 
 static const struct {
-    const char *verbs;
-    unsigned families;
-    tb_statement_kind kind;
+    tb_sql_command command;
     void (*read)(tb_sql_reader *reader, tb_warehouse_scope *scope);
-    const char *what; /* if the verb does not say it well */
 } statements[] = {
-    {" insert ", ON_ALL, TB_STATEMENT_WRITE, read_insert, NULL},
-    {" update ", ON_ALL, TB_STATEMENT_WRITE, read_update, NULL},
-    {" delete merge ", ON_ALL, TB_STATEMENT_WRITE, read_delete_or_merge, NULL},
-    {" describe desc ", ~ON_TSQL, TB_STATEMENT_READ, read_describe, NULL},
-    {" show ", ~ON_TSQL, TB_STATEMENT_READ, read_show, NULL},
-    {" create alter drop truncate ", ON_ALL, TB_STATEMENT_DEFINITION, read_definition, NULL},
-    {" call exec execute ", ON_ALL, TB_STATEMENT_CALL, NULL, NULL},
-    {" begin start commit rollback ", ON_ALL, TB_STATEMENT_OTHER, NULL, "transaction control"},
-    {" set unset reset use ", ON_ALL, TB_STATEMENT_OTHER, NULL, "a session setting (SET or USE)"},
+    {{" insert ", ON_ALL, TB_STATEMENT_WRITE, NULL}, read_insert},
+    {{" update ", ON_ALL, TB_STATEMENT_WRITE, NULL}, read_update},
+    {{" delete merge ", ON_ALL, TB_STATEMENT_WRITE, NULL}, read_delete_or_merge},
+    {{" describe desc ", ~ON_TSQL, TB_STATEMENT_READ, NULL}, read_describe},
+    {{" show ", ~ON_TSQL, TB_STATEMENT_READ, NULL}, read_show},
+    {{" create alter drop truncate ", ON_ALL, TB_STATEMENT_DEFINITION, NULL}, read_definition},
+    {{" call exec execute ", ON_ALL, TB_STATEMENT_CALL, NULL}, NULL},
+    {{" begin start commit rollback ", ON_ALL, TB_STATEMENT_OTHER, "transaction control"}, NULL},
+    {{" set unset reset use ", ON_ALL, TB_STATEMENT_OTHER, "a session setting (SET or USE)"}, NULL},
 };
 
-static void read_verb(tb_sql_reader *reader, tb_warehouse_scope *scope)
+static void read_command(tb_sql_reader *reader, tb_warehouse_scope *scope)
 {
-    const tb_token *verb = tb_sql_peek(reader, 0);
     for (size_t i = 0; i < TB_COUNT(statements); i++) {
-        if (!(statements[i].families >> reader->grammar->family & 1) || !tb_sql_take(reader, statements[i].verbs))
+        if (!tb_sql_take_command(reader, &statements[i].command))
             continue;
-        if (statements[i].what)
-            tb_sql_classify(reader, statements[i].kind, statements[i].what);
-        tb_sql_classify_by_verb(reader, statements[i].kind, verb);
-        if (statements[i].kind == TB_STATEMENT_READ)
+        if (statements[i].command.kind == TB_STATEMENT_READ)
             reader->out->what = "a statement that describes the database";
         if (statements[i].read)
             statements[i].read(reader, scope);
         return;
     }
-    if (verb->kind == TB_TOKEN_WORD)
-        tb_sql_classify_by_verb(reader, TB_STATEMENT_OTHER, verb);
-    tb_sql_classify(reader, TB_STATEMENT_OTHER, "text that cannot be read as a statement");
+    tb_sql_classify_unknown_command(reader);
 }
 
 static bool starts_query(const tb_sql_reader *reader)
@@ -151,14 +141,17 @@ static bool starts_query(const tb_sql_reader *reader)
 /* What stands after EXPLAIN and its options is judged as if it ran. */
 static void skip_explain(tb_sql_reader *reader)
 {
-    if (tb_sql_on(reader, TB_FAMILY_TSQL) || !tb_sql_take(reader, " explain "))
+    static const char options[] =
+        " analyze ast estimate json pipeline plan query syntax tabular text tree using verbose ";
+    if (tb_sql_on(reader, TB_FAMILY_TSQL) || !tb_sql_is(reader, 0, " explain "))
         return;
+    reader->at++;
     reader->out->explains = true;
     if (tb_sql_on(reader, TB_FAMILY_TRINO) && tb_sql_is_symbol(reader, 0, '(') && tb_sql_is(reader, 1, " type format "))
         reader->at = reader->partners[reader->at] + 1;
-    while (
-        tb_sql_take(reader, " analyze ast estimate json pipeline plan query syntax tabular text tree using verbose "))
+    while (tb_sql_take(reader, options))
         continue;
+    /* ClickHouse's switches: indexes = 1, actions = 1 */
     while (tb_sql_is_name(reader, 0) && tb_sql_is_symbol(reader, 1, '=') &&
            tb_sql_peek(reader, 2)->kind == TB_TOKEN_NUMBER) {
         reader->at += 3;
@@ -185,7 +178,7 @@ void tb_warehouse_read_statement(tb_sql_reader *reader, tb_str sql)
             tb_sql_classify(reader, TB_STATEMENT_OTHER, "WITH before other than a CTE");
     }
     if (!walks_with && !starts_query(reader))
-        read_verb(reader, &scope);
+        read_command(reader, &scope);
     /* Where a statement needs no semicolon, any SELECT but the first, or one after a write, may start another. */
     if (tb_sql_on(reader, TB_FAMILY_TSQL)) {
         scope.has_select = statement->kind == TB_STATEMENT_READ && tb_sql_is_symbol(reader, 0, '(');

@@ -12,16 +12,8 @@ static tb_str cte_key(const tb_sql_reader *reader, tb_str name)
 /* The offset of the body in `name [(columns)] AS (body)`, or 0 for anything else. */
 static ptrdiff_t cte_body(const tb_sql_reader *reader, ptrdiff_t offset)
 {
-    if (!tb_sql_is_name(reader, offset++))
-        return 0;
-    if (tb_sql_is_symbol(reader, offset, '(')) {
-        do
-            offset += 2;
-        while (tb_sql_is_name(reader, offset - 1) && tb_sql_is_symbol(reader, offset, ','));
-        if (!tb_sql_is_name(reader, offset - 1) || !tb_sql_is_symbol(reader, offset++, ')'))
-            return 0;
-    }
-    return tb_sql_is(reader, offset, " as ") && tb_sql_is_symbol(reader, offset + 1, '(') ? offset + 1 : 0;
+    ptrdiff_t body = tb_sql_after_cte_head(reader, offset);
+    return body && tb_sql_is_symbol(reader, body, '(') ? body : 0;
 }
 
 /* The cursor is after WITH or one of its commas. False if no CTE starts there. */
@@ -33,14 +25,15 @@ bool tb_warehouse_take_ctes(tb_sql_reader *reader, tb_warehouse_scope *scope)
     if (!cte_body(reader, 0))
         return false;
     scope->wants_table = scope->in_table_list = false;
-    do {
+    for (;;) {
         tb_str key = cte_key(reader, tb_warehouse_name_at(reader, 0));
         reader->at += (size_t)cte_body(reader, 0);
         tb_warehouse_walk_group(reader, scope, (tb_warehouse_scope){.own_cte = may_recurse ? key : (tb_str){0}});
         tb_map_put(reader->arena, &scope->ctes, key, scope);
-    } while (!reader->out->obstacle && tb_sql_is_symbol(reader, 0, ',') && cte_body(reader, 1) &&
-             tb_sql_take_symbol(reader, ','));
-    return true;
+        if (reader->out->obstacle || !tb_sql_is_symbol(reader, 0, ',') || !cte_body(reader, 1))
+            return true;
+        reader->at++;
+    }
 }
 
 typedef enum { NO_CTE, PERHAPS_CTE, CTE } cte_verdict;
@@ -66,19 +59,14 @@ static cte_verdict find_cte(const tb_sql_reader *reader, const tb_warehouse_scop
 static bool note_cte(tb_sql_reader *reader, const tb_warehouse_scope *scope, tb_sql_name name)
 {
     cte_verdict verdict = name.schema.data ? NO_CTE : find_cte(reader, scope, name.name);
-    if (verdict == PERHAPS_CTE && !tb_map_put(reader->arena, &reader->ctes_read, name.name, reader))
-        TB_PUSH(reader->arena, &reader->out->unsure_ctes, (tb_table_reference){.name = name});
+    if (verdict == PERHAPS_CTE)
+        tb_sql_add_unsure_cte(reader, name);
     if (verdict == CTE)
         TB_PUSH(reader->arena, &reader->out->cte_reads, name);
     return verdict != NO_CTE;
 }
 
 /* Functions */
-
-static void add_function(tb_sql_reader *reader, tb_sql_name name)
-{
-    TB_PUSH(reader->arena, &reader->out->functions, (tb_function_reference){.name = name});
-}
 
 static void read_qualified_call(tb_sql_reader *reader, ptrdiff_t offset)
 {
@@ -95,7 +83,7 @@ static void read_qualified_call(tb_sql_reader *reader, ptrdiff_t offset)
     reader->at += (size_t)offset;
     tb_sql_name name;
     if (tb_warehouse_take_name(reader, &name))
-        add_function(reader, name);
+        tb_sql_add_function(reader, name);
     reader->at = cursor;
 }
 
@@ -111,7 +99,7 @@ void tb_warehouse_read_call(tb_sql_reader *reader, ptrdiff_t offset)
     bool is_other = tb_sql_peek(reader, offset)->kind != TB_TOKEN_WORD &&
                     (tb_sql_on(reader, TB_FAMILY_SNOWFLAKE) || tb_str_is_nocase(name, "in"));
     if (is_other || !tb_warehouse_function_is_safe(reader->grammar->family, name))
-        add_function(reader, (tb_sql_name){.name = name});
+        tb_sql_add_function(reader, (tb_sql_name){.name = name});
     else if (tb_sql_on(reader, TB_FAMILY_TSQL) && tb_tsql_function_describes_tables(name))
         reader->out->describes_tables = tb_format(reader->arena, "%.*s", TB_STR_ARG(name)).data;
 }
@@ -126,7 +114,7 @@ static void read_table_function(tb_sql_reader *reader, const tb_warehouse_scope 
         is_safe = tb_sql_peek(reader, -1)->kind == TB_TOKEN_WORD &&
                   tb_warehouse_table_function_is_safe(reader->grammar->family, name.name);
     if (!is_safe)
-        add_function(reader, name);
+        tb_sql_add_function(reader, name);
     tb_warehouse_walk_group(reader, scope, (tb_warehouse_scope){0});
 }
 
@@ -138,7 +126,8 @@ static void read_table_function(tb_sql_reader *reader, const tb_warehouse_scope 
  * is a table's after all, `union select` and `array JOIN` are not what they seem. */
 static bool follows_name_like_keyword(const tb_sql_reader *reader)
 {
-    if (tb_sql_is(reader, -1, " array except for from in intersect into join on select union using with "))
+    static const char clause_words[] = " array except for from in intersect into join on select union using with ";
+    if (tb_sql_is(reader, -1, clause_words))
         return true;
     if (!tb_sql_on(reader, TB_FAMILY_CLICKHOUSE) || !tb_sql_is(reader, -1, " settings ") || !tb_sql_is_name(reader, 0))
         return false;
@@ -172,11 +161,12 @@ static void read_wrapped_function(tb_sql_reader *reader, const tb_warehouse_scop
     reader->at += 2;
     if (!tb_warehouse_take_name(reader, &name))
         return;
-    bool is_call = tb_sql_is_symbol(reader, 0, '(');
-    if (is_call)
+    if (tb_sql_is_symbol(reader, 0, '(')) {
         read_table_function(reader, scope, name);
-    if (!is_call || !tb_sql_take_symbol(reader, ')'))
-        tb_sql_obstruct(reader, "TABLE(...) with other than one call in it");
+        if (tb_sql_take_symbol(reader, ')'))
+            return;
+    }
+    tb_sql_obstruct(reader, "TABLE(...) with other than one call in it");
 }
 
 /* Snowflake's FROM VALUES (1), (2) needs no parentheses, so more tables can follow it. */
@@ -305,11 +295,15 @@ void tb_clickhouse_read_in(tb_sql_reader *reader, const tb_warehouse_scope *scop
     if (tb_sql_is_symbol(reader, 0, '(') &&
         tb_token_is_symbol(&reader->tokens.items[reader->partners[reader->at] + 1], '('))
         tb_sql_obstruct(reader, "IN with two lists"); /* in()(x, table) */
+
+    /* Find the name that could be a table's: in in(x, name), or else in x IN name. */
     ptrdiff_t name = 0, second = tb_sql_is_symbol(reader, 0, '(') ? second_of_two(reader) : 0;
     if (second && is_lone_name(reader, &second, true))
         name = second;
     else if (!is_lone_name(reader, &name, false))
         return;
+
+    /* It may pass only as a list or a CTE, and only if it is nowhere an alias, which could stand for a table. */
     if (!reader->name_uses.count)
         note_name_uses(reader);
     tb_sql_name table = {.name = tb_warehouse_name_at(reader, name)};

@@ -1,5 +1,6 @@
 /* The input's first line is a statement, and the rest is the server's tree of it. */
 #include "drivers/clickhouse/tree_match.h"
+#include "sql/statement.h"
 #include "sql/warehouse.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -1,5 +1,6 @@
 /* The input is a statement in each of the four dialects, and an entry of a list. */
 #include "engine/binder.h"
+#include "sql/statement.h"
 #include "sql/warehouse.h"
 
 static void write_mark(void *context, tb_buf *out, const tb_value *value, tb_str written)

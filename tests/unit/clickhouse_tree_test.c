@@ -1,5 +1,6 @@
 /* The check by the server's tree, alone: in each case our scanner is given a text that hides what the tree shows. */
 #include "drivers/clickhouse/tree_match.h"
+#include "sql/statement.h"
 #include "sql/warehouse.h"
 #include "support.h"
 

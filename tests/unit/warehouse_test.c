@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "engine/binder.h"
+#include "sql/statement.h"
 #include "sql/warehouse.h"
 
 #define CLICKHOUSE (1U << TB_FAMILY_CLICKHOUSE)
