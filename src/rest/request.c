@@ -105,8 +105,8 @@ static tb_pairs headers_of(const tb_rest_client *client, tb_arena *arena, const 
 static bool fetch(const tb_rest_client *client, tb_arena *arena, const tb_rest_request *request, tb_str rejected,
                   attempt *out, tb_error *err)
 {
-    bool is_parting = request->retries == TB_REST_PARTING;
-    const tb_stop *stop = is_parting ? NULL : client->deadline.stop;
+    bool is_cleanup = request->retries == TB_REST_CLEANUP;
+    const tb_stop *stop = is_cleanup ? NULL : client->deadline.stop;
     if (!take_token(client, arena, stop, rejected, out, err))
         return false;
     tb_fetch wanted = {.method = request->method,
@@ -117,8 +117,8 @@ static bool fetch(const tb_rest_client *client, tb_arena *arena, const tb_rest_r
                        .reservation = client->reservation,
                        .stop = stop,
                        .grace = request->grace,
-                       .repeatable = is_parting,
-                       .sent_once = !is_parting,
+                       .repeatable = is_cleanup,
+                       .sent_once = !is_cleanup,
                        .compressed = true,
                        .take = request->take,
                        .context = request->context};
@@ -184,7 +184,7 @@ static tb_str with_details(tb_arena *arena, tb_str message, const tb_value *deta
     return tb_buf_str(&whole);
 }
 
-static bool may_pass(const tb_rest_client *client, const tb_rest_request *request, const attempt *last)
+static bool is_transient(const tb_rest_client *client, const tb_rest_request *request, const attempt *last)
 {
     if (last->answer.outcome != TB_FETCH_ANSWERED)
         return last->answer.outcome == TB_FETCH_UNREACHABLE || last->answer.outcome == TB_FETCH_BROKEN ||
@@ -236,7 +236,7 @@ static bool conclude(const tb_rest_client *client, const tb_rest_request *reques
 
 static bool may_try_again(const tb_rest_request *request, const attempt *last, const tb_rest_reply *reply)
 {
-    if (!reply->may_pass || (request->take && tb_fetched_ok(&last->answer)))
+    if (!reply->is_transient || (request->take && tb_fetched_ok(&last->answer)))
         return false;
     return request->retries == TB_REST_REPEATABLE ||
            (request->retries == TB_REST_AT_MOST_ONCE && !reply->may_have_acted);
@@ -252,7 +252,7 @@ bool tb_rest_send(const tb_rest_client *client, tb_arena *arena, const tb_rest_r
         bool answered = try_once(client, arena, request, rejected, &last, err);
         reply->status = answered ? last.answer.status : 0;
         reply->may_have_acted |= may_have_acted(&last);
-        reply->may_pass = may_pass(client, request, &last);
+        reply->is_transient = is_transient(client, request, &last);
         bool is_own_token = last.token.data && !client->caller_token.data;
         if (reply->status == 401 && is_own_token && !rejected.data) {
             if (last.credentials)

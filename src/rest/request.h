@@ -30,7 +30,7 @@ typedef enum {
     TB_REST_REPEATABLE,   /* it may safely arrive twice */
     TB_REST_AT_MOST_ONCE, /* tried again only while the service cannot have acted on it */
     TB_REST_TRIED_ONCE,   /* its sender decides when to try again */
-    TB_REST_PARTING,      /* tried once, and sent even if the call has been stopped */
+    TB_REST_CLEANUP,      /* tried once, and sent even if the call has been stopped */
 } tb_rest_retries;
 
 typedef enum {
@@ -67,7 +67,7 @@ typedef struct {
     tb_str reason;       /* Google's word for a failure, such as accessDenied; may be absent */
     tb_str message;      /* and its sentence */
     bool may_have_acted; /* a try that failed may still have reached the service */
-    bool may_pass;       /* the last try's fault */
+    bool is_transient;       /* the last try's fault */
 } tb_rest_reply;
 
 /* The reply lives in `arena`. */

@@ -2,6 +2,8 @@
 #include "base/encoding.h"
 #include "base/system.h"
 #include "drivers/bigquery/dry_run.h"
+#include "drivers/bigquery/dry_run_report.h"
+#include "drivers/bigquery/run.h"
 #include "drivers/bigquery/tools.h"
 #include "drivers/bigquery/verbs.h"
 #include "policy/pipeline.h"

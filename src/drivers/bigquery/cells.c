@@ -66,7 +66,9 @@ static bool read_float(tb_arena *arena, tb_str text, tb_value *out)
 
 static bool take_sign(tb_str *rest) /* true for a minus */
 {
-    return !tb_str_skip(rest, "+") && tb_str_skip(rest, "-");
+    if (tb_str_skip(rest, "+"))
+        return false;
+    return tb_str_skip(rest, "-");
 }
 
 static tb_str take_digits(tb_str *rest)
@@ -90,12 +92,16 @@ static bool plain_decimal(tb_arena *arena, tb_str text, int64_t shift, tb_str *o
         return false;
     if (whole.len + fraction.len == 0 || exponent < -MAX_EXPONENT || exponent > MAX_EXPONENT)
         return false;
+
+    /* The significant digits, and how many places after their start the point stands. That may be outside them. */
     tb_str digits = tb_format(arena, "%.*s%.*s", TB_STR_ARG(whole), TB_STR_ARG(fraction));
     int64_t point = (int64_t)whole.len + exponent + shift;
     while (tb_str_skip(&digits, "0"))
         point--;
     while (tb_str_ends(digits, "0"))
         digits.len--;
+
+    /* Zeros fill the places between the digits and the point, and one stands before a point that would be first. */
     tb_buf number = tb_buf_new(arena, TB_NO_LIMIT);
     tb_buf_add_text(&number, negative ? "-" : "");
     for (int64_t i = TB_MIN(point - 1, 0); i < TB_MAX(point, (int64_t)digits.len); i++) {
@@ -116,10 +122,15 @@ static bool read_numeric(tb_arena *arena, tb_str text, tb_value *out)
 static bool read_timestamp(tb_arena *arena, tb_str text, tb_value *out)
 {
     int64_t micros;
-    tb_str scaled, whole;
-    if (!tb_parse_int(text, &micros) && !(plain_decimal(arena, text, MICRO_DIGITS, &scaled) &&
-                                          tb_str_next(&scaled, '.', &whole) && tb_parse_int(whole, &micros)))
-        return false;
+    if (!tb_parse_int(text, &micros)) {
+        tb_str scaled, whole;
+        if (!plain_decimal(arena, text, MICRO_DIGITS, &scaled))
+            return false;
+        tb_str_next(&scaled, '.', &whole);
+        if (!tb_parse_int(whole, &micros))
+            return false;
+    }
+    /* Rounded down, so that the fraction is positive before 1970 too. */
     int64_t fraction = ((micros % MILLION) + MILLION) % MILLION;
     int64_t seconds = (micros / MILLION) - (micros % MILLION < 0);
     if (seconds < FIRST_MOMENT || seconds > LAST_MOMENT)
@@ -219,8 +230,10 @@ static bool read_range(tb_arena *arena, scalar_reader read, tb_str text, tb_valu
         return false;
     text.len--;
     *out = tb_object();
-    return tb_str_next(&text, ',', &start) && text.data && read_bound(arena, read, start, "start", out) &&
-           read_bound(arena, read, text, "end", out);
+    tb_str_next(&text, ',', &start);
+    if (!text.data)
+        return false;
+    return read_bound(arena, read, start, "start", out) && read_bound(arena, read, text, "end", out);
 }
 
 static const bq_columns *columns_of(tb_arena *arena, const tb_value *fields)
@@ -237,7 +250,9 @@ static const bq_columns *columns_of(tb_arena *arena, const tb_value *fields)
                         .is_range = tb_str_is(type, "RANGE")};
         entry.read = reader_of(entry.is_range ? tb_as_str(tb_get_path(field, "rangeElementType.type")) : type);
         bool is_record = tb_str_is(type, "RECORD") || tb_str_is(type, "STRUCT");
-        if (!name.data || (is_record && !(entry.fields = columns_of(arena, tb_get(field, "fields")))))
+        if (is_record)
+            entry.fields = columns_of(arena, tb_get(field, "fields"));
+        if (!name.data || (is_record && !entry.fields))
             return NULL;
         TB_PUSH(arena, &columns->list, entry);
     }
@@ -274,9 +289,10 @@ static bool convert_single(const conversion *how, const column *of, const tb_val
     }
     if (!of->read || !tb_is(cell, TB_STRING))
         return fail_cell(how, of);
-    if (of->is_range ? read_range(how->arena, of->read, cell->text, out) : of->read(how->arena, cell->text, out))
-        return true;
-    return fail_cell(how, of);
+    bool ok = of->is_range ? read_range(how->arena, of->read, cell->text, out) : of->read(how->arena, cell->text, out);
+    if (!ok)
+        return fail_cell(how, of);
+    return true;
 }
 
 static bool convert_cell(const conversion *how, const column *of, const tb_value *cell, tb_value *out)
@@ -337,8 +353,10 @@ tb_flow tb_bq_add_rows(tb_call *call, const bq_columns *columns, const tb_value 
         tb_arena scratch = {0};
         conversion how = {&scratch, call->result.options.format == TB_FORMAT_TABLE, err};
         tb_value cells;
-        bool ok = convert_row(&how, columns, &rows->array.items[i], &cells);
-        flow = ok ? tb_result_row(&call->result, cells.array.items, err) : TB_FAILED;
+        if (convert_row(&how, columns, &rows->array.items[i], &cells))
+            flow = tb_result_row(&call->result, cells.array.items, err);
+        else
+            flow = TB_FAILED;
         tb_arena_release(&scratch);
     }
     return flow;

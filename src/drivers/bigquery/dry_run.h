@@ -1,13 +1,13 @@
-/* What a job's dry run tells. */
+/* Sends dry runs: that of a job, and those which open and test a session. "dry_run_report.h" reads the answer. */
 #pragma once
 
 #include "drivers/bigquery/job.h"
-#include "engine/sql_verbs.h"
 
-tb_str tb_bq_statement_type(const bq_job *job); /* absent if it gave none */
-bool tb_bq_is_select(const bq_job *job);
-tb_str tb_bq_dry_run_location(const bq_job *job);
-bool tb_bq_estimate_bytes(const bq_job *job, int64_t *bytes);
+/* Sets job->dry_run, and job->session if the source's write mode is `protected`. */
+bool tb_bq_dry_run(const bq_client *client, bq_job *job, tb_error *err);
 
-/* The bytes, and what the statement does and reaches. */
-bool tb_bq_read_dry_run(tb_arena *arena, const bq_job *job, tb_estimate *estimate, tb_error *err);
+/* Sets `session` to the source's if its write mode is `protected`. */
+bool tb_bq_join_session(const bq_client *client, bq_session *session, tb_error *err);
+
+/* A session that belongs to this call alone. */
+bool tb_bq_open_session(const bq_client *client, tb_str location, bq_session *session, tb_error *err);

@@ -89,12 +89,12 @@ static void close_connection(void *connection)
 /* Under client OAuth there is no token to ask with. */
 static bool ping(void *connection, tb_call *call, tb_error *err)
 {
+    if (call->source->caller_token_header)
+        return true;
     bq_client client = bq_client_of(connection, call);
     tb_buf url = tb_bq_url(&client, client.arena, client.source->project);
     tb_buf_add_text(&url, "/datasets?maxResults=1");
-    if (call->source->caller_token_header)
-        return true;
-    return tb_bq_get(&client, &url, err);
+    return tb_bq_get(&client, &url, err) != NULL;
 }
 
 static tb_quoting quoting(void *connection)

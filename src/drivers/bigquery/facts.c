@@ -1,7 +1,7 @@
 #include "drivers/bigquery/facts.h"
 
 #include "base/encoding.h"
-#include "drivers/bigquery/job.h"
+#include "drivers/bigquery/dry_run.h"
 #include "drivers/bigquery/names.h"
 
 enum { MAX_NAMES = 10000, SHOWN_WORD_BYTES = 40 };
@@ -62,8 +62,11 @@ static bool take_findings(const bq_client *client, tb_arena *scratch, const tb_g
         statement->obstacle = "a CTE or an alias with a dot in its name";
     tb_map seen[TB_GOOGLESQL_ROUTINE + 1] = {0};
     TB_EACH (found, findings->references) {
-        if (!wants_every_mention && tb_map_put(scratch, &seen[found->meaning], found->span, found))
-            continue;
+        if (!wants_every_mention) {
+            bool is_repeated = tb_map_put(scratch, &seen[found->meaning], found->span, found) != NULL;
+            if (is_repeated)
+                continue;
+        }
         if (statement->tables.count + statement->functions.count == MAX_NAMES)
             return tb_fail(err, TB_ERR_REFUSED, "SQL that names more than %d tables and routines is not allowed",
                            MAX_NAMES);
@@ -79,8 +82,9 @@ bool tb_bq_analyze(const bq_client *client, tb_str text, bool wants_every_mentio
         (tb_statement){.text = text, .dialect = &tb_googlesql_dialect, .aliases_fold_case = true, .plannable = text};
     tb_arena scratch = {0}; /* the tokens can be many */
     tb_googlesql_findings findings;
-    bool ok = tb_googlesql_scan(&scratch, text, &findings, err) &&
-              take_findings(client, &scratch, &findings, wants_every_mention, statement, err);
+    bool ok = tb_googlesql_scan(&scratch, text, &findings, err);
+    if (ok)
+        ok = take_findings(client, &scratch, &findings, wants_every_mention, statement, err);
     tb_arena_release(&scratch);
     return ok;
 }
@@ -97,23 +101,17 @@ typedef struct {
     tb_map *column_names; /* in lower case; made when they are first needed */
 } resolution;
 
-static bool has_room(const resolution *self)
-{
-    if (self->described.count >= MAX_DESCRIBED_TABLES)
-        return tb_fail(self->err, TB_ERR_REFUSED, "a statement that reads more than %d different tables is not allowed",
-                       MAX_DESCRIBED_TABLES);
-    return true;
-}
-
 static bool describe(resolution *self, tb_table_reference *reference)
 {
     tb_str key = tb_sql_name_text(self->client->arena, reference->table.identity.name);
     tb_table *table = tb_map_get(&self->described, key);
     if (!table) {
+        if (self->described.count >= MAX_DESCRIBED_TABLES)
+            return tb_fail(self->err, TB_ERR_REFUSED,
+                           "a statement that reads more than %d different tables is not allowed", MAX_DESCRIBED_TABLES);
         table = TB_NEW(self->client->arena, tb_table);
         table->identity = reference->table.identity;
-        if (!has_room(self) ||
-            !tb_bq_describe_table(self->catalogue, table, reference->wants & TB_WANTS_CASE, self->err))
+        if (!tb_bq_describe_table(self->catalogue, table, reference->wants & TB_WANTS_CASE, self->err))
             return false;
         tb_map_put(self->client->arena, &self->described, key, table);
     }
@@ -181,18 +179,23 @@ static bool lacks_dataset(resolution *self, const tb_table_reference *reference)
     return is_absent(self, (tb_sql_name){.schema = schema});
 }
 
-/* If its columns were wanted it has been looked for, and a path that leads to a table counts as that table. */
+/* After FROM, a.b is a table or an array in a column. An array escapes the guards, so in doubt it is a table. */
 static bool is_array(resolution *self, const tb_table_reference *reference)
 {
     tb_googlesql_meaning meaning = meaning_of(reference);
+    if (meaning == TB_GOOGLESQL_TABLE)
+        return false;
+    /* If its columns were wanted it has been looked for, and a path that leads to a table counts as that table. */
     bool was_described = reference->wants & TB_WANTS_COLUMNS;
-    if (meaning == TB_GOOGLESQL_TABLE || (was_described && reference->table.kind != TB_TABLE_MISSING))
+    if (was_described && reference->table.kind != TB_TABLE_MISSING)
         return false;
     if (meaning == TB_GOOGLESQL_ARRAY)
         return true;
-    if (!lacks_dataset(self, reference) && !(was_described && meaning == TB_GOOGLESQL_TABLE_OR_ALIAS))
-        return false;
-    return meaning == TB_GOOGLESQL_TABLE_OR_ALIAS || starts_with_column(self, reference);
+    /* The text shows an alias of that name, so it is enough that there is no such table. */
+    if (meaning == TB_GOOGLESQL_TABLE_OR_ALIAS)
+        return was_described || lacks_dataset(self, reference);
+    /* A misspelt dataset is absent too, and should be refused by its name. */
+    return lacks_dataset(self, reference) && starts_with_column(self, reference);
 }
 
 static bool ask_if_temporary(const resolution *self, const tb_table_reference *reference, bool *is_temporary)
@@ -213,7 +216,9 @@ static bool learn(resolution *self, tb_table_reference *reference)
     tb_table_identity *identity = &reference->table.identity;
     if (!identity->name.name.data) /* an entry of the configuration */
         *identity = (tb_table_identity){.name = reference->name, .takes_prefixes = true};
-    return !(reference->wants & (TB_WANTS_COLUMNS | TB_WANTS_CASE)) || describe(self, reference);
+    if (!(reference->wants & (TB_WANTS_COLUMNS | TB_WANTS_CASE)))
+        return true;
+    return describe(self, reference);
 }
 
 bool tb_bq_resolve(bq_catalogue *catalogue, tb_statement *statement, tb_error *err)
@@ -221,11 +226,14 @@ bool tb_bq_resolve(bq_catalogue *catalogue, tb_statement *statement, tb_error *e
     resolution self = {.catalogue = catalogue, .client = catalogue->client, .statement = statement, .err = err};
     tb_table_references kept = {0};
     TB_EACH (reference, statement->tables) {
-        bool is_temporary = false;
-        if (reference->wants && (!learn(&self, reference) || !ask_if_temporary(&self, reference, &is_temporary)))
-            return false;
-        if (!reference->wants || (!is_temporary && !is_array(&self, reference)))
-            TB_PUSH(self.client->arena, &kept, *reference);
+        if (reference->wants) {
+            bool is_temporary;
+            if (!learn(&self, reference) || !ask_if_temporary(&self, reference, &is_temporary))
+                return false;
+            if (is_temporary || is_array(&self, reference))
+                continue;
+        }
+        TB_PUSH(self.client->arena, &kept, *reference);
     }
     statement->tables = kept;
     return true;
@@ -269,10 +277,10 @@ static bool find_dataset(bq_catalogue *catalogue, tb_table_search *search, tb_er
         return false;
     }
     search->exists = true;
-    tb_buf url = tb_bq_dataset_url(client, tb_bq_dataset_of(search->name.schema));
-    listing tables = {client, search->name.schema, &search->tables};
     if (!search->wants_tables)
         return true;
+    tb_buf url = tb_bq_dataset_url(client, tb_bq_dataset_of(search->name.schema));
+    listing tables = {client, search->name.schema, &search->tables};
     return tb_bq_list(client, tb_buf_str(&url), "tables", take_plain_table, &tables, err);
 }
 
@@ -312,7 +320,7 @@ bool tb_bq_find(bq_catalogue *catalogue, tb_table_search *search, tb_error *err)
         return true;
     tb_sql_names datasets = {0};
     tb_buf url = tb_bq_url(client, client->arena, client->source->project);
-    return tb_bq_list(client, tb_buf_str(&url), "datasets", take_dataset, &(listing){client, .found = &datasets},
-                      err) &&
-           find_in_each(catalogue, datasets, search, err);
+    if (!tb_bq_list(client, tb_buf_str(&url), "datasets", take_dataset, &(listing){client, .found = &datasets}, err))
+        return false;
+    return find_in_each(catalogue, datasets, search, err);
 }

@@ -1,4 +1,4 @@
-/* The facts of a statement that its text and the catalogue give. "dry_run.h" has those of its plan. */
+/* The facts of a statement that its text and the catalogue give. "dry_run_report.h" has the others. */
 #pragma once
 
 #include "drivers/bigquery/tables.h"

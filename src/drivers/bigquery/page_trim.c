@@ -24,7 +24,9 @@ bool tb_bq_trim_page(tb_arena *arena, tb_str *page, size_t useful_bytes)
 {
     if (page->len <= useful_bytes)
         return false;
-    size_t at = find_rows(*page), kept_end = at, solid = 0;
+    size_t at = find_rows(*page); /* it stops at the bracket that closes the rows */
+    size_t kept_end = at;         /* of the last row that is within the useful bytes */
+    size_t solid = 0;             /* the bytes so far that are not white space */
     tb_json_scanner scanner = {0};
     for (int depth = 0; at < page->len; at++) {
         char c = page->data[at];

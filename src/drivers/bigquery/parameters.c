@@ -2,11 +2,14 @@
 
 #include "base/json.h"
 
+/* Whether @name is in the text as a whole word. As in upstream, strings and comments count too. */
 static bool is_named_in(tb_str sql, const char *name)
 {
-    for (const char *mark; (mark = memchr(sql.data, '@', sql.len));) {
-        sql = tb_str_from(sql, (size_t)(mark - sql.data) + 1);
-        if (tb_str_skip(&sql, name) && !(sql.len && tb_is_word(sql.data[0])))
+    for (size_t i = 0; i < sql.len; i++) {
+        if (sql.data[i] != '@' || !tb_str_starts(tb_str_from(sql, i + 1), name))
+            continue;
+        size_t end = i + 1 + strlen(name);
+        if (end == sql.len || !tb_is_word(sql.data[end]))
             return true;
     }
     return false;

@@ -28,14 +28,14 @@ bool tb_bq_fail(const bq_client *client, int status, tb_str reason, tb_str messa
 
 typedef struct {
     tb_result *result;
-    bool *lacks_rows;
+    bool *was_trimmed;
 } reply_limits;
 
 static bool admit_reply(void *context, tb_arena *arena, tb_str *text, tb_error *err)
 {
     const reply_limits *limits = context;
-    if (limits->lacks_rows)
-        *limits->lacks_rows = tb_bq_trim_page(arena, text, tb_result_useful_bytes(limits->result));
+    if (limits->was_trimmed)
+        *limits->was_trimmed = tb_bq_trim_page(arena, text, tb_result_useful_bytes(limits->result));
     return tb_result_make_room_for_json(limits->result, *text, err);
 }
 
@@ -54,7 +54,7 @@ bool tb_bq_send(const bq_client *client, tb_arena *arena, const bq_request *requ
                               .grace = request->grace,
                               .expects = request->is_list ? TB_REST_LIST : TB_REST_OBJECT,
                               .admit = admit_reply,
-                              .context = &(reply_limits){&client->call->result, request->lacks_rows}};
+                              .context = &(reply_limits){&client->call->result, request->was_trimmed}};
     if (tb_rest_send(&rest, arena, &wanted, reply, err))
         return true;
     if (reply->message.len)

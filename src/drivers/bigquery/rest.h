@@ -12,7 +12,7 @@ typedef struct {
     tb_rest_retries retries;
     int64_t timeout, grace;
     bool is_list;
-    bool *lacks_rows; /* for a page of rows: set if those that are sure to pass maxResultBytes were left out */
+    bool *was_trimmed; /* for a page of rows: set if those that are sure to pass maxResultBytes were left out */
 } bq_request;
 
 /* The reply lives in `arena`. Only what may safely arrive twice can be sent. */

@@ -17,7 +17,7 @@ typedef struct {
     tb_schema_tables *tables;
 } listing;
 
-static tb_str kind_of(const tb_value *resource)
+static tb_str kind_in_words(const tb_value *resource)
 {
     static const char *const types[] = {"VIEW", "MATERIALIZED_VIEW", "EXTERNAL", "SNAPSHOT", NULL};
     static const char *const kinds[] = {"table", "view", "materialized view", "external table", "snapshot"};
@@ -44,7 +44,7 @@ static tb_flow take_table(void *context, const tb_value *item, tb_error *err)
     }
     if (!name.len)
         return TB_MORE;
-    tb_schema_table *table = add_table(self, name, kind_of(item));
+    tb_schema_table *table = add_table(self, name, kind_in_words(item));
     bool holds_results = bq_is_hidden(tb_bq_dataset_of(self->current).dataset);
     table->table.kind = holds_results ? TB_TABLE_INDIRECT : tb_bq_kind_of(item);
     return TB_MORE;
@@ -117,7 +117,9 @@ static bool add_named_tables(listing *self, bq_catalogue *catalogue, tb_error *e
         if (!name->name.data || !tb_str_equal(name->schema, self->current))
             continue;
         const bq_lookup *lookup = tb_bq_look_up(catalogue, *name, err);
-        if (!lookup || (lookup->resource && take_table(self, lookup->resource, err) == TB_FAILED))
+        if (!lookup)
+            return false;
+        if (lookup->resource && take_table(self, lookup->resource, err) == TB_FAILED)
             return false;
     }
     return true;
@@ -136,7 +138,9 @@ static bool list_dataset(listing *self, tb_str schema, tb_error *err)
     const bq_lookup *dataset =
         tb_bq_look_up(&catalogue, (tb_sql_name){.schema = schema}, &(tb_error){.arena = self->request->arena});
     bool is_absent_or_denied = dataset && !dataset->resource;
-    return is_absent_or_denied && add_named_tables(self, &catalogue, err);
+    if (!is_absent_or_denied)
+        return false; /* the list's own error stands */
+    return add_named_tables(self, &catalogue, err);
 }
 
 /* A model can choose the name, which goes into a URL's path. */

@@ -49,6 +49,11 @@ typedef struct {
     bool withholds_messages;  /* Google's could quote rows that the caller may not see */
 } bq_client;
 
+static inline bool bq_uses_shared_session(const bq_client *client)
+{
+    return client->call->source->is_protected && !client->avoids_session;
+}
+
 static inline bq_client bq_client_of(void *connection, tb_call *call)
 {
     return (bq_client){.http = connection,

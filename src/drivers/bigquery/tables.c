@@ -1,7 +1,7 @@
 #include "drivers/bigquery/tables.h"
 
 #include "base/number.h"
-#include "drivers/bigquery/job.h"
+#include "drivers/bigquery/dry_run.h"
 #include "drivers/bigquery/names.h"
 
 enum { MAX_MEMBERS = 20000 };
@@ -55,8 +55,10 @@ bool tb_bq_list(const bq_client *client, tb_str parent_url, const char *collecti
         tb_buf_printf(&url, "%s/%s?maxResults=1000", parent_url.data, collection);
         tb_rest_url_query(&url, "pageToken", pager.token);
         const tb_value *page = tb_bq_get(client, &url, err);
-        bool ok = page && tb_rest_turn_page(client->arena, &pager, tb_get(page, "nextPageToken"), err);
-        flow = ok ? take_items(tb_get(page, collection), take, context, err) : TB_FAILED;
+        if (!page || !tb_rest_turn_page(client->arena, &pager, tb_get(page, "nextPageToken"), err))
+            flow = TB_FAILED;
+        else
+            flow = take_items(tb_get(page, collection), take, context, err);
         tb_arena_release(&scratch);
     } while (flow == TB_MORE && pager.token.len);
     return flow != TB_FAILED;
@@ -208,7 +210,7 @@ static bool describe_stored(bq_catalogue *catalogue, tb_sql_name name, tb_table 
     return true;
 }
 
-/* It is not in the catalogue. */
+/* It is not in the catalogue, so a dry run tells its columns. If that is rejected, there is no such view. */
 static bool describe_system_view(const bq_catalogue *catalogue, tb_table *table, tb_error *err)
 {
     tb_arena *arena = catalogue->client->arena;
@@ -266,6 +268,7 @@ static bool describe_wildcard(bq_catalogue *catalogue, tb_table *table, tb_error
         return true;
     if (!describe_stored(catalogue, search.newest, table, err))
         return false;
+    /* Only its full description tells that the newest is a clone. */
     TB_EACH (member, table->members)
         if (member->identity.name.name.data == search.newest.name.data && table->kind == TB_TABLE_INDIRECT)
             member->kind = TB_TABLE_INDIRECT;

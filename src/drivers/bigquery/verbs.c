@@ -2,10 +2,12 @@
 
 #include "base/json.h"
 #include "drivers/bigquery/dry_run.h"
+#include "drivers/bigquery/dry_run_report.h"
 #include "drivers/bigquery/facts.h"
 #include "drivers/bigquery/names.h"
 #include "drivers/bigquery/parameters.h"
 #include "drivers/bigquery/rewritten_errors.h"
+#include "drivers/bigquery/run.h"
 
 typedef struct {
     bq_client client;
@@ -98,8 +100,9 @@ static bool execute(tb_sql_call *sql, const tb_query *query, tb_error *err)
     bq_client client = state->client;
     client.withholds_messages = sql->is_rewritten;
     const bq_follow_up *follow_up = query->hint;
-    return follow_up ? follow_up->run(follow_up, &client, state->planned, err)
-                     : tb_bq_answer(&client, &state->planned, err);
+    if (follow_up)
+        return follow_up->run(follow_up, &client, state->planned, err);
+    return tb_bq_answer(&client, &state->planned, err);
 }
 
 /* Upstream's. */

@@ -85,7 +85,7 @@ static bool send_to_any_node(void *connection, tb_call *call, tb_arena *arena, t
         bool ok = tb_rest_send(&client, arena, &request, &reply, err);
         if (ok || *has_begun)
             config->preferred = node;
-        if (ok || *has_begun || !reply.may_pass)
+        if (ok || *has_begun || !reply.is_transient)
             return ok;
         if (tries % count == 0 && !tb_back_off((int)(tries / count), call->stop))
             return false;

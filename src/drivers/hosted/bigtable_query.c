@@ -12,8 +12,8 @@
 enum { MAX_PENDING_BYTES = 300 << 20, MAX_MESSAGE_BYTES = 400 << 20 };
 
 typedef enum {
-    FAULT_LASTS,
-    FAULT_MAY_PASS,
+    FAULT_PERMANENT,
+    FAULT_TRANSIENT,
     FAULT_PLAN_EXPIRED, /* as when the table's column families have changed */
 } fault_kind;
 
@@ -138,7 +138,7 @@ static fault_kind kind_of(tb_arena *arena, const tb_value *error)
     if (details && tb_str_contains(tb_json_text(arena, details), "\"PREPARED_QUERY_EXPIRED\""))
         return FAULT_PLAN_EXPIRED;
     const char *const *passing = TB_WORDS("UNAVAILABLE", "ABORTED", "DEADLINE_EXCEEDED");
-    return tb_words_index(passing, tb_as_str(tb_get(error, "status"))) >= 0 ? FAULT_MAY_PASS : FAULT_LASTS;
+    return tb_words_index(passing, tb_as_str(tb_get(error, "status"))) >= 0 ? FAULT_TRANSIENT : FAULT_PERMANENT;
 }
 
 static tb_flow take_row(void *context, const tb_value *cells, tb_error *err)
@@ -197,7 +197,7 @@ static bool execute(execution *run, tb_arena *arena, tb_error *err)
                                .context = run};
     run->stream =
         (tb_rest_stream){.message = tb_buf_new(arena, MAX_MESSAGE_BYTES), .take = take_message, .context = run};
-    run->fault = FAULT_LASTS;
+    run->fault = FAULT_PERMANENT;
     tb_bigtable_rows_rewind(&run->rows);
 
     tb_rest_reply reply;
@@ -205,12 +205,12 @@ static bool execute(execution *run, tb_arena *arena, tb_error *err)
     if (run->has_enough)
         return true;
     if (!is_answered) {
-        if (run->fault == FAULT_LASTS)
-            run->fault = reply.may_pass ? FAULT_MAY_PASS : kind_of(arena, reply.json);
+        if (run->fault == FAULT_PERMANENT)
+            run->fault = reply.is_transient ? FAULT_TRANSIENT : kind_of(arena, reply.json);
         return false;
     }
     if (!tb_rest_stream_is_whole(&run->stream)) {
-        run->fault = run->stream.at == TB_STREAM_UNOPENED ? FAULT_LASTS : FAULT_MAY_PASS;
+        run->fault = run->stream.at == TB_STREAM_UNOPENED ? FAULT_PERMANENT : FAULT_TRANSIENT;
         return tb_rest_fail_malformed("it ends early", err);
     }
     if (run->rows.pending.len)
@@ -225,7 +225,7 @@ static bool execute_to_the_end(execution *run, tb_error *err)
         tb_arena scratch = {0};
         bool ok = execute(run, &scratch, err);
         tb_arena_release(&scratch);
-        if (ok || run->fault == FAULT_LASTS)
+        if (ok || run->fault == FAULT_PERMANENT)
             return ok;
         /* A new plan may have other columns, and cannot go on from the old one's token. */
         if (run->fault == FAULT_PLAN_EXPIRED && run->rows.token.len)

@@ -52,7 +52,7 @@ static bool restore_dev_mode(looker_source *looker, tb_rest_client client, tb_ar
     tb_rest_reply reply;
     if (tb_rest_send(&client, arena, &request, &reply, err))
         return true;
-    if (!reply.may_pass && err->kind != TB_ERR_CANCELLED) /* the right is gone: say so once, and go on in production */
+    if (!reply.is_transient && err->kind != TB_ERR_CANCELLED) /* the right is gone: say so once, and go on in production */
         looker->in_dev_mode = false;
     return tb_wrap(err, "the new session could not return to development mode");
 }

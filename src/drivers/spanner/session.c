@@ -9,7 +9,7 @@
 
 enum { MAX_MESSAGE_BYTES = 64 << 20, MAX_FETCHED_BYTES = 256 << 20 };
 
-#define PARTING_TIMEOUT (2 * TB_SECOND)
+#define CLEANUP_TIMEOUT (2 * TB_SECOND)
 #define LONGEST_PAUSE (5 * TB_SECOND)
 
 static const tb_backoff conflict_backoff = {20 * TB_MILLISECOND, TB_SECOND, 8, true};
@@ -59,8 +59,8 @@ void tb_spanner_delete_session(spanner_connection *connection)
     tb_rest_client rest = {.http = connection->http, .identity = connection->source->identity};
     tb_rest_request request = {.method = "DELETE",
                                .url = session_url(&scratch, connection, ""),
-                               .retries = TB_REST_PARTING,
-                               .timeout = PARTING_TIMEOUT};
+                               .retries = TB_REST_CLEANUP,
+                               .timeout = CLEANUP_TIMEOUT};
     tb_rest_send(&rest, &scratch, &request, &(tb_rest_reply){0}, &(tb_error){.arena = &scratch});
     tb_arena_release(&scratch);
 }
@@ -199,7 +199,7 @@ bool tb_spanner_execute(spanner_client *client, const tb_query *query, spanner_m
     if (ok)
         return tb_spanner_rows_finish(rows, err);
     classify(client, rows->failure.type ? &rows->failure : reply.json);
-    bool broke_off = progress.stream.at != TB_STREAM_UNOPENED && reply.may_pass;
+    bool broke_off = progress.stream.at != TB_STREAM_UNOPENED && reply.is_transient;
     if (broke_off || tb_str_is(status_of(&rows->failure), "UNAVAILABLE"))
         client->failure = SPANNER_MAY_START_AGAIN;
     return false;
@@ -250,7 +250,7 @@ bool tb_spanner_commit(spanner_client *client, tb_str transaction, tb_error *err
     tb_rest_client rest = rest_client_of(client);
     tb_rest_request request = ending(client, ":commit", transaction);
     request.retries = TB_REST_AT_MOST_ONCE;
-    request.grace = PARTING_TIMEOUT;
+    request.grace = CLEANUP_TIMEOUT;
     tb_rest_reply reply;
     bool ok = tb_rest_send(&rest, client->call->arena, &request, &reply, err);
     if (ok && !tb_get(reply.json, "commitTimestamp"))
@@ -272,7 +272,7 @@ void tb_spanner_roll_back(spanner_client *client, tb_str transaction)
     tb_arena *arena = client->call->arena;
     tb_rest_client rest = rest_client_of(client);
     tb_rest_request request = ending(client, ":rollback", transaction);
-    request.retries = TB_REST_PARTING;
-    request.timeout = PARTING_TIMEOUT;
+    request.retries = TB_REST_CLEANUP;
+    request.timeout = CLEANUP_TIMEOUT;
     tb_rest_send(&rest, arena, &request, &(tb_rest_reply){0}, &(tb_error){.arena = arena});
 }

@@ -44,6 +44,13 @@ def test_a_passing_fault_is_retried_and_the_write_runs_once(toolbox, writing, st
         assert len(writing.jobs) == 1
 
 
+def test_a_writes_count_reaches_the_caller_and_the_audit_log(toolbox, writing):
+    config = [writing.source(), tool("sql", "bigquery-execute-sql")]
+    result = toolbox.serve(config, "--audit-log=audit.jsonl", env=writing.env).client().call("sql", WRITE)
+    assert result["_meta"]["toolbox/rowsAffected"] == 3
+    assert json.loads(wait_until((toolbox.dir / "audit.jsonl").read_text))["rowsAffected"] == 3
+
+
 def test_a_lasting_fault_is_given_up(toolbox, google):
     google.routes[JOBS] = failure(503, message="Try again later.")
     assert "Try again later." in google.serve(toolbox).client().tool_error("sql", READ)
