@@ -1,6 +1,12 @@
-# BigQuery's lists. A project's id may have a dot, so a listed dataset's is what follows the last one.
+# BigQuery's lists.
 
 shared:
+  # Splits `name`. Both halves may have dots: a project as in example.com:lab, and a Lakehouse dataset as in lake.raw.
+  - &project_and_dataset
+    domain: "=split(name, ':')[0] + ':' if ':' in name else ''"
+    parts: =split(slice(name or '', size(domain)), '.')
+    project: =domain + parts[0]
+    dataset: =join(slice(parts, 1), '.')
   - &narrowing
     prefix: {default: "", description: Give only the ids that start with this.}
     limit: {type: integer, default: 0, minValue: 0, description: The most ids to give. 0 means all.}
@@ -21,8 +27,8 @@ steps:
       - set:
           names:
             $for: name in guards.datasets
-            $let: {parts: "=split(name, '.')"}
-            $if: shows_dataset(join(slice(parts, 0, -1), '.'), parts[-1]) and starts(parts[-1], args.prefix)
+            $let: *project_and_dataset
+            $if: shows_dataset(project, dataset) and starts(dataset, args.prefix)
             $give: =name
       - result: =slice(names, 0, args.limit or null)
   - get: /projects/{args.project}/datasets
@@ -41,14 +47,16 @@ description: Lists the tables and views of a dataset.
 listsCatalogue: true
 arguments:
   $let:
-    only: =split(guards.datasets[0], '.') if size(guards.datasets) == 1
-  project:
-    default: =join(slice(only, 0, -1), '.') or source.project
-    description: The project that holds the dataset.
-  dataset:
-    default: =only[-1]
-    description: ="The dataset's id, without its project." + guards.datasetsSentence
-  <<: *narrowing
+    name: =guards.datasets[0] if size(guards.datasets) == 1
+  $give:
+    $let: *project_and_dataset
+    project:
+      default: =project or source.project
+      description: The project that holds the dataset.
+    dataset:
+      default: =dataset or null
+      description: ="The dataset's id, without its project." + guards.datasetsSentence
+    <<: *narrowing
 steps:
   - set:
       admitted: =admit_dataset(args.project, args.dataset)

@@ -110,6 +110,22 @@ def test_ids_stay_inside_their_part_of_the_url(toolbox, google):
     assert [request.path for request in google.requests] == [f"{BASE}/datasets/a%3Fb/tables/%252e%23%C3%A9"]
 
 
+def test_the_lists_split_a_datasets_name_after_its_project(toolbox, google):
+    """A Lakehouse dataset has a dot in it, and so has a project of a domain."""
+    google.add_table("lake.raw.clicks", {"n": "INTEGER"})
+    google.routes["/projects/example.com%3Alab/datasets/raw"] = {}
+    google.routes["/projects/example.com%3Alab/datasets/raw/tables"] = {"tables": [{"tableReference": table("raw.t")}]}
+    lake, lab = "acme-dw.lake.raw", "example.com:lab.raw"
+    tools = [
+        tool("datasets", "bigquery-list-dataset-ids"),
+        tool("in_lake", "bigquery-list-table-ids", allowedDatasets=[lake]),
+        tool("in_lab", "bigquery-list-table-ids", allowedDatasets=[lab]),
+    ]
+    client = google.serve(toolbox, *tools, allowedDatasets=[lake, lab]).client()
+    assert (client.rows("in_lake"), client.rows("in_lab")) == (["clicks"], ["t"])
+    assert [client.rows("datasets", {"prefix": prefix}) for prefix in ("lake", "raw")] == [[[lake]], [[lab]]]
+
+
 def test_the_analysis_tools_take_one_query_and_plain_names(toolbox, google):
     tools = tool("forecast", "bigquery-forecast"), tool("explain", "bigquery-analyze-contribution")
     client = google.serve(toolbox, *tools, readOnly=True).client()
