@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/json.h"
 #include "net/backoff.h"
+#include "rest/credentials.h"
 #include "rest/url.h"
 
 enum { SHOWN_BYTES = 4000, CANCELLED_MIDWAY = 499 };
@@ -43,7 +44,9 @@ static bool take_token(const tb_rest_client *client, tb_arena *arena, const tb_s
         return client->log_in(client, arena, rejected, &out->token, err);
     }
     out->credentials = tb_rest_credentials(client->identity, err);
-    return out->credentials && tb_google_token(out->credentials, arena, stop, &out->token, err);
+    if (!out->credentials)
+        return false;
+    return tb_google_token(out->credentials, arena, stop, &out->token, err);
 }
 
 static int64_t timeout_of(const tb_rest_client *client, const tb_rest_request *request)
@@ -122,8 +125,9 @@ static bool fetch(const tb_rest_client *client, tb_arena *arena, const tb_rest_r
                        .compressed = true,
                        .take = request->take,
                        .context = request->context};
-    return client->http ? tb_http_fetch(client->http, arena, &wanted, &out->answer, err)
-                        : tb_http_fetch_once(arena, &wanted, &out->answer, err);
+    if (!client->http)
+        return tb_http_fetch_once(arena, &wanted, &out->answer, err);
+    return tb_http_fetch(client->http, arena, &wanted, &out->answer, err);
 }
 
 static bool try_once(const tb_rest_client *client, tb_arena *arena, const tb_rest_request *request, tb_str rejected,
@@ -186,13 +190,14 @@ static tb_str with_details(tb_arena *arena, tb_str message, const tb_value *deta
 
 static bool is_transient(const tb_rest_client *client, const tb_rest_request *request, const attempt *last)
 {
+    if (last->answer.outcome == TB_FETCH_TIMED_OUT) /* a timeout that someone has set is meant as the end */
+        return !request->timeout && !client->timeout;
     if (last->answer.outcome != TB_FETCH_ANSWERED)
-        return last->answer.outcome == TB_FETCH_UNREACHABLE || last->answer.outcome == TB_FETCH_BROKEN ||
-               (last->answer.outcome == TB_FETCH_TIMED_OUT && !request->timeout && !client->timeout);
+        return last->answer.outcome == TB_FETCH_UNREACHABLE || last->answer.outcome == TB_FETCH_BROKEN;
     int status = last->answer.status;
     if (tb_fetched_ok(&last->answer))
         return false;
-    if (status == 429 && !reason_of(last).len)
+    if (status == 429 && !reason_of(last).len) /* with a reason it may be a quota, which waiting does not restore */
         return true;
     if (status == 500 || (status >= 502 && status <= 504))
         return true;
@@ -207,6 +212,17 @@ static bool may_have_acted(const attempt *last)
     return last->answer.outcome != TB_FETCH_REFUSED && last->answer.outcome != TB_FETCH_UNREACHABLE;
 }
 
+/* What the caller may see of the service's message. */
+static tb_str shown_message(const tb_rest_client *client, tb_arena *arena, const attempt *last)
+{
+    tb_str message = with_details(arena, message_of(last), tb_get(last->json, "errors"));
+    bool echoes_token = message.len && last->token.len && tb_str_contains(message, last->token.data);
+    if (echoes_token || client->hides_messages)
+        return TB_STR("");
+    message = tb_rest_hide_credentials(arena, message, client->headers);
+    return tb_rest_hide_credentials(arena, message, client->query);
+}
+
 static bool conclude(const tb_rest_client *client, const tb_rest_request *request, const attempt *last,
                      tb_rest_reply *reply, tb_error *err)
 {
@@ -214,11 +230,9 @@ static bool conclude(const tb_rest_client *client, const tb_rest_request *reques
     reply->text = last->answer.body;
     reply->headers = last->answer.headers;
     if (!tb_fetched_ok(&last->answer)) {
-        tb_str message = with_details(err->arena, message_of(last), tb_get(last->json, "errors"));
-        bool echoes_token = message.len && last->token.len && tb_str_contains(message, last->token.data);
         reply->json = error_of(last);
         reply->reason = reason_of(last);
-        reply->message = echoes_token || client->hides_messages ? TB_STR("") : message;
+        reply->message = shown_message(client, err->arena, last);
         return tb_rest_fail(client, last->answer.status, reply->message, err);
     }
     reply->json = last->json;
@@ -253,6 +267,8 @@ bool tb_rest_send(const tb_rest_client *client, tb_arena *arena, const tb_rest_r
         reply->status = answered ? last.answer.status : 0;
         reply->may_have_acted |= may_have_acted(&last);
         reply->is_transient = is_transient(client, request, &last);
+
+        /* A token of ours may have been revoked, so it is replaced once. The service did not act on that try. */
         bool is_own_token = last.token.data && !client->caller_token.data;
         if (reply->status == 401 && is_own_token && !rejected.data) {
             if (last.credentials)
@@ -260,9 +276,13 @@ bool tb_rest_send(const tb_rest_client *client, tb_arena *arena, const tb_rest_r
             rejected = last.token;
             continue;
         }
-        bool tries_again = may_try_again(request, &last, reply) && tb_back_off(tries, client->deadline.stop) &&
-                           !tb_deadline_passed(client->deadline);
-        if (!tries_again)
-            return answered && conclude(client, request, &last, reply, err);
+        if (may_try_again(request, &last, reply)) {
+            bool has_waited = tb_back_off(tries, client->deadline.stop);
+            if (has_waited && !tb_deadline_passed(client->deadline))
+                continue;
+        }
+        if (!answered)
+            return false;
+        return conclude(client, request, &last, reply, err);
     }
 }

@@ -67,7 +67,7 @@ typedef struct {
     tb_str reason;       /* Google's word for a failure, such as accessDenied; may be absent */
     tb_str message;      /* and its sentence */
     bool may_have_acted; /* a try that failed may still have reached the service */
-    bool is_transient;       /* the last try's fault */
+    bool is_transient;   /* the last try's fault might be gone at the next */
 } tb_rest_reply;
 
 /* The reply lives in `arena`. */

@@ -1,6 +1,8 @@
 """The http source and tool. Everything here stays on loopback; the table of addresses has a unit test."""
 
 import gzip
+import json
+import re
 import ssl
 
 import pytest
@@ -134,6 +136,28 @@ def test_no_error_quotes_a_key_in_the_base_url(toolbox, web):
     server = toolbox.serve([source, *(http(name, path) for name, path in paths.items())], "--log-level=debug")
     for name in paths:
         assert "Key" not in server.client().tool_error(name) + server.log, name
+
+
+def test_an_error_that_echoes_the_request_shows_none_of_its_keys(toolbox, web):
+    def echo(request):
+        text = json.dumps({"message": f"No {request.target} ({request.query}) for {request.headers.items()}"})
+        return Reply(text.replace("/", r"\/").encode(), 404)  # as PHP writes JSON
+
+    web.routes["/gone"] = echo
+    secrets = {
+        "queryParams": {"key": "QUERY+key=", "long": "QUERY-first/QUERY-second", "v": "2"},
+        "headers": {"Authorization": "Bearer HEADER.token", "Accept": "application/json"},
+    }
+    tools = [
+        http("plain", "gone", headers={"X-Key": "TOOLS-own-key"}),
+        tool("steps", "http-steps", steps=[{"get": "/gone"}]),
+        tool("kept", "http-steps", steps=[{"get": "/gone", "tolerate": ["404"]}, {"result": "=response.error"}]),
+    ]
+    client = toolbox.serve([web.source(returnFullError=True, **secrets), *tools]).client()
+    for name in "plain", "steps", "kept":
+        text = client.call(name)["content"][0]["text"]
+        assert not re.search("QUERY|HEADER|TOOLS", text), text
+        assert "key=[hidden]&" in text and "v=2" in text and "application" in text, text
 
 
 def test_loopback_is_refused_unless_it_is_allowed(toolbox, web):

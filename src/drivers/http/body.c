@@ -95,7 +95,9 @@ bool tb_http_body_add(tb_http_body *body, tb_str piece, tb_error *err)
     if (body->text.len < body->next_look || !(options->max_rows || options->max_bytes))
         return true;
     body->next_look = body->text.len * 2;
-    return look_for_cut(body, err) && !body->is_cut;
+    if (!look_for_cut(body, err))
+        return false;
+    return !body->is_cut;
 }
 
 bool tb_http_body_finish(tb_http_body *body, tb_error *err)

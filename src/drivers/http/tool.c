@@ -1,10 +1,12 @@
 /* The http tool: one request, built from templates and arguments. */
 #include "steps/tool.h"
+#include "base/encoding.h"
 #include "drivers/http/body.h"
 #include "drivers/http/source.h"
 #include "net/http_client.h"
 #include "net/http_status.h"
 #include "param/decode.h"
+#include "rest/credentials.h"
 #include "tool/fill.h"
 
 enum { MAX_REDIRECTS = 10, MAX_ERROR_BODY = 64 << 10 };
@@ -68,9 +70,11 @@ static bool prepare(tb_tool *tool, tb_arena *arena, tb_error *err)
     return normalise_method(&config->method, err);
 }
 
-/* `query` comes in holding the source's. */
-static tb_pairs query_of(const tool_config *config, tb_pairs query, tb_call *call)
+static tb_pairs query_of(const tool_config *config, tb_pairs of_source, tb_call *call)
 {
+    tb_pairs query = {0};
+    TB_EACH (pair, of_source)
+        TB_PUSH(call->arena, &query, *pair);
     TB_EACH (param, config->query_params) {
         const tb_value *value = tb_call_argument(call, param->name);
         if (value->type == TB_ARRAY) {
@@ -115,14 +119,29 @@ static tb_pairs headers_of(const tool_config *config, tb_pairs of_source, tb_cal
     return headers;
 }
 
-static bool fail_status(const tb_http_source *source, const tb_fetched *answer, tb_error *err)
+/* What the configuration adds to each request, any of which may hold a key. */
+typedef struct {
+    tb_pairs source_headers, source_query, tool_headers;
+} configured_values;
+
+static bool fail_status(const tb_call *call, const configured_values *configured, const tb_fetched *answer,
+                        tb_error *err)
 {
-    const char *reason = tb_http_reason(answer->status);
-    if (source->return_full_error)
+    const tb_http_source *source = call->source->config;
+    if (source->return_full_error) {
+        /* Cut twice: the first bounds the work, and the second drops any piece of a key that the first left. */
+        tb_str body = tb_utf8_clip(answer->body, (size_t)2 * MAX_ERROR_BODY);
+        body = tb_rest_hide_credentials(call->arena, body, configured->source_headers);
+        body = tb_rest_hide_credentials(call->arena, body, configured->source_query);
+        body = tb_rest_hide_credentials(call->arena, body, configured->tool_headers);
+        body = tb_utf8_clip(body, MAX_ERROR_BODY);
         return tb_fail(err, TB_ERR_TOOL, "unexpected status code: %d, response body: %.*s", answer->status,
-                       (int)TB_MIN(answer->body.len, MAX_ERROR_BODY), answer->body.data);
-    return *reason ? tb_fail(err, TB_ERR_TOOL, "unexpected status code: %d (%s)", answer->status, reason)
-                   : tb_fail(err, TB_ERR_TOOL, "unexpected status code: %d", answer->status);
+                       TB_STR_ARG(body));
+    }
+    const char *reason = tb_http_reason(answer->status);
+    if (*reason)
+        return tb_fail(err, TB_ERR_TOOL, "unexpected status code: %d (%s)", answer->status, reason);
+    return tb_fail(err, TB_ERR_TOOL, "unexpected status code: %d", answer->status);
 }
 
 typedef struct {
@@ -163,7 +182,7 @@ static tb_commit outcome_of_write(const tb_fetched *answer, bool was_redirected)
 }
 
 static bool fetch_into_result(const tb_tool *tool, tb_http_client *client, tb_call *call, tb_fetch request,
-                              tb_error *err)
+                              const configured_values *configured, tb_error *err)
 {
     tb_arena scratch = {0};
     transfer progress = {.body = tb_http_body_new(&scratch, &call->result)};
@@ -180,7 +199,7 @@ static bool fetch_into_result(const tb_tool *tool, tb_http_client *client, tb_ca
     else if (tb_fetched_ok(&answer))
         ok = tb_http_body_finish(&progress.body, err);
     else
-        ok = fail_status(call->source->config, &answer, err);
+        ok = fail_status(call, configured, &answer, err);
     if (may_write(tool, request.method))
         call->result.commit = outcome_of_write(&answer, progress.was_redirected);
     tb_arena_release(&scratch);
@@ -191,12 +210,12 @@ static bool run(const tb_tool *tool, void *client, tb_call *call, tb_error *err)
 {
     const tool_config *config = tool->config;
     const tb_http_source *source = call->source->config;
-    tb_pairs headers, query;
-    if (!tb_secrets_read(source->headers, call->arena, &headers, err) ||
-        !tb_secrets_read(source->query, call->arena, &query, err))
+    configured_values configured = {.tool_headers = config->headers};
+    if (!tb_secrets_read(source->headers, call->arena, &configured.source_headers, err) ||
+        !tb_secrets_read(source->query, call->arena, &configured.source_query, err))
         return false;
     tb_fetch request = {.method = config->method.data,
-                        .headers = headers_of(config, headers, call),
+                        .headers = headers_of(config, configured.source_headers, call),
                         .timeout = source->timeout.nanoseconds,
                         .max_bytes = call->source->max_result_bytes,
                         .reservation = &call->result.reservation,
@@ -207,8 +226,11 @@ static bool run(const tb_tool *tool, void *client, tb_call *call, tb_error *err)
     if (!tb_tool_template_render(&config->body, call, tb_call_object(call, config->body_params), &request.body, err) ||
         !tb_tool_template_render(&config->path, call, tb_call_object(call, config->path_params), &path, err))
         return false;
-    request.url = tb_url_resolve(call->arena, &source->base, path, query_of(config, query, call), err);
-    return request.url && fetch_into_result(tool, client, call, request, err);
+    request.url =
+        tb_url_resolve(call->arena, &source->base, path, query_of(config, configured.source_query, call), err);
+    if (!request.url)
+        return false;
+    return fetch_into_result(tool, client, call, request, &configured, err);
 }
 
 static const tb_tool_type http_tool = {
