@@ -334,7 +334,6 @@ steps:
 name: firestore-mongodb-execute-mql
 sources: [firestore]
 description: Runs a MongoDB query on a Firestore database of the Enterprise edition.
-annotations: {readOnlyHint: true}
 arguments:
   query: 'A query such as db.orders.find({"paid": true}), or the JSON text of a structured pipeline.'
 steps:

@@ -28,6 +28,7 @@ def test_no_write_is_sent_under_read_only_or_before_it_is_confirmed(toolbox, hos
     reading = toolbox.serve(table.config(readOnly=True), env=hosted.env).client()
     assert writers and not set(writers) & set(reading.tools())
     asking = toolbox.serve(table.config(writeMode="confirm"), env=hosted.env).client()
+    assert not [name for name in writers if asking.tools()[name]["annotations"].get("readOnlyHint")]
     for name, case in writers.items():
         hosted.answer = table.script(case)
         hosted.log.clear()

@@ -146,6 +146,7 @@ cases:
     required: {query: 'people.find({"a": 1})'}
     replies: {ExecutePipeline: [{results: [{fields: {a: {integerValue: "1"}}}]}]}
     writes: [ExecutePipeline]
+    ours: {why: A pipeline can write., annotations: {readOnlyHint: false, destructiveHint: true}}
   - type: firestore-mongodb-get-schema
     required: {collection: people}
     replies: {ExecutePipeline: [{results: [{fields: {a: {mapValue: {fields: {b: {stringValue: long}}}}}}]}]}
