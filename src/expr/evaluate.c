@@ -118,12 +118,13 @@ static bool evaluate_loop(tb_evaluation *evaluation, const tb_expr *expr, const 
             return false;
         if (is_left_out(expr, body, &value))
             continue;
-        if (!key)
+        if (!key) {
             tb_array_add(evaluation->arena, out, value);
-        else if (tb_expr_evaluate(evaluation, key, &inner, &name))
-            put_indexed(evaluation->arena, out, &positions, tb_expr_text(evaluation->arena, &name), value);
-        else
+            continue;
+        }
+        if (!tb_expr_evaluate(evaluation, key, &inner, &name))
             return false;
+        put_indexed(evaluation->arena, out, &positions, tb_expr_text(evaluation->arena, &name), value);
     }
     return true;
 }
@@ -210,7 +211,8 @@ static bool evaluate_rest(tb_evaluation *evaluation, const tb_expr *expr, const 
         return tb_expr_evaluate(evaluation, parts[1], &(tb_scope){expr->name, first, scope}, out);
     if (expr->kind == TB_EXPR_CHOICE)
         return tb_expr_evaluate(evaluation, parts[tb_expr_is_true(&first) ? 1 : 2], scope, out);
-    if (tb_expr_is_true(&first) == (expr->kind == TB_EXPR_AND))
+    bool needs_right_side = expr->kind == TB_EXPR_AND ? tb_expr_is_true(&first) : !tb_expr_is_true(&first);
+    if (needs_right_side)
         return tb_expr_evaluate(evaluation, parts[1], scope, out);
     *out = first;
     return true;
@@ -221,7 +223,8 @@ bool tb_expr_evaluate(tb_evaluation *evaluation, const tb_expr *expr, const tb_s
     *out = (tb_value){0};
     if (tb_stopped(evaluation->stop))
         return tb_fail(evaluation->err, TB_ERR_CANCELLED, "the call was cut short");
-    if (++evaluation->work > MAX_WORK || evaluation->arena->size > MAX_ARENA_BYTES)
+    evaluation->work++;
+    if (evaluation->work > MAX_WORK || evaluation->arena->size > MAX_ARENA_BYTES)
         return tb_fail(evaluation->err, TB_ERR_TOOL, "the arguments or the reply are too large to work on");
     switch (expr->kind) {
     case TB_EXPR_CONSTANT:

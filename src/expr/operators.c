@@ -1,5 +1,6 @@
 /* The operators, and the escapes of a value that goes into a URL's path. */
 #include "base/encoding.h"
+#include "base/number.h"
 #include "expr/syntax.h"
 
 #include <math.h>
@@ -119,12 +120,20 @@ static double calculate_real(char sign, double a, double b)
     return sign == '/' ? a / b : a - b * trunc(a / b);
 }
 
+/* By how it is written, so that a reply's 10.0 divides as its 10.5 does. */
+static bool read_whole(const tb_value *value, int64_t *whole)
+{
+    if (value->type == TB_NUMBER)
+        return tb_parse_int(value->text, whole);
+    return value->type == TB_INT && tb_as_int(value, whole);
+}
+
 static bool calculate(tb_evaluation *evaluation, char sign, const tb_value *args, tb_value *out)
 {
     int64_t m, n;
     double x, y;
     bool fits;
-    if (args[0].type != TB_FLOAT && args[1].type != TB_FLOAT && tb_as_int(&args[0], &m) && tb_as_int(&args[1], &n)) {
+    if (read_whole(&args[0], &m) && read_whole(&args[1], &n)) {
         *out = tb_int(0);
         fits = calculate_whole(sign, m, n, &out->integer);
     } else if (tb_as_float(&args[0], &x) && tb_as_float(&args[1], &y)) {
@@ -142,7 +151,7 @@ static bool calculate(tb_evaluation *evaluation, char sign, const tb_value *args
 static bool add(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     if (args[0].type == TB_NULL || args[1].type == TB_NULL) {
-        *out = args[args[0].type == TB_NULL];
+        *out = args[0].type == TB_NULL ? args[1] : args[0];
     } else if (args[0].type == TB_STRING && args[1].type == TB_STRING) {
         tb_buf text = tb_buf_new(evaluation->arena, TB_NO_LIMIT);
         tb_buf_add(&text, args[0].text);

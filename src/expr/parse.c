@@ -4,46 +4,22 @@
 #include "expr/syntax.h"
 
 typedef struct {
-    tb_expr_compiler compiler; /* a copy, whose scope grows inside a comprehension */
+    const tb_expr_compiler *compiler;
     tb_arena *arena;
     const tb_node *node;
     tb_str rest;
     size_t depth;
-    TB_VEC(const tb_expr *) unbound; /* names that a later "for" may still bind */
+    TB_VEC(const tb_expr *) unbound; /* the uses of names; NULL once a later "for" has bound one */
 } parser;
 
 static const tb_expr *parse_choice(parser *p);
 static const tb_expr *parse_or(parser *p);
 
-tb_expr *tb_expr_new(tb_arena *arena, tb_expr_kind kind)
-{
-    tb_expr *expr = TB_NEW(arena, tb_expr);
-    expr->kind = kind;
-    return expr;
-}
-
-const tb_expr *tb_expr_constant(tb_arena *arena, tb_value value)
-{
-    tb_expr *expr = tb_expr_new(arena, TB_EXPR_CONSTANT);
-    expr->constant = value;
-    return expr;
-}
-
-void tb_expr_add(tb_arena *arena, tb_expr *expr, const tb_expr *part)
-{
-    TB_PUSH(arena, &expr->parts, part);
-    if (part)
-        expr->depth = TB_MAX(expr->depth, part->depth + 1);
-}
-
 /* Tokens */
 
 static const tb_expr *expected(parser *p, const char *what)
 {
-    size_t column = (size_t)(p->rest.data - p->node->text.data) + 1;
-    tb_report(p->compiler.decoder, TB_FAULT_ERROR, p->node, "the expression needs %s at its character %zu", what,
-              column);
-    return NULL;
+    return tb_expr_expected(p->compiler, p->node, p->rest, what);
 }
 
 static void skip_space(parser *p)
@@ -81,17 +57,6 @@ static const char *take_name(parser *p)
 
 /* Nodes */
 
-static const tb_expr_function *find_function(const parser *p, const char *name)
-{
-    const tb_expr_function *tables[] = {p->compiler.functions, tb_operator_functions, tb_text_functions,
-                                        tb_collection_functions, tb_message_functions};
-    for (size_t i = 0; i < TB_COUNT(tables); i++)
-        for (const tb_expr_function *function = tables[i]; function && function->name; function++)
-            if (strcmp(function->name, name) == 0)
-                return function;
-    return NULL;
-}
-
 /* A chain such as a + b + ... deepens the tree without any nesting in the text. */
 static const tb_expr *within_depth(parser *p, const tb_expr *expr)
 {
@@ -105,7 +70,7 @@ static const tb_expr *pair(parser *p, tb_expr_kind kind, const char *operator_na
     if (!left || !right)
         return NULL;
     tb_expr *expr = tb_expr_new(p->arena, kind);
-    expr->function = operator_name ? find_function(p, operator_name) : NULL;
+    expr->function = operator_name ? tb_expr_find_function(p->compiler, operator_name) : NULL;
     tb_expr_add(p->arena, expr, left);
     tb_expr_add(p->arena, expr, right);
     return within_depth(p, expr);
@@ -189,15 +154,15 @@ static bool parse_items(parser *p, tb_expr *expr, const char *closing)
 static const tb_expr *parse_call(parser *p, const char *name)
 {
     tb_expr *call = tb_expr_new(p->arena, TB_EXPR_CALL);
-    call->function = find_function(p, name);
+    call->function = tb_expr_find_function(p->compiler, name);
     if (!call->function) {
-        tb_report(p->compiler.decoder, TB_FAULT_ERROR, p->node, "there is no function \"%s\"", name);
+        tb_report(p->compiler->decoder, TB_FAULT_ERROR, p->node, "there is no function \"%s\"", name);
         return NULL;
     }
     if (!parse_items(p, call, ")"))
         return NULL;
     if (call->parts.count < call->function->least || call->parts.count > call->function->most) {
-        tb_report(p->compiler.decoder, TB_FAULT_ERROR, p->node, "%s() takes %zu to %zu arguments", name,
+        tb_report(p->compiler->decoder, TB_FAULT_ERROR, p->node, "%s() takes %zu to %zu arguments", name,
                   call->function->least, call->function->most);
         return NULL;
     }
@@ -258,7 +223,9 @@ static const tb_expr *parse_operand(parser *p)
 {
     if (take(p, "(")) {
         const tb_expr *inner = parse_choice(p);
-        return !inner || take(p, ")") ? inner : expected(p, "\")\"");
+        if (inner && !take(p, ")"))
+            return expected(p, "\")\"");
+        return inner;
     }
     if (take(p, "["))
         return parse_list(p);
@@ -290,8 +257,8 @@ static const tb_expr *parse_member(parser *p, const tb_expr *owner)
     const char *key = take_name(p);
     if (!key)
         return expected(p, "a member's name");
-    if (p->compiler.argument_uses && owner->kind == TB_EXPR_NAME && strcmp(owner->name, "args") == 0)
-        TB_PUSH(p->arena, p->compiler.argument_uses, tb_str_of(key));
+    if (p->compiler->argument_uses && owner->kind == TB_EXPR_NAME && strcmp(owner->name, "args") == 0)
+        TB_PUSH(p->arena, p->compiler->argument_uses, tb_str_of(key));
     return pair(p, TB_EXPR_CALL, "[]", owner, text_constant(p, tb_str_of(key)));
 }
 
@@ -332,8 +299,12 @@ static const char *take_one_of(parser *p, const char *const *tokens)
 static const tb_expr *parse_chain(parser *p, const char *const *operators, const tb_expr *(*parse_side)(parser *))
 {
     const tb_expr *expr = parse_side(p);
-    for (const char *name; expr && (name = take_one_of(p, operators));)
+    while (expr) {
+        const char *name = take_one_of(p, operators);
+        if (!name)
+            break;
         expr = pair(p, TB_EXPR_CALL, name, expr, parse_side(p));
+    }
     return expr;
 }
 
@@ -412,114 +383,60 @@ static const tb_expr *parse_choice(parser *p)
 
 /* Whole texts */
 
-static bool begin(parser *p, const tb_expr_compiler *compiler, const tb_node *node)
+static parser parser_of(const tb_expr_compiler *compiler, const tb_node *node, tb_str text)
 {
-    *p = (parser){.compiler = *compiler, .arena = compiler->decoder->arena, .node = node};
-    if (node->kind != TB_NODE_SCALAR)
-        return tb_reject(compiler->decoder, node, "expected text, not %s", tb_node_noun(node));
-    p->rest = node->text;
-    return true;
+    return (parser){.compiler = compiler, .arena = compiler->decoder->arena, .node = node, .rest = text};
 }
 
-/* What the environment supplies is data, and may be a secret that no message can quote. */
-static bool begin_code(parser *p, const tb_expr_compiler *compiler, const tb_node *node)
+/* `expr`, or NULL if it uses a name that nothing binds. */
+static const tb_expr *check_names(const parser *p, const tb_expr *expr)
 {
-    if (node->substituted)
-        return tb_reject(compiler->decoder, node, "a variable cannot stand here; give it a name with \"set\"");
-    return begin(p, compiler, node);
-}
-
-static const tb_expr *finish(parser *p, const tb_expr *expr)
-{
-    skip_space(p);
-    if (!expr || p->rest.len)
-        return expr ? expected(p, "an operator") : NULL;
+    if (!expr)
+        return NULL;
     tb_names known = {0};
-    for (const tb_scope *scope = p->compiler.scope; scope; scope = scope->outer)
-        TB_PUSH(p->compiler.decoder->faults->arena, &known, scope->name);
+    for (const tb_scope *scope = p->compiler->scope; scope; scope = scope->outer)
+        TB_PUSH(p->compiler->decoder->faults->arena, &known, scope->name);
     TB_EACH (use, p->unbound) {
         tb_str name = tb_str_of(*use ? (*use)->name : NULL);
         if (name.data && !tb_names_has(known, name)) {
-            tb_report(p->compiler.decoder, TB_FAULT_ERROR, p->node, "the name \"%s\" is unknown here%s", name.data,
-                      tb_suggestion(p->compiler.decoder, known, name));
+            tb_report(p->compiler->decoder, TB_FAULT_ERROR, p->node, "the name \"%s\" is unknown here%s", name.data,
+                      tb_suggestion(p->compiler->decoder, known, name));
             return NULL;
         }
     }
     return expr;
 }
 
+static const tb_expr *finish(parser *p, const tb_expr *expr)
+{
+    skip_space(p);
+    if (expr && p->rest.len)
+        return expected(p, "an operator");
+    return check_names(p, expr);
+}
+
 const tb_expr *tb_expr_compile(const tb_expr_compiler *compiler, const tb_node *node)
 {
-    parser p;
-    if (!begin_code(&p, compiler, node))
+    if (!tb_expr_check_code(compiler, node))
         return NULL;
+    parser p = parser_of(compiler, node, node->text);
     tb_str_skip(&p.rest, "=");
     return finish(&p, parse_choice(&p));
 }
 
 const tb_expr *tb_expr_compile_loop(const tb_expr_compiler *compiler, const tb_node *node, const char **name)
 {
-    parser p;
-    if (!begin_code(&p, compiler, node))
+    if (!tb_expr_check_code(compiler, node))
         return NULL;
+    parser p = parser_of(compiler, node, node->text);
     return finish(&p, parse_loop_head(&p, name));
 }
 
-/* After the "{". In a path, a function escapes the value, and gets the expression's text for its message. */
-static const tb_expr *parse_hole(parser *p, bool is_path)
+const tb_expr *tb_expr_compile_front(const tb_expr_compiler *compiler, const tb_node *node, tb_str *rest)
 {
-    const char *escape = "{}";
-    if (is_path && tb_str_skip(&p->rest, "+"))
-        escape = "{+}";
-    else if (is_path && tb_str_skip(&p->rest, "%"))
-        escape = "{%}";
-    tb_str shown = p->rest;
-    const tb_expr *value = parse_choice(p);
-    if (!value)
-        return NULL;
-    shown.len -= p->rest.len;
-    tb_str_skip(&shown, "args.");
-    if (!take(p, "}"))
-        return expected(p, "\"}\"");
-    return is_path ? pair(p, TB_EXPR_CALL, escape, value, text_constant(p, shown)) : value;
-}
-
-static const tb_expr *parse_pieces(parser *p, bool is_path)
-{
-    tb_expr *text = tb_expr_new(p->arena, TB_EXPR_TEXT);
-    while (p->rest.len) {
-        const tb_expr *piece;
-        if (tb_str_skip(&p->rest, "{{")) {
-            piece = text_constant(p, TB_STR("{"));
-        } else if (tb_str_skip(&p->rest, "{")) {
-            piece = parse_hole(p, is_path);
-        } else {
-            const char *brace = memchr(p->rest.data, '{', p->rest.len);
-            size_t len = brace ? (size_t)(brace - p->rest.data) : p->rest.len;
-            piece = text_constant(p, tb_str_slice(p->rest, 0, len));
-            p->rest = tb_str_from(p->rest, len);
-        }
-        if (!piece)
-            return NULL;
-        tb_expr_add(p->arena, text, piece);
-    }
-    return text;
-}
-
-const tb_expr *tb_expr_compile_text(const tb_expr_compiler *compiler, const tb_node *node)
-{
-    parser p;
-    if (!begin(&p, compiler, node))
-        return NULL;
-    return finish(&p, parse_pieces(&p, false));
-}
-
-const tb_expr *tb_expr_compile_path(const tb_expr_compiler *compiler, const tb_node *node)
-{
-    parser p;
-    if (!begin_code(&p, compiler, node))
-        return NULL;
-    if (!tb_str_starts(p.rest, "/"))
-        return expected(&p, "the \"/\" that starts a path");
-    return finish(&p, parse_pieces(&p, true));
+    parser p = parser_of(compiler, node, *rest);
+    const tb_expr *expr = check_names(&p, parse_choice(&p));
+    skip_space(&p);
+    *rest = p.rest;
+    return expr;
 }

@@ -31,7 +31,19 @@ tb_expr *tb_expr_new(tb_arena *arena, tb_expr_kind kind);
 const tb_expr *tb_expr_constant(tb_arena *arena, tb_value value);
 void tb_expr_add(tb_arena *arena, tb_expr *expr, const tb_expr *part); /* `part` may be NULL */
 
-/* Text with {expressions} in it. */
+/* The source's own, or a built-in one. NULL if there is none. */
+const tb_expr_function *tb_expr_find_function(const tb_expr_compiler *compiler, const char *name);
+
+/* Code has to be a scalar without a ${VARIABLE}: what the environment supplies is data, and may be a secret that no
+ * message can quote. */
+bool tb_expr_check_code(const tb_expr_compiler *compiler, const tb_node *node);
+
+/* For these two, `rest` is a part of the node's text. The first reports that `what` should come there, and gives NULL.
+ * The second takes one expression off its front. */
+const tb_expr *tb_expr_expected(const tb_expr_compiler *compiler, const tb_node *node, tb_str rest, const char *what);
+const tb_expr *tb_expr_compile_front(const tb_expr_compiler *compiler, const tb_node *node, tb_str *rest);
+
+/* A scalar with {expressions} in it. */
 const tb_expr *tb_expr_compile_text(const tb_expr_compiler *compiler, const tb_node *node);
 
 /* Each ends with a row without a name. The operators have names that no expression can call. */

@@ -3,8 +3,8 @@
 #include "base/encoding.h"
 #include "base/json.h"
 #include "base/number.h"
+#include "base/system.h"
 #include "expr/syntax.h"
-#include "os/process.h"
 #include "param/pattern.h"
 #include "template/template.h"
 
@@ -106,7 +106,10 @@ static bool split(tb_evaluation *evaluation, const tb_value *args, tb_value *out
 {
     tb_str rest = text_of(evaluation, &args[0]), separator = text_of(evaluation, &args[1]);
     *out = tb_array();
-    for (const char *found; separator.len && (found = memmem(rest.data, rest.len, separator.data, separator.len));) {
+    while (separator.len) {
+        const char *found = memmem(rest.data, rest.len, separator.data, separator.len);
+        if (!found)
+            break;
         size_t len = (size_t)(found - rest.data);
         tb_array_add(evaluation->arena, out, tb_string(tb_str_slice(rest, 0, len)));
         rest = tb_str_from(rest, len + separator.len);
@@ -202,14 +205,8 @@ static bool from_base64(tb_evaluation *evaluation, const tb_value *args, tb_valu
 static bool uuid(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     (void)args;
-    unsigned char bytes[16];
-    tb_random_bytes(bytes, sizeof bytes);
-    bytes[6] = (bytes[6] & 0x0f) | 0x40; /* version 4 */
-    bytes[8] = (bytes[8] & 0x3f) | 0x80;
-    tb_buf made = new_text(evaluation);
-    for (size_t i = 0; i < sizeof bytes; i++)
-        tb_buf_printf(&made, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
-    return give_text(evaluation, &made, out);
+    *out = tb_string(tb_str_of(tb_random_uuid(evaluation->arena)));
+    return true;
 }
 
 static bool now(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
