@@ -3,6 +3,17 @@
 #include "engine/reply_size.h"
 #include "engine/source.h"
 
+void *tb_rest_connect(tb_source *source, const tb_stop *stop, tb_error *err)
+{
+    (void)source, (void)stop;
+    return tb_http_client_new(NULL, err);
+}
+
+void tb_rest_close(void *connection)
+{
+    tb_http_client_free(connection);
+}
+
 tb_rest_client tb_call_rest_client(tb_http_client *http, tb_call *call)
 {
     tb_rest_client client = {.http = http, .deadline.stop = call->stop, .reservation = &call->result.reservation};

@@ -22,6 +22,15 @@ typedef struct {
     tb_call *call;
 } tb_rest_host;
 
+static inline tb_call *tb_evaluation_call(const tb_evaluation *evaluation)
+{
+    return ((const tb_rest_host *)evaluation->host)->call;
+}
+
+/* An engine's `connect` and `close`, where a worker's connection is just an HTTP client. */
+void *tb_rest_connect(tb_source *source, const tb_stop *stop, tb_error *err);
+void tb_rest_close(void *connection);
+
 typedef struct tb_rest_verbs {
     /* `access` comes in with the call's stop, reservation and caller's token. */
     bool (*reach)(void *connection, tb_call *call, tb_rest_target target, tb_rest_access *access, tb_error *err);

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "steps/steps.h"
 
+/* In the order of tb_step_action. */
 static const char *const actions[] = {"get",  "post",   "put",    "patch", "delete", "set",
                                       "fail", "refuse", "result", "items", "steps",  NULL};
 
@@ -184,7 +185,8 @@ static void note_write(compiler *c, tb_step_request *request)
 static void compile_request(compiler *c, const tb_node *node, const written_step *written, tb_step *step)
 {
     tb_arena *arena = c->expressions.decoder->arena;
-    tb_step_request *request = step->request = TB_NEW(arena, tb_step_request);
+    tb_step_request *request = TB_NEW(arena, tb_step_request);
+    step->request = request;
     *request = (tb_step_request){
         .service = tree(c, written->service ? written->service : c->service),
         .region = tree(c, written->region),

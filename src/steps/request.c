@@ -91,7 +91,8 @@ static tb_value response_of(tb_runner *runner, const tb_rest_reply *reply, bool 
     return response;
 }
 
-/* Never a write of unknown outcome, a caller's bad token, or a call that was stopped. */
+/* Never a write of unknown outcome, a caller's bad token, or a call that was stopped. An entry that is no number is the
+ * word "any". */
 static bool is_tolerated(const prepared *request, const tb_rest_reply *reply, tb_error_kind kind)
 {
     if ((request->writes && reply->may_have_acted) || kind == TB_ERR_AUTH || kind == TB_ERR_CANCELLED)
@@ -103,6 +104,8 @@ static bool is_tolerated(const prepared *request, const tb_rest_reply *reply, tb
     return false;
 }
 
+/* The call's writes are known to last only once the last of them is accepted, and its operation has ended. Until then a
+ * failure leaves a part of them. */
 static void note_outcome(tb_result *result, const prepared *request, const tb_rest_reply *reply)
 {
     bool was_accepted = reply->status / 100 == 2;
@@ -116,7 +119,9 @@ static void note_outcome(tb_result *result, const prepared *request, const tb_re
 static bool admit_reply(void *context, tb_arena *arena, tb_str *text, tb_error *err)
 {
     tb_call *call = context;
-    return tb_result_make_room(&call->result, arena->size, err) && tb_call_admit_reply(call, arena, text, err);
+    if (!tb_result_make_room(&call->result, arena->size, err))
+        return false;
+    return tb_call_admit_reply(call, arena, text, err);
 }
 
 /* Binds `reply` and `response`. */
@@ -199,18 +204,22 @@ static tb_flow read_page(tb_runner *runner, prepared request, listing *list)
 {
     const tb_paging *paging = list->paging;
     tb_error *err = runner->evaluation.err;
+
+    /* Ask for the page. `request` is a copy, so these parameters do not outlast it. */
     tb_value *parameters = paging->in_body ? &request.body : &request.query;
     if (list->pager.token.len)
         set_member(runner->evaluation.arena, parameters, paging->parameter, tb_string(list->pager.token));
     if (paging->size && list->is_limited)
         set_member(runner->evaluation.arena, parameters, paging->size, tb_int(list->left));
-    tb_value items, next;
     if (!send_once(runner, &request))
         return TB_FAILED;
     if (request.has_failed) /* after the first page, tolerating it would pass a part off as the whole */
         return list->pager.token.len ? TB_FAILED : TB_ENOUGH;
     if (request.status == NO_CONTENT)
         return TB_ENOUGH;
+
+    /* Find its items, and then the next token, whose expression may count them. */
+    tb_value items, next;
     if (!tb_runner_evaluate(runner, paging->items, &items) || !note_unreachable(runner, list))
         return TB_FAILED;
     list->seen += items.type == TB_ARRAY ? (int64_t)items.array.count : 0;
@@ -222,11 +231,12 @@ static tb_flow read_page(tb_runner *runner, prepared request, listing *list)
         tb_rest_fail_malformed("it holds no list", err);
         return TB_FAILED;
     }
-    if (tb_is_number(&next))
+    if (tb_is_number(&next)) /* an offset */
         next = tb_string(tb_json_text(runner->evaluation.arena, &next));
     const tb_value *token = paging->next ? &next : tb_get(&request.reply, "nextPageToken");
     if (!tb_rest_turn_page(runner->host.call->arena, &list->pager, token, err))
         return TB_FAILED;
+
     tb_flow flow = TB_MORE;
     for (size_t i = 0; items.type == TB_ARRAY && i < items.array.count && flow == TB_MORE; i++)
         if (list->left > 0 || paging->size) /* a page longer than was asked for stays whole: its token follows it */
@@ -299,8 +309,9 @@ static bool take_pace(tb_runner *runner, const tb_polling *polling, pace *out)
 
 static bool pause_between_polls(tb_runner *runner, pace *polls)
 {
-    if (--polls->tries <= 0)
+    if (polls->tries <= 1)
         return tb_fail(runner->evaluation.err, TB_ERR_TOOL, "the operation has not finished yet; ask again later");
+    polls->tries--;
     if (!tb_sleep(polls->delay.nanoseconds, runner->evaluation.stop))
         return tb_fail_stopped(runner->evaluation.err);
     double next = (double)polls->delay.nanoseconds * TB_MAX(polls->multiplier, 1);
@@ -336,9 +347,12 @@ static bool await_operation(tb_runner *runner, prepared *request, tb_commit earl
     if (!tb_is_true(tb_get(&question.reply, "done")) &&
         !tb_runner_evaluate(runner, request->written->operation, &question.path))
         return false;
-    while (!tb_is_true(tb_get(&question.reply, "done")))
-        if (!pause_between_polls(runner, &polls) || !send_once(runner, &question) || question.has_failed)
+    while (!tb_is_true(tb_get(&question.reply, "done"))) {
+        if (!pause_between_polls(runner, &polls) || !send_once(runner, &question))
             return false;
+        if (question.has_failed) /* `tolerate` is for the step's own request */
+            return false;
+    }
     const tb_value *failure = tb_get(&question.reply, "error"), *response = tb_get(&question.reply, "response");
     if (request->writes && request->written->is_last_write)
         result->commit = tb_is_missing(failure) ? TB_COMMITTED : earlier_writes;
@@ -387,7 +401,8 @@ bool tb_runner_request(tb_runner *runner, const tb_step *step)
     if (written->paging)
         return read_pages(runner, &request);
     tb_commit earlier_writes = runner->host.call->result.commit;
-    if (!(written->polling ? poll_until_done(runner, &request) : send_once(runner, &request)))
+    bool ok = written->polling ? poll_until_done(runner, &request) : send_once(runner, &request);
+    if (!ok)
         return false;
     if (written->operation && !request.has_failed && !await_operation(runner, &request, earlier_writes))
         return false;

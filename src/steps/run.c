@@ -3,7 +3,9 @@
 bool tb_runner_evaluate(tb_runner *runner, const tb_expr *expr, tb_value *out)
 {
     *out = (tb_value){0};
-    return !expr || tb_expr_evaluate(&runner->evaluation, expr, runner->scope, out);
+    if (!expr)
+        return true;
+    return tb_expr_evaluate(&runner->evaluation, expr, runner->scope, out);
 }
 
 void tb_runner_bind(tb_runner *runner, const char *name, tb_value value)

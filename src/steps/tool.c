@@ -90,8 +90,9 @@ static bool prepare_defined_tool(tb_tool *tool, tb_arena *arena, tb_error *err)
         config->statement = compile_statement(tool, arena, defined->statement_field);
     tb_evaluation evaluation = {.arena = arena, .err = err};
     tb_value fault = {0}, arguments = tb_object();
-    if ((defined->fault && !tb_expr_evaluate(&evaluation, defined->fault, config->scope, &fault)) ||
-        (defined->arguments && !tb_expr_evaluate(&evaluation, defined->arguments, config->scope, &arguments)))
+    if (defined->fault && !tb_expr_evaluate(&evaluation, defined->fault, config->scope, &fault))
+        return false;
+    if (defined->arguments && !tb_expr_evaluate(&evaluation, defined->arguments, config->scope, &arguments))
         return false;
     if (tb_expr_is_true(&fault))
         return tb_fail(err, TB_ERR_CONFIG, "%s", tb_expr_text(arena, &fault).data);

@@ -52,6 +52,7 @@ static bool read_map(tb_decoder *decoder, const tb_field *field, const tb_node *
     return map && tb_value_field.read(decoder, field, map, member);
 }
 
+/* In the order of `kinds`, and then the one that is no value. */
 static const char *const kind_names[] = {"string", "duration", "integer",    "float", "boolean",
                                          "array",  "map",      "parameters", NULL};
 static const tb_field_type kinds[] = {

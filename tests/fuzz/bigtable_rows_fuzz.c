@@ -2,6 +2,7 @@
  * gets its right checksum, which a fuzzer would never find. */
 #include "base/json.h"
 #include "drivers/hosted/bigtable_rows.h"
+#include "drivers/hosted/crc32c.h"
 
 static tb_flow check_row(void *context, const tb_value *cells, tb_error *err)
 {
@@ -21,7 +22,7 @@ static void read_rows(tb_bigtable_rows *rows, const tb_value *messages, tb_str b
     tb_bigtable_rows_rewind(rows);
     tb_buf_add(&rows->pending, batch);
     tb_value last = tb_object();
-    tb_object_add(err->arena, &last, "batchChecksum", tb_int(tb_crc32c(batch)));
+    tb_object_add(err->arena, &last, "batchChecksum", tb_int(tb_crc32c(0, batch)));
     tb_object_add(err->arena, &last, "resumeToken", tb_string(TB_STR("dA==")));
     if (tb_bigtable_rows_add(rows, &last, err) == TB_MORE && rows->pending.len)
         __builtin_trap();

@@ -178,6 +178,18 @@ def test_a_broken_stream_resumes_without_a_lost_or_repeated_row(client, hosted):
     assert sent_field(hosted, "resumeToken") == ["", "a", "a", "b", "t4", "t5", "t6", "t7", "t8"]
 
 
+def test_a_timeout_ends_a_stream_that_stalls(toolbox, hosted):
+    def stall(connection):
+        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\n[")
+        hosted.released.wait(WAIT_TIMEOUT)
+        raise ConnectionError
+
+    config = [SOURCE | {"queryTimeout": "2s"}, tool("all", "bigtable-sql", statement=QUERY["sql"])]
+    answer_with(hosted, {"n": INT64}, stall)
+    assert "timed out" in toolbox.serve(config, env=hosted.env).client().tool_error("all")
+    assert len(sent(hosted, "ExecuteQuery")) == 1
+
+
 def test_an_expired_plan_is_prepared_again_only_before_any_row(client, hosted):
     details = [
         {

@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/protobuf.h"
 #include "drivers/hosted/bigtable_rows.h"
+#include "drivers/hosted/crc32c.h"
 #include "support.h"
 
 #define METADATA \
@@ -49,7 +50,7 @@ static tb_flow send_message(reader *self, tb_str data, const char *more)
 static const char *checksum_of(tb_str batch, bool with_token)
 {
     const char *token = with_token ? ",\"resumeToken\":\"dA==\"" : "";
-    return tb_format(&test_arena, ",\"batchChecksum\":%lu%s", (unsigned long)tb_crc32c(batch), token).data;
+    return tb_format(&test_arena, ",\"batchChecksum\":%lu%s", (unsigned long)tb_crc32c(0, batch), token).data;
 }
 
 /* Each of these gives a random Value, and writes the JSON that it should become. */
@@ -124,8 +125,8 @@ static void send_in_pieces(reader *self, tb_str batch, bool with_token)
 
 TEST(the_checksum_is_crc32c)
 {
-    assert_int_equal(tb_crc32c(TB_STR("123456789")), 0xe3069283);
-    assert_int_equal(tb_crc32c(TB_STR("")), 0);
+    assert_int_equal(tb_crc32c(0, TB_STR("123456789")), 0xe3069283);
+    assert_int_equal(tb_crc32c(0, TB_STR("")), 0);
 }
 
 TEST(rows_come_once_and_only_after_their_token)

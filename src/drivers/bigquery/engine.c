@@ -81,11 +81,6 @@ static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *e
     return tb_http_client_new(NULL, err);
 }
 
-static void close_connection(void *connection)
-{
-    tb_http_client_free(connection);
-}
-
 /* Under client OAuth there is no token to ask with. */
 static bool ping(void *connection, tb_call *call, tb_error *err)
 {
@@ -123,5 +118,5 @@ const tb_engine tb_bigquery_engine = {
     TB_SQL_ENGINE(&tb_bq_verbs),
     .rest = &tb_bq_rest_verbs,
     .quoting = quoting,
-    .close = close_connection,
+    .close = tb_rest_close,
 };

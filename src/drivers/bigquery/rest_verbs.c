@@ -14,11 +14,6 @@ static bool reach(void *connection, tb_call *call, tb_rest_target target, tb_res
     return true;
 }
 
-static const tb_call *call_of(const tb_evaluation *evaluation)
-{
-    return ((const tb_rest_host *)evaluation->host)->call;
-}
-
 /* These take a project and a dataset. */
 
 static bq_dataset dataset_of(const tb_value *args)
@@ -29,13 +24,14 @@ static bq_dataset dataset_of(const tb_value *args)
 static bool admit_dataset(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     *out = args[1];
-    return tb_admit_schema(call_of(evaluation), tb_bq_schema_of(evaluation->arena, dataset_of(args)), evaluation->err);
+    return tb_admit_schema(tb_evaluation_call(evaluation), tb_bq_schema_of(evaluation->arena, dataset_of(args)),
+                           evaluation->err);
 }
 
 static bool shows_dataset(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     tb_str schema = tb_bq_schema_of(evaluation->arena, dataset_of(args));
-    *out = tb_bool(tb_admit_schema(call_of(evaluation), schema, &(tb_error){.arena = evaluation->arena}));
+    *out = tb_bool(tb_admit_schema(tb_evaluation_call(evaluation), schema, &(tb_error){.arena = evaluation->arena}));
     return true;
 }
 
@@ -44,7 +40,7 @@ static bool shows_table(tb_evaluation *evaluation, const tb_value *args, tb_valu
 {
     tb_str id = tb_as_str(tb_get_path(&args[2], "tableReference.tableId"));
     tb_table_identity identity = tb_bq_identity(evaluation->arena, dataset_of(args), id);
-    *out = tb_bool(tb_shows_table(call_of(evaluation), &identity, tb_bq_kind_of(&args[2])));
+    *out = tb_bool(tb_shows_table(tb_evaluation_call(evaluation), &identity, tb_bq_kind_of(&args[2])));
     return true;
 }
 

@@ -23,7 +23,8 @@ static size_t enclosed_length(tb_str text, char closing, bool has_escapes)
     for (size_t i = 1; i < text.len; i++) {
         if (text.data[i] == closing)
             return i + 1;
-        i += has_escapes && text.data[i] == '\\';
+        if (has_escapes && text.data[i] == '\\')
+            i++;
     }
     return text.len;
 }

@@ -98,7 +98,7 @@ static bool mentions_any(tb_arena *arena, tb_str message, const char *const *phr
 static bool send_with_live_token(const tb_rest_client *client, tb_arena *arena, const tb_rest_request *request,
                                  tb_rest_reply *reply, tb_error *err)
 {
-    tb_str token = {0};
+    tb_str token = {0}; /* the one that is about to be sent, to reject it by */
     if (client->log_in && !client->log_in(client, arena, (tb_str){0}, &token, err))
         return false;
     if (!tb_rest_send(client, arena, request, reply, err))
@@ -108,7 +108,9 @@ static bool send_with_live_token(const tb_rest_client *client, tb_arena *arena, 
         !mentions_any(arena, errors, TB_WORDS("token is expired", "unable to parse jwt token")))
         return true;
     *reply = (tb_rest_reply){0};
-    return client->log_in(client, arena, token, &token, err) && tb_rest_send(client, arena, request, reply, err);
+    if (!client->log_in(client, arena, token, &token, err))
+        return false;
+    return tb_rest_send(client, arena, request, reply, err);
 }
 
 /* Most errors end a mutation before its commit. With these the Alpha lost touch with its cluster, perhaps during it. */
@@ -165,25 +167,14 @@ static bool ping(void *connection, tb_call *call, tb_error *err)
     return tb_fail(err, TB_ERR_TOOL, "no node of the cluster is healthy");
 }
 
-static void *open_client(tb_source *source, const tb_stop *stop, tb_error *err)
-{
-    (void)source, (void)stop;
-    return tb_http_client_new(NULL, err);
-}
-
-static void close_client(void *connection)
-{
-    tb_http_client_free(connection);
-}
-
 const tb_engine tb_dgraph_engine = {
     .type = "dgraph",
     .fields = fields,
     .config_size = sizeof(source_config),
     .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM,
     .prepare = prepare,
-    .connect = open_client,
+    .connect = tb_rest_connect,
     .verify = ping,
     .ping = ping,
-    .close = close_client,
+    .close = tb_rest_close,
 };

@@ -74,18 +74,30 @@ static tb_flow take_byte(tb_esql_answer *answer, char c, tb_error *err)
     bool in_string = tb_json_in_string(&answer->scanner, c);
     int depth_before = answer->depth;
     answer->depth += in_string ? 0 : tb_json_nesting(c);
+
+    /* In a row, its own brackets included */
     if (answer->in_rows && TB_MAX(depth_before, answer->depth) > ROWS_DEPTH) {
         tb_buf_add_char(&answer->row, c);
-        return answer->depth == ROWS_DEPTH && !answer->row.overflowed ? close_row(answer, err) : TB_MORE;
+        if (answer->depth == ROWS_DEPTH && !answer->row.overflowed)
+            return close_row(answer, err);
+        return TB_MORE;
     }
     if (!in_string && tb_is_space(c))
         return TB_MORE;
+
+    /* Between rows */
+    if (answer->in_rows && c == ',')
+        return TB_MORE;
     if (answer->in_rows && c != ']')
-        return c == ',' ? TB_MORE : fail_malformed("a row is not a list", err);
+        return fail_malformed("a row is not a list", err);
+
+    /* Before or after them */
     answer->in_rows = false;
     tb_buf_add_char(&answer->outline, c);
     bool opens_member = !in_string && c == '[' && answer->depth == ROWS_DEPTH;
-    return opens_member && tb_str_ends(tb_buf_str(&answer->outline), "\"values\":[") ? open_rows(answer, err) : TB_MORE;
+    if (opens_member && tb_str_ends(tb_buf_str(&answer->outline), "\"values\":["))
+        return open_rows(answer, err);
+    return TB_MORE;
 }
 
 tb_flow tb_esql_answer_feed(tb_esql_answer *answer, tb_str piece, tb_error *err)
@@ -102,8 +114,9 @@ tb_flow tb_esql_answer_feed(tb_esql_answer *answer, tb_str piece, tb_error *err)
     }
     if (answer->row.len > tb_result_useful_bytes(answer->result))
         return tb_result_cut_for_size(answer->result);
-    return tb_result_make_room(answer->result, answer->row.capacity + answer->outline.capacity, err) ? TB_MORE
-                                                                                                     : TB_FAILED;
+    if (!tb_result_make_room(answer->result, answer->row.capacity + answer->outline.capacity, err))
+        return TB_FAILED;
+    return TB_MORE;
 }
 
 bool tb_esql_answer_finish(tb_esql_answer *answer, tb_error *err)

@@ -87,7 +87,8 @@ static bool send_to_any_node(void *connection, tb_call *call, tb_arena *arena, t
             config->preferred = node;
         if (ok || *has_begun || !reply.is_transient)
             return ok;
-        if (tries % count == 0 && !tb_back_off((int)(tries / count), call->stop))
+        bool ends_round = tries % count == 0;
+        if (ends_round && !tb_back_off((int)(tries / count), call->stop))
             return false;
     }
 }
@@ -129,17 +130,6 @@ static bool ping(void *connection, tb_call *call, tb_error *err)
     return send_to_any_node(connection, call, call->arena, request, &(bool){false}, err);
 }
 
-static void *open_client(tb_source *source, const tb_stop *stop, tb_error *err)
-{
-    (void)source, (void)stop;
-    return tb_http_client_new(NULL, err);
-}
-
-static void close_client(void *connection)
-{
-    tb_http_client_free(connection);
-}
-
 const tb_engine tb_elasticsearch_engine = {
     .type = "elasticsearch",
     .fields = fields,
@@ -147,8 +137,8 @@ const tb_engine tb_elasticsearch_engine = {
     /* ES|QL has no command that writes, so the write modes hold of themselves. */
     .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLE_FORMAT,
     .prepare = prepare,
-    .connect = open_client,
+    .connect = tb_rest_connect,
     .verify = ping,
     .ping = ping,
-    .close = close_client,
+    .close = tb_rest_close,
 };

@@ -118,7 +118,7 @@ const tb_engine tb_bigtable_engine = {
     .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLE_FORMAT,
     .default_max_connections = 32,
     .connect = tb_hosted_connect,
-    .close = tb_hosted_close,
+    .close = tb_rest_close,
     .placeholders = TB_PLACEHOLDERS_GOOGLESQL,
     .query = tb_bigtable_query,
     .rest = &(const tb_rest_verbs){.reach = reach, .functions = functions},

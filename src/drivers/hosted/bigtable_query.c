@@ -192,7 +192,7 @@ static bool execute(execution *run, tb_arena *arena, tb_error *err)
     tb_rest_request request = {.url = url_of(run, arena, "executeQuery"),
                                .body = tb_json_text(arena, &body),
                                .retries = TB_REST_TRIED_ONCE,
-                               .timeout = TB_NEVER,
+                               .timeout = TB_NEVER, /* a scan may be silent for long; queryTimeout bounds it */
                                .take = take_piece,
                                .context = run};
     run->stream =
@@ -260,7 +260,10 @@ bool tb_bigtable_query(void *connection, tb_call *call, const tb_query *query, t
             return false;
     if (!tb_call_reach(connection, call, (tb_rest_target){.service = TB_STR("bigtable")}, &run.access, err))
         return false;
-    if (!prepare(&run, err) || (!query->check_only && !execute_to_the_end(&run, err)))
+    bool ok = prepare(&run, err);
+    if (ok && !query->check_only)
+        ok = execute_to_the_end(&run, err);
+    if (!ok)
         return tb_wrap(err, "unable to execute query");
     return true;
 }

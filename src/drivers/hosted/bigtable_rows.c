@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "base/protobuf.h"
+#include "drivers/hosted/crc32c.h"
 #include "expr/expr.h"
 #include "rest/request.h"
 
@@ -295,21 +296,6 @@ static bool read_value(tb_arena *arena, tb_str value, const tb_bigtable_type *ty
 
 /* Batches */
 
-/* Four bits at a time, so that the table stays short. */
-uint32_t tb_crc32c(tb_str bytes)
-{
-    static const uint32_t of_nibble[16] = {0x00000000, 0x105ec76f, 0x20bd8ede, 0x30e349b1, 0x417b1dbc, 0x5125dad3,
-                                           0x61c69362, 0x7198540d, 0x82f63b78, 0x92a8fc17, 0xa24bb5a6, 0xb21572c9,
-                                           0xc38d26c4, 0xd3d3e1ab, 0xe330a81a, 0xf36e6f75};
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < bytes.len; i++) {
-        crc ^= (unsigned char)bytes.data[i];
-        crc = (crc >> 4) ^ of_nibble[crc & 15];
-        crc = (crc >> 4) ^ of_nibble[crc & 15];
-    }
-    return ~crc;
-}
-
 static bool read_row(tb_arena *arena, tb_str *batches, tb_bigtable_types columns, tb_value *cells, tb_error *err)
 {
     for (size_t i = 0; i < columns.count; i++) {
@@ -357,7 +343,7 @@ static bool add_data(tb_bigtable_rows *rows, tb_str base64, tb_error *err)
 static bool end_batch(tb_bigtable_rows *rows, const tb_value *checksum, tb_error *err)
 {
     int64_t stated;
-    if (!tb_as_int(checksum, &stated) || stated != tb_crc32c(tb_str_from(tb_buf_str(&rows->pending), rows->checked)))
+    if (!tb_as_int(checksum, &stated) || stated != tb_crc32c(0, tb_str_from(tb_buf_str(&rows->pending), rows->checked)))
         return tb_rest_fail_malformed("a batch of rows does not match its checksum", err);
     rows->checked = rows->pending.len;
     return true;
@@ -375,7 +361,9 @@ tb_flow tb_bigtable_rows_add(tb_bigtable_rows *rows, const tb_value *message, tb
     tb_str token = tb_as_str(tb_get(message, "resumeToken"));
     if (tb_is_true(tb_get(message, "reset")))
         tb_bigtable_rows_rewind(rows);
-    if ((data.len && !add_data(rows, data, err)) || (checksum && !end_batch(rows, checksum, err)))
+    if (data.len && !add_data(rows, data, err))
+        return TB_FAILED;
+    if (checksum && !end_batch(rows, checksum, err))
         return TB_FAILED;
     if (!token.len)
         return TB_MORE;

@@ -37,5 +37,3 @@ tb_flow tb_bigtable_rows_add(tb_bigtable_rows *rows, const tb_value *message, tb
 
 /* Drops what came after the latest token, before the query resumes from there. */
 void tb_bigtable_rows_rewind(tb_bigtable_rows *rows);
-
-uint32_t tb_crc32c(tb_str bytes);

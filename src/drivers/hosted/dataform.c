@@ -27,11 +27,10 @@ static bool read_output(const tb_child *child, const tb_call *call, tb_buf *outp
         if (tb_poll(&(struct pollfd){.fd = child->output, .events = POLLIN}, 1, POLL_MILLISECONDS) < 1)
             continue;
         ssize_t size = read(child->output, piece, sizeof piece);
-        if (size <= 0) {
-            if (size != 0)
-                return tb_fail(err, TB_ERR_TOOL, "its output cannot be read: %s", tb_errno_text(errno));
+        if (size == 0)
             return true;
-        }
+        if (size < 0)
+            return tb_fail(err, TB_ERR_TOOL, "its output cannot be read: %s", tb_errno_text(errno));
         if (output->len + (size_t)size > call->result.options.ceiling)
             return tb_fail(err, TB_ERR_TOOL, "its output exceeds the limit of %zu bytes", call->result.options.ceiling);
         tb_buf_add(output, (tb_str){piece, (size_t)size});
@@ -45,11 +44,14 @@ static bool compile(tb_call *call, const char *folder, tb_error *err)
     if (!tb_child_start(&child, TB_WORDS("dataform", "compile", folder, "--json")))
         return tb_fail(err, TB_ERR_TOOL, "the program \"dataform\" cannot be started: %s", tb_errno_text(errno));
     tb_buf output = tb_buf_new(call->arena, TB_NO_LIMIT);
-    bool is_whole = read_output(&child, call, &output, err), has_succeeded = tb_child_finish(&child, !is_whole);
+    bool is_whole = read_output(&child, call, &output, err);
+    bool has_succeeded = tb_child_finish(&child, !is_whole);
+    if (!is_whole)
+        return false;
     tb_value text = tb_string(tb_str_trim(tb_buf_str(&output)));
-    if (is_whole && !has_succeeded)
+    if (!has_succeeded)
         return tb_fail(err, TB_ERR_TOOL, "%.*s", TB_STR_ARG(tb_utf8_clip(text.text, SHOWN_OUTPUT_BYTES)));
-    return is_whole && tb_result_single(&call->result, &text, err);
+    return tb_result_single(&call->result, &text, err);
 }
 
 static bool run(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)

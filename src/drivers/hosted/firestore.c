@@ -18,7 +18,7 @@ static bool prepare(tb_source *source, tb_error *err)
 
 static tb_firestore_encoder encoder_of(const tb_evaluation *evaluation)
 {
-    const tb_hosted_source *source = ((const tb_rest_host *)evaluation->host)->call->source->config;
+    const tb_hosted_source *source = tb_evaluation_call(evaluation)->source->config;
     tb_str root = tb_format(evaluation->arena, "projects/%s/databases/%s/documents", source->project, source->database);
     return (tb_firestore_encoder){evaluation->arena, root, evaluation->err};
 }

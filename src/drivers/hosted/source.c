@@ -30,11 +30,6 @@ void *tb_hosted_connect(tb_source *source, const tb_stop *stop, tb_error *err)
     return tb_http_client_new(NULL, err);
 }
 
-void tb_hosted_close(void *connection)
-{
-    tb_http_client_free(connection);
-}
-
 bool tb_hosted_reach(void *connection, tb_call *call, tb_rest_target target, tb_rest_access *access, tb_error *err)
 {
     (void)err;

@@ -23,7 +23,6 @@ typedef struct {
 
 bool tb_hosted_prepare(tb_source *source, tb_error *err);
 void *tb_hosted_connect(tb_source *source, const tb_stop *stop, tb_error *err);
-void tb_hosted_close(void *connection);
 bool tb_hosted_reach(void *connection, tb_call *call, tb_rest_target target, tb_rest_access *access, tb_error *err);
 
 #define TB_HOSTED_PROJECT_FIELD(key) \
@@ -35,4 +34,4 @@ bool tb_hosted_reach(void *connection, tb_call *call, tb_rest_target target, tb_
 /* The members that every such engine has. It adds `type`, `variant`, `fields`, `config_size`, `rest` and `prepare`. */
 #define TB_HOSTED_ENGINE \
     .enforces = TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM, .default_max_connections = 32, \
-    .connect = tb_hosted_connect, .close = tb_hosted_close
+    .connect = tb_hosted_connect, .close = tb_rest_close

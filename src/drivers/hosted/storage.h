@@ -29,8 +29,7 @@ tb_buf tb_storage_object_url(const tb_storage_work *work);
 /* Sends the request that makes a write last, and keeps the call's `commit` true. */
 bool tb_storage_commit(const tb_storage_work *work, const tb_rest_request *request, tb_rest_reply *reply);
 
-/* Starts from 0. The second gives it as the service writes it. */
-uint32_t tb_storage_crc32c(uint32_t crc, tb_str bytes);
+/* A checksum as the service writes it. */
 tb_str tb_storage_crc32c_text(tb_arena *arena, uint32_t crc);
 
 /* (bucket, object, range) gives {content, contentType, isRange}. */

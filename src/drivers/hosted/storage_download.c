@@ -1,5 +1,6 @@
 /* An object's bytes on their way into a result or a file. */
 #include "base/number.h"
+#include "drivers/hosted/crc32c.h"
 #include "drivers/hosted/local_file.h"
 #include "drivers/hosted/storage.h"
 #include "rest/url.h"
@@ -62,7 +63,7 @@ static bool keep_piece(download *d, const tb_fetched *head, tb_str piece, tb_err
     if (d->size == d->size_before_try && !admit_answer(d, head, err))
         return false;
     d->size += piece.len;
-    d->crc = tb_storage_crc32c(d->crc, piece);
+    d->crc = tb_crc32c(d->crc, piece);
     if (d->draft)
         return tb_local_draft_add(d->draft, piece, err);
     if (d->size > MAX_READ_BYTES)

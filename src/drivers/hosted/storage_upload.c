@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/json.h"
 #include "base/number.h"
+#include "drivers/hosted/crc32c.h"
 #include "drivers/hosted/local_file.h"
 #include "drivers/hosted/storage.h"
 #include "engine/reply_size.h"
@@ -65,7 +66,7 @@ static bool measure(upload *u)
         if (!u->size)
             u->type = u->given_type.len ? u->given_type : sniffed_type(chunk);
         u->size += chunk.len;
-        u->crc = tb_storage_crc32c(u->crc, chunk);
+        u->crc = tb_crc32c(u->crc, chunk);
     } while (chunk.len == CHUNK_BYTES);
     return true;
 }

@@ -84,11 +84,6 @@ static void *open_client(tb_source *source, const tb_stop *stop, tb_error *err)
     return tb_http_client_new(&options, err);
 }
 
-static void close_client(void *client)
-{
-    tb_http_client_free(client);
-}
-
 static bool reach(void *connection, tb_call *call, tb_rest_target target, tb_rest_access *access, tb_error *err)
 {
     (void)target;
@@ -112,5 +107,5 @@ const tb_engine tb_http_engine = {
     .prepare = prepare,
     .connect = open_client,
     .rest = &(const tb_rest_verbs){.reach = reach},
-    .close = close_client,
+    .close = tb_rest_close,
 };

@@ -26,7 +26,9 @@ static bool escape_filter(tb_evaluation *evaluation, const tb_value *args, tb_va
     tb_str text = tb_as_str(&args[0]);
     tb_buf escaped = tb_buf_new(evaluation->arena, TB_NO_LIMIT);
     for (size_t i = 0; i < text.len; i++) {
-        i += text.data[i] == '^' && i + 1 < text.len && is_one_of(text.data[i + 1], operators);
+        bool is_escape = text.data[i] == '^' && i + 1 < text.len && is_one_of(text.data[i + 1], operators);
+        if (is_escape)
+            i++; /* the caret is written anew */
         if (is_one_of(text.data[i], operators))
             tb_buf_add_char(&escaped, '^');
         tb_buf_add_char(&escaped, text.data[i]);

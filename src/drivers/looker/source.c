@@ -52,7 +52,8 @@ static bool restore_dev_mode(looker_source *looker, tb_rest_client client, tb_ar
     tb_rest_reply reply;
     if (tb_rest_send(&client, arena, &request, &reply, err))
         return true;
-    if (!reply.is_transient && err->kind != TB_ERR_CANCELLED) /* the right is gone: say so once, and go on in production */
+    if (!reply.is_transient &&
+        err->kind != TB_ERR_CANCELLED) /* the right is gone: say so once, and go on in production */
         looker->in_dev_mode = false;
     return tb_wrap(err, "the new session could not return to development mode");
 }
@@ -125,11 +126,6 @@ static void *open_client(tb_source *source, const tb_stop *stop, tb_error *err)
     return tb_http_client_new(&(tb_http_client_options){.skip_tls_verification = !looker->verifies_tls}, err);
 }
 
-static void close_client(void *connection)
-{
-    tb_http_client_free(connection);
-}
-
 static bool reach(void *connection, tb_call *call, tb_rest_target target, tb_rest_access *access, tb_error *err)
 {
     (void)err;
@@ -162,7 +158,7 @@ static bool ping(void *connection, tb_call *call, tb_error *err)
 /* keep_workspace(id): the one that the next session is to start in. */
 bool tb_looker_keep_workspace(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
-    looker_source *looker = ((const tb_rest_host *)evaluation->host)->call->source->config;
+    looker_source *looker = tb_evaluation_call(evaluation)->source->config;
     looker->in_dev_mode = tb_str_is(tb_as_str(&args[0]), "dev");
     *out = args[0];
     return true;
@@ -172,7 +168,7 @@ bool tb_looker_keep_workspace(tb_evaluation *evaluation, const tb_value *args, t
 bool tb_looker_credentials(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     (void)args;
-    const tb_call *call = ((const tb_rest_host *)evaluation->host)->call;
+    const tb_call *call = tb_evaluation_call(evaluation);
     const looker_source *looker = call->source->config;
     *out = tb_object();
     if (!looker->login) {
@@ -198,7 +194,7 @@ static const tb_engine engine = {
     .verify = ping,
     .ping = ping,
     .rest = &(const tb_rest_verbs){.reach = reach, .functions = tb_looker_functions},
-    .close = close_client,
+    .close = tb_rest_close,
 };
 
 static const tb_engine *const engines[] = {&engine, NULL};

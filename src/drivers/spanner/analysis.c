@@ -110,7 +110,9 @@ static outline outline_of(const spanner_source *source, tb_str text)
     outline found = {.verb = take_verb(&lexer)};
     found.has_graph = tb_token_is_word(&found.verb, "graph");
     bool has_ended = false;
-    for (tb_token last = found.verb, token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END; last = token) {
+    tb_token last = found.verb;
+    for (tb_token token = tb_lexer_next(&lexer); token.kind != TB_TOKEN_END; token = tb_lexer_next(&lexer)) {
+        /* The name before a "(", without its quotes. */
         tb_str called = tb_token_is_symbol(&token, '(') && tb_token_is_name(&last) ? last.text : (tb_str){0};
         if (last.kind == TB_TOKEN_QUOTED_NAME && called.len)
             called = tb_str_slice(called, 1, called.len - 1);
@@ -125,6 +127,7 @@ static outline outline_of(const spanner_source *source, tb_str text)
         found.has_escaped_name |= may_have_escapes(source, text, &token);
         found.has_second_statement |= has_ended && !tb_token_is_symbol(&token, ';');
         has_ended |= tb_token_is_symbol(&token, ';');
+        last = token;
     }
     return found;
 }

@@ -24,11 +24,11 @@ static void add_postgres_call(tb_arena *arena, const path *found, tb_spanner_cal
 {
     bool starts_bare = !tb_token_is_symbol(&found->before, '.');
     for (const tb_token *part = found->first; part <= found->last; part += 2) {
-        bool is_bare = starts_bare && part == found->first, has_list = part == found->last && is_called(found);
-        tb_sql_name name = {0};
-        if (is_bare != has_list) /* a plain name, or a call with a schema */
+        bool is_bare = starts_bare && part == found->first;
+        bool has_list = part == found->last && is_called(found);
+        if (is_bare != has_list) /* a plain name, or a call with a schema; what is left is f(x) and row.f */
             continue;
-        name.name = tb_sql_name_of(arena, &tb_spanner_postgres_syntax, part);
+        tb_sql_name name = {.name = tb_sql_name_of(arena, &tb_spanner_postgres_syntax, part)};
         TB_PUSH(arena, calls, (tb_spanner_call){name, .may_be_column = !has_list});
     }
 }

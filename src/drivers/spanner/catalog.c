@@ -255,8 +255,9 @@ bool tb_spanner_resolve(tb_sql_call *sql, tb_statement *statement, tb_error *err
         reference->table.identity = tb_spanner_identify(source_of(sql), reference->name);
     if (statement->wants_functions && !add_own_functions(sql, statement, err))
         return false;
-    return drop_arrays(sql, statement, err) &&
-           describe_tables(sql, (tb_table_references *[]){&statement->tables, &statement->unsure_ctes}, err);
+    if (!drop_arrays(sql, statement, err))
+        return false;
+    return describe_tables(sql, (tb_table_references *[]){&statement->tables, &statement->unsure_ctes}, err);
 }
 
 bool tb_spanner_find(tb_sql_call *sql, tb_table_search *search, tb_error *err)

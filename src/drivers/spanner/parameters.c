@@ -48,7 +48,7 @@ static bool write_with_names(tb_buf *body, const tb_query *query, tb_error *err)
 {
     tb_lexer lexer = {.dialect = &tb_googlesql_dialect, .sql = query->sql};
     size_t copied = 0, count = 0;
-    for (tb_token token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END;) {
+    for (tb_token token = tb_lexer_next(&lexer); token.kind != TB_TOKEN_END; token = tb_lexer_next(&lexer)) {
         if (token.kind != TB_TOKEN_VARIABLE || !tb_str_is(token.text, "?"))
             continue;
         if (count == query->params.count)

@@ -31,8 +31,10 @@ static bool merge(tb_arena *arena, tb_value *whole, const tb_value *more)
     TB_EACH (item, whole->array)
         tb_array_add(arena, &list, *item);
     TB_EACH (item, more->array) {
-        bool meets = item == more->array.items && list.array.count;
-        if (!meets || !merge(arena, &list.array.items[list.array.count - 1], item))
+        bool is_merged = false;
+        if (item == more->array.items && list.array.count)
+            is_merged = merge(arena, &list.array.items[list.array.count - 1], item);
+        if (!is_merged)
             tb_array_add(arena, &list, *item);
     }
     *whole = list;

@@ -12,7 +12,8 @@ enum { MAX_MESSAGE_BYTES = 64 << 20, MAX_FETCHED_BYTES = 256 << 20 };
 #define CLEANUP_TIMEOUT (2 * TB_SECOND)
 #define LONGEST_PAUSE (5 * TB_SECOND)
 
-static const tb_backoff conflict_backoff = {20 * TB_MILLISECOND, TB_SECOND, 8, true};
+static const tb_backoff conflict_backoff = {
+    .first = 20 * TB_MILLISECOND, .longest = TB_SECOND, .max_tries = 8, .jitters = true};
 
 static tb_rest_client rest_client_of(const spanner_client *client)
 {
@@ -126,8 +127,11 @@ static const tb_value *error_of(tb_arena *arena, const tb_rest_reply *reply)
 bool tb_spanner_pause_for_retry(const spanner_client *client, int tries)
 {
     const tb_stop *stop = client->call->stop;
-    return client->failure == SPANNER_MAY_START_AGAIN && tb_backoff_wait(&conflict_backoff, tries, stop) &&
-           tb_sleep(client->wanted_pause, stop);
+    if (client->failure != SPANNER_MAY_START_AGAIN)
+        return false;
+    if (!tb_backoff_wait(&conflict_backoff, tries, stop))
+        return false;
+    return tb_sleep(client->wanted_pause, stop);
 }
 
 /* Statements */
@@ -142,15 +146,19 @@ typedef struct {
 static bool take_message(void *context, tb_str message, tb_error *err)
 {
     transfer *self = context;
-    return tb_result_make_room_for_json(self->result, message, err) && tb_spanner_rows_add(self->rows, message, err);
+    if (!tb_result_make_room_for_json(self->result, message, err))
+        return false;
+    return tb_spanner_rows_add(self->rows, message, err);
 }
 
-/* Hanging up ends the query. */
 static bool take_piece(void *context, const tb_fetched *head, tb_str piece, tb_error *err)
 {
     (void)head;
     transfer *self = context;
-    return tb_rest_stream_add(&self->stream, piece, err) && !(self->stops_early && self->rows->has_enough);
+    if (!tb_rest_stream_add(&self->stream, piece, err))
+        return false;
+    bool hangs_up = self->stops_early && self->rows->has_enough; /* which ends the query */
+    return !hangs_up;
 }
 
 static tb_str body_of(const spanner_client *client, const tb_query *query, spanner_mode mode, tb_error *err)
@@ -174,13 +182,16 @@ bool tb_spanner_execute(spanner_client *client, const tb_query *query, spanner_m
     client->failure = SPANNER_FAILED;
     client->wanted_pause = 0;
     tb_str body = body_of(client, query, mode, err);
-    if (!body.data || (!*client->connection->session && !open_session(client, err)))
+    if (!body.data)
         return false;
+    if (!*client->connection->session && !open_session(client, err))
+        return false;
+
     tb_arena *arena = client->call->arena;
     transfer progress = {.rows = rows, .result = &client->call->result, .stops_early = !mode.begins_transaction};
     progress.stream =
         (tb_rest_stream){.message = tb_buf_new(arena, MAX_MESSAGE_BYTES), .take = take_message, .context = &progress};
-    progress.stream.may_lack_array = !client->connection->source->identity;
+    progress.stream.may_lack_array = !client->connection->source->identity; /* only an emulator has none */
     tb_rest_client rest = rest_client_of(client);
     tb_rest_request request = {.url = session_url(arena, client->connection, ":executeStreamingSql"),
                                .body = body,
@@ -192,13 +203,16 @@ bool tb_spanner_execute(spanner_client *client, const tb_query *query, spanner_m
     rows->max_row_bytes = client->call->source->max_result_bytes;
     bool ok = tb_rest_send(&rest, arena, &request, &reply, err);
     tb_arena_release(&rows->scratch);
-    if (progress.stops_early && rows->has_enough)
+
+    if (progress.stops_early && rows->has_enough) /* we ended the request ourselves */
         return true;
     if (ok && !tb_rest_stream_is_whole(&progress.stream))
         return tb_rest_fail_malformed("it ends too early", err);
     if (ok)
         return tb_spanner_rows_finish(rows, err);
-    classify(client, rows->failure.type ? &rows->failure : reply.json);
+
+    /* An error comes as the stream's last message, or else in place of the stream. */
+    classify(client, rows->failure.type != TB_NULL ? &rows->failure : reply.json);
     bool broke_off = progress.stream.at != TB_STREAM_UNOPENED && reply.is_transient;
     if (broke_off || tb_str_is(status_of(&rows->failure), "UNAVAILABLE"))
         client->failure = SPANNER_MAY_START_AGAIN;

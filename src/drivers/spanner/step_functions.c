@@ -29,7 +29,7 @@ static bool fetch_rows(tb_evaluation *evaluation, const tb_value *args, tb_value
 /* Takes a schema and a name. */
 static bool shows_table(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
-    const tb_call *call = ((const tb_rest_host *)evaluation->host)->call;
+    const tb_call *call = tb_evaluation_call(evaluation);
     tb_table_identity identity =
         tb_spanner_identify(call->source->config, (tb_sql_name){tb_as_str(&args[0]), tb_as_str(&args[1])});
     *out = tb_bool(tb_shows_table(call, &identity, TB_TABLE_PLAIN));

@@ -28,8 +28,9 @@ static const spanner_source *source_of(const tb_sql_call *sql)
 
 static void acquire(tb_sql_call *sql)
 {
-    call_state *state = sql->state = TB_NEW(sql->call->arena, call_state);
+    call_state *state = TB_NEW(sql->call->arena, call_state);
     state->client = (spanner_client){.connection = sql->connection, .call = sql->call};
+    sql->state = state;
 }
 
 static bool analyze(tb_sql_call *sql, tb_str text, tb_statement *statement, tb_error *err)
@@ -47,14 +48,15 @@ static void withhold_rewritten_text(tb_error *err)
     tb_error_set(err, err->kind, "%.*s", TB_STR_ARG(message));
 }
 
-/* Always false. */
+/* Words the latest request's failure for the caller, and tells the pipeline whether to start again. Always false. */
 static bool fail(tb_sql_call *sql, tb_error *err)
 {
     call_state *state = state_of(sql);
     spanner_failure failure = state->client.failure;
     if (failure == SPANNER_REJECTED_TEXT)
         sql->failure = TB_FAILED_ON_TEXT;
-    if (tb_spanner_pause_for_retry(&state->client, ++state->tries)) {
+    state->tries++;
+    if (tb_spanner_pause_for_retry(&state->client, state->tries)) {
         sql->failure = TB_FAILED_ON_CONFLICT;
         tb_result_reset(&sql->call->result);
     }
@@ -91,7 +93,7 @@ static bool plan(tb_sql_call *sql, const tb_query *query, tb_spanner_rows *rows,
         if (!tb_spanner_pause_for_retry(client, tries))
             break;
     }
-    if (client->failure == SPANNER_MAY_START_AGAIN)
+    if (client->failure == SPANNER_MAY_START_AGAIN) /* it has had its tries here */
         client->failure = SPANNER_FAILED;
     return fail(sql, err);
 }
