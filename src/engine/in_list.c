@@ -279,6 +279,7 @@ static bool hints_at_document(const tb_token *token)
 /* Copies one token, or a whole group in parentheses. `member` is NULL outside a list. */
 static bool copy_item(rewriter *self, list_member *member)
 {
+    /* These pass an array on as its text, so a member that calls one still has the array. */
     static const char *const keeps_text[] = {"cast", "convert", "values", "row",    "binary",   "lower", "upper",
                                              "trim", "concat",  "ifnull", "nullif", "coalesce", NULL};
     if (self->depth > TB_MAX_DEPTH)

@@ -32,9 +32,10 @@ static bool stands_for_sort_key(const window *w)
 {
     if (!tb_token_is_word(&w->previous, "BY") || !tb_token_is_any(&w->before, TB_WORDS("ORDER", "GROUP")))
         return false;
+    static const char *const after_key[] = {"ASC", "DESC", "LIMIT", "NULLS", "HAVING", NULL};
     const tb_token *next = &w->next;
     return next->kind == TB_TOKEN_END || tb_token_is_symbol(next, ',') || tb_token_is_symbol(next, ';') ||
-           tb_token_is_symbol(next, ')') || tb_token_is_any(next, TB_WORDS("ASC", "DESC", "LIMIT", "NULLS", "HAVING"));
+           tb_token_is_symbol(next, ')') || tb_token_is_any(next, after_key);
 }
 
 /* False at the end, or past the depth that any statement may have. */

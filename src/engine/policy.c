@@ -1,78 +1,42 @@
-#include "engine/policy.h"
-
+/* The fields of a policy, and how each narrows what a source or a tool inherits. */
+#include "engine/policy_narrowing.h"
 #include "param/decode.h"
-
-#include <stdlib.h>
 
 #define DEFAULT_CONFIRM_TIMEOUT (60 * TB_SECOND)
 
 static const char *const write_modes[] = {"allowed", "confirm", "protected", "blocked", NULL};
 static const char *const formats[] = {"rows", "table", NULL};
 
-struct tb_policy_config {
-    tb_optional_bool read_only, trusts_views;
-    const char *write_mode, *format, *confirm_webhook;
-    tb_names allowed_tables, allowed_datasets, allowed_functions, hidden_columns;
-    tb_duration timeout, confirm_timeout;
-    tb_optional_int max_rows, max_bytes, max_cell_bytes, max_rows_affected, max_bytes_billed;
-    tb_params session_params;
-    tb_sql_map row_filters, masked_columns;
-    double max_plan_cost;
-};
-
-static bool read_names_or_commas(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)
-{
-    tb_str rest = tb_node_text(node);
-    if (!rest.data || (node->substituted && tb_str_starts(rest, "[")))
-        return tb_names_field.read(decoder, field, node, member);
-    tb_names names = {0};
-    for (tb_str item; node->text.len && tb_str_next(&rest, ',', &item);)
-        TB_PUSH(decoder->arena, &names, tb_str_copy(decoder->arena, item).data);
-    *(tb_names *)member = names;
-    return true;
-}
-
-const tb_field_type tb_names_or_commas_field = {
-    .read = read_names_or_commas,
-    .json_schema = "{\"type\":[\"array\",\"string\"],\"items\":{\"type\":\"string\"}}",
-};
-
-/* One source's or tool's fields on their way into a policy. */
-typedef struct {
-    tb_policy *policy;
-    const tb_policy *source; /* NULL if these are a source's own */
-    const tb_policy_config *config;
-    unsigned enforces;
-    const tb_entry_reader *reader;
-    const char *key; /* of the current field */
-    tb_error *err;
-} narrowing;
-
 /* Applies the field if it is given. It fails if the engine cannot enforce it, or a tool would widen its source. */
 typedef struct {
-    bool (*narrow)(const narrowing *step);
+    bool (*narrow)(const tb_narrowing *step);
 } guard_field;
 
-static bool require_for(const narrowing *step, unsigned ability, const char *what)
+static bool require_for(const tb_narrowing *step, unsigned ability, const char *what)
 {
     if (step->enforces & ability)
         return true;
     return tb_fail(step->err, TB_ERR_CONFIG, "this type of source cannot enforce %s", what);
 }
 
-static const char *quoted_key(const narrowing *step)
+static const char *quoted_key(const tb_narrowing *step)
 {
     return tb_format(step->err->arena, "\"%s\"", step->key).data;
 }
 
-static bool require(const narrowing *step, unsigned ability)
+bool tb_require_enforced(const tb_narrowing *step, unsigned ability)
 {
     return require_for(step, ability, quoted_key(step));
 }
 
-static bool fail_widens(const narrowing *step, const char *what)
+static bool fail_widens(const tb_narrowing *step, const char *what)
 {
     return tb_fail(step->err, TB_ERR_CONFIG, "a tool can only narrow its source, and %s widens it", what);
+}
+
+bool tb_fail_widening(const tb_narrowing *step)
+{
+    return fail_widens(step, quoted_key(step));
 }
 
 static bool is_given(const char *word)
@@ -80,7 +44,7 @@ static bool is_given(const char *word)
     return word && *word;
 }
 
-static bool check_write_mode(const narrowing *step)
+static bool check_write_mode(const tb_narrowing *step)
 {
     static const struct {
         unsigned needs;
@@ -102,7 +66,7 @@ static bool check_write_mode(const narrowing *step)
 }
 
 /* With readOnly, which says the same in other words. */
-static bool narrow_write_mode(const narrowing *step)
+static bool narrow_write_mode(const tb_narrowing *step)
 {
     tb_policy *policy = step->policy;
     const char *mode = step->config->write_mode;
@@ -120,7 +84,7 @@ static bool narrow_write_mode(const narrowing *step)
 }
 
 /* A webhook implies `confirm`. Under a narrower mode it has no write to decide on. */
-static bool narrow_webhook(const narrowing *step)
+static bool narrow_webhook(const tb_narrowing *step)
 {
     tb_policy *policy = step->policy;
     tb_str url = tb_str_of(step->config->confirm_webhook);
@@ -139,10 +103,10 @@ static bool narrow_webhook(const narrowing *step)
         policy->write_mode = TB_WRITES_CONFIRM;
     if (!policy->confirm_timeout.nanoseconds)
         policy->confirm_timeout.nanoseconds = DEFAULT_CONFIRM_TIMEOUT;
-    return require(step, TB_ENFORCES_CONFIRM);
+    return tb_require_enforced(step, TB_ENFORCES_CONFIRM);
 }
 
-static bool set_confirm_timeout(const narrowing *step)
+static bool set_confirm_timeout(const tb_narrowing *step)
 {
     if (!step->config->confirm_timeout.nanoseconds)
         return true;
@@ -152,142 +116,16 @@ static bool set_confirm_timeout(const narrowing *step)
     return true;
 }
 
-/* Only the database knows where a bare name leads, so here an entry counts as listed just as it is written, or
- * under its schema's star. */
-static bool is_listed(const narrowing *step, const tb_allow_list *list, tb_sql_name name)
-{
-    tb_table_identity as_written = {
-        .name = name, .found_bare = !name.schema.data, .takes_prefixes = step->enforces & TB_ENFORCES_DATASETS};
-    TB_EACH (listed, list->names)
-        if (tb_sql_entry_matches(*listed, &as_written))
-            return true;
-    return false;
-}
-
-static bool read_entry(const narrowing *step, const char *entry, bool of_functions, tb_sql_name *name)
-{
-    const tb_entry_reader *reader = step->reader;
-    tb_str extension = tb_str_of(entry);
-    if (of_functions && tb_str_skip(&extension, TB_EXTENSION_MARK)) {
-        *name = (tb_sql_name){.schema = TB_STR(TB_EXTENSION_MARK), .name = extension};
-        return true;
-    }
-    if (!reader->syntax->read_name(reader->arena, reader->config, tb_str_of(entry), name))
-        return tb_fail(step->err, TB_ERR_CONFIG, "\"%s\": \"%s\" is not %s", step->key, entry,
-                       of_functions ? "name, schema.name, schema.* or extension:name"
-                                    : "table, schema.table or schema.*");
-    return true;
-}
-
-static bool fail_unlisted(const narrowing *step, const char *entry)
-{
-    return tb_fail(step->err, TB_ERR_CONFIG,
-                   "a tool can only narrow its source, and \"%s\" widens it: the source does not list \"%s\"",
-                   step->key, entry);
-}
-
-/* `outer` is NULL if nothing limits the entries. */
-static bool narrow_list(const narrowing *step, tb_names entries, tb_allow_list *list, const tb_allow_list *outer)
-{
-    bool of_functions = list == &step->policy->allowed_functions;
-    *list = (tb_allow_list){.given = true, .entries = entries};
-    step->policy->states.checked_guards = true;
-    TB_EACH (entry, entries) {
-        tb_sql_name name;
-        if (!read_entry(step, *entry, of_functions, &name))
-            return false;
-        if (outer && !is_listed(step, outer, name))
-            return fail_unlisted(step, *entry);
-        TB_PUSH(step->reader->arena, &list->names, name);
-    }
-    return true;
-}
-
-static bool narrow_tables(const narrowing *step)
-{
-    if (!step->config->allowed_tables.items)
-        return true;
-    const tb_allow_list *outer =
-        step->source && step->source->allowed_tables.given ? &step->source->allowed_tables : NULL;
-    step->policy->states.table_lists = true;
-    return require(step, TB_ENFORCES_TABLES) &&
-           narrow_list(step, step->config->allowed_tables, &step->policy->allowed_tables, outer);
-}
-
-static int compare_schemas(const void *a, const void *b)
-{
-    return tb_str_compare(((const tb_sql_name *)a)->schema, ((const tb_sql_name *)b)->schema);
-}
-
-/* As upstream has it, an empty list is no limit, and a list is shown in sorted order. */
-static bool narrow_datasets(const narrowing *step)
-{
-    const tb_entry_reader *reader = step->reader;
-    tb_allow_list list = {.given = true, .entries = step->config->allowed_datasets};
-    if (!list.entries.count)
-        return true;
-    if (!require(step, TB_ENFORCES_DATASETS))
-        return false;
-    const tb_allow_list *outer = &step->policy->allowed_datasets;
-    TB_EACH (entry, list.entries) {
-        tb_sql_name name;
-        if (!reader->syntax->read_name(reader->arena, reader->config, tb_format(reader->arena, "%s.*", *entry),
-                                       &name) ||
-            name.name.data)
-            return tb_fail(step->err, TB_ERR_CONFIG, "\"%s\" takes dataset or project.dataset, not \"%s\"", step->key,
-                           *entry);
-        if (outer->given && !is_listed(step, outer, name))
-            return fail_unlisted(step, *entry);
-        if (!is_listed(step, &list, name))
-            TB_PUSH(reader->arena, &list.names, name);
-    }
-    if (list.names.count)
-        qsort(list.names.items, list.names.count, sizeof *list.names.items, compare_schemas);
-    step->policy->allowed_datasets = list;
-    step->policy->states.table_lists = true;
-    return true;
-}
-
-static bool narrow_trust(const narrowing *step)
-{
-    tb_optional_bool wanted = step->config->trusts_views;
-    if (!wanted.given)
-        return true;
-    if (!require(step, TB_ENFORCES_DATASETS))
-        return false;
-    const tb_policy *source = step->source;
-    bool is_limited = source && (source->allowed_datasets.given || source->allowed_tables.given);
-    if (wanted.value && is_limited && !source->trusts_views)
-        return fail_widens(step, quoted_key(step));
-    step->policy->trusts_views = wanted.value;
-    return true;
-}
-
-static bool narrow_functions(const narrowing *step)
-{
-    const tb_policy *source = step->source;
-    /* An empty list says something only where it takes the source's functions away. */
-    bool revokes = step->config->allowed_functions.items && source && source->allowed_functions.given;
-    if (!step->config->allowed_functions.count && !revokes)
-        return true;
-    bool is_limited = source && (tb_policy_is_guarded(source) || source->allowed_functions.given);
-    if (step->enforces & TB_ENFORCES_DATASETS)
-        is_limited = source && tb_policy_needs_function_list(source);
-    return require(step, TB_ENFORCES_FUNCTIONS) &&
-           narrow_list(step, step->config->allowed_functions, &step->policy->allowed_functions,
-                       is_limited ? &source->allowed_functions : NULL);
-}
-
 /* For a limit of which 0 is none. */
-static bool lower_limit(const narrowing *step, int64_t *limit, int64_t wanted)
+static bool lower_limit(const tb_narrowing *step, int64_t *limit, int64_t wanted)
 {
     if (step->source && *limit && (!wanted || wanted > *limit))
-        return fail_widens(step, quoted_key(step));
+        return tb_fail_widening(step);
     *limit = wanted;
     return true;
 }
 
-static bool narrow_timeout(const narrowing *step)
+static bool narrow_timeout(const tb_narrowing *step)
 {
     int64_t wanted = step->config->timeout.nanoseconds;
     if (!wanted)
@@ -295,7 +133,7 @@ static bool narrow_timeout(const narrowing *step)
     return lower_limit(step, &step->policy->timeout.nanoseconds, wanted);
 }
 
-static bool narrow_rows(const narrowing *step)
+static bool narrow_rows(const tb_narrowing *step)
 {
     int64_t wanted = step->config->max_rows.value;
     step->policy->states.max_rows = wanted != 0;
@@ -304,7 +142,7 @@ static bool narrow_rows(const narrowing *step)
     return lower_limit(step, &step->policy->max_rows, TB_MAX(wanted, 0));
 }
 
-static bool narrow_bytes(const narrowing *step)
+static bool narrow_bytes(const tb_narrowing *step)
 {
     int64_t wanted = step->config->max_bytes.value;
     if (!wanted)
@@ -312,37 +150,40 @@ static bool narrow_bytes(const narrowing *step)
     return lower_limit(step, &step->policy->max_bytes, wanted);
 }
 
-static bool narrow_cell_bytes(const narrowing *step)
+static bool narrow_cell_bytes(const tb_narrowing *step)
 {
     int64_t wanted = step->config->max_cell_bytes.value;
     if (!wanted)
         return true;
-    return require_for(step, TB_ENFORCES_TABLE_FORMAT, "\"maxCellBytes\", since its results have no columns") &&
-           lower_limit(step, &step->policy->max_cell_bytes, wanted);
+    if (!require_for(step, TB_ENFORCES_TABLE_FORMAT, "\"maxCellBytes\", since its results have no columns"))
+        return false;
+    return lower_limit(step, &step->policy->max_cell_bytes, wanted);
 }
 
-static bool narrow_bytes_billed(const narrowing *step)
+static bool narrow_bytes_billed(const tb_narrowing *step)
 {
     int64_t wanted = step->config->max_bytes_billed.value;
     if (!wanted)
         return true;
-    return require(step, TB_ENFORCES_BYTES_BILLED) && lower_limit(step, &step->policy->max_bytes_billed, wanted);
+    if (!tb_require_enforced(step, TB_ENFORCES_BYTES_BILLED))
+        return false;
+    return lower_limit(step, &step->policy->max_bytes_billed, wanted);
 }
 
-static bool narrow_rows_affected(const narrowing *step)
+static bool narrow_rows_affected(const tb_narrowing *step)
 {
     tb_policy *policy = step->policy;
     tb_optional_int wanted = step->config->max_rows_affected;
     if (!wanted.given)
         return true;
     if (policy->limits_rows_affected && wanted.value > policy->max_rows_affected)
-        return fail_widens(step, quoted_key(step));
+        return tb_fail_widening(step);
     policy->limits_rows_affected = policy->states.rows_affected = true;
     policy->max_rows_affected = wanted.value;
-    return require(step, TB_ENFORCES_ROWS_AFFECTED);
+    return tb_require_enforced(step, TB_ENFORCES_ROWS_AFFECTED);
 }
 
-static bool narrow_plan_cost(const narrowing *step)
+static bool narrow_plan_cost(const tb_narrowing *step)
 {
     tb_policy *policy = step->policy;
     double wanted = step->config->max_plan_cost;
@@ -351,13 +192,13 @@ static bool narrow_plan_cost(const narrowing *step)
     if (wanted < 0)
         return tb_fail(step->err, TB_ERR_CONFIG, "\"maxPlanCost\" must not be negative");
     if (policy->max_plan_cost > 0 && wanted > policy->max_plan_cost)
-        return fail_widens(step, quoted_key(step));
+        return tb_fail_widening(step);
     policy->max_plan_cost = wanted;
     policy->states.checked_guards = true;
     return require_for(step, TB_ENFORCES_PLAN_COST, "\"maxPlanCost\", since its plans have no cost");
 }
 
-static bool set_format(const narrowing *step)
+static bool set_format(const tb_narrowing *step)
 {
     if (!is_given(step->config->format))
         return true;
@@ -376,13 +217,13 @@ static bool replaces_session_param(tb_params inherited, const tb_param *param)
     return false;
 }
 
-static bool add_session_params(const narrowing *step)
+static bool add_session_params(const tb_narrowing *step)
 {
     tb_policy *policy = step->policy;
     tb_params inherited = policy->session_params, all = {0};
     if (!step->config->session_params.count)
         return true;
-    if (!require(step, TB_ENFORCES_SETTINGS | TB_ENFORCES_TABLE_RULES))
+    if (!tb_require_enforced(step, TB_ENFORCES_SETTINGS | TB_ENFORCES_TABLE_RULES))
         return false;
     TB_EACH (param, inherited)
         TB_PUSH(step->reader->arena, &all, *param);
@@ -398,14 +239,14 @@ static bool add_session_params(const narrowing *step)
     return true;
 }
 
-static bool begin_table_rules(const narrowing *step)
+static bool begin_table_rules(const tb_narrowing *step)
 {
     step->policy->states.table_rules = step->policy->states.checked_guards = true;
-    return require(step, TB_ENFORCES_TABLE_RULES);
+    return tb_require_enforced(step, TB_ENFORCES_TABLE_RULES);
 }
 
 /* Into a new list, since a tool's policy starts as a copy of its source's. */
-static void note_variables(const narrowing *step, const tb_sql_map *map)
+static void note_variables(const tb_narrowing *step, const tb_sql_map *map)
 {
     tb_names all = {0};
     TB_EACH (entry, step->policy->rules_with_variables)
@@ -415,30 +256,36 @@ static void note_variables(const narrowing *step, const tb_sql_map *map)
     step->policy->rules_with_variables = all;
 }
 
-static bool add_row_filters(const narrowing *step)
+static bool add_row_filters(const tb_narrowing *step)
 {
     const tb_sql_map *filters = &step->config->row_filters;
     note_variables(step, filters);
     if (!filters->given)
         return true;
-    return begin_table_rules(step) && tb_add_row_filters(&step->policy->rules, step->reader, filters->pairs, step->err);
+    if (!begin_table_rules(step))
+        return false;
+    return tb_add_row_filters(&step->policy->rules, step->reader, filters->pairs, step->err);
 }
 
-static bool add_hidden_columns(const narrowing *step)
+static bool add_hidden_columns(const tb_narrowing *step)
 {
     tb_names entries = step->config->hidden_columns;
     if (!entries.count)
         return true;
-    return begin_table_rules(step) && tb_add_hidden_columns(&step->policy->rules, step->reader, entries, step->err);
+    if (!begin_table_rules(step))
+        return false;
+    return tb_add_hidden_columns(&step->policy->rules, step->reader, entries, step->err);
 }
 
-static bool add_masked_columns(const narrowing *step)
+static bool add_masked_columns(const tb_narrowing *step)
 {
     tb_pairs masks = step->config->masked_columns.pairs;
     note_variables(step, &step->config->masked_columns);
     if (!masks.count)
         return true;
-    return begin_table_rules(step) && tb_add_masked_columns(&step->policy->rules, step->reader, masks, step->err);
+    if (!begin_table_rules(step))
+        return false;
+    return tb_add_masked_columns(&step->policy->rules, step->reader, masks, step->err);
 }
 
 #define NARROWS(function) \
@@ -458,13 +305,13 @@ const tb_field tb_policy_fields[] = {
           .doc = "A write is posted to this URL, and runs only if the answer approves it."),
     GUARD(confirm_timeout, "confirmTimeout", set_confirm_timeout,
           .doc = "How long that answer may take; a minute by default."),
-    GUARD(allowed_tables, "allowedTables", narrow_tables,
+    GUARD(allowed_tables, "allowedTables", tb_narrow_tables,
           .doc = "The tables and views that a model's SQL may name: table, schema.table or schema.*."),
-    GUARD_AS(allowed_datasets, "allowedDatasets", &tb_names_or_commas_field, narrow_datasets,
+    GUARD_AS(allowed_datasets, "allowedDatasets", &tb_names_or_commas_field, tb_narrow_datasets,
              .doc = "BigQuery: the only datasets that a model may reach, each as dataset or project.dataset."),
-    GUARD(trusts_views, "trustViews", narrow_trust,
+    GUARD(trusts_views, "trustViews", tb_narrow_trust,
           .doc = "BigQuery: a listed view or routine may read tables that are not listed."),
-    GUARD(allowed_functions, "allowedFunctions", narrow_functions,
+    GUARD(allowed_functions, "allowedFunctions", tb_narrow_functions,
           .doc = "Functions that guarded SQL may call beyond the safe built-in ones."),
     GUARD(timeout, "queryTimeout", narrow_timeout, .doc = "How long a call may run, such as 30s."),
     GUARD(max_rows, "maxQueryResultRows", narrow_rows,
@@ -497,7 +344,7 @@ tb_policy_config *tb_policy_config_new(tb_arena *arena)
     return TB_NEW(arena, tb_policy_config);
 }
 
-static bool narrow_all(narrowing step)
+static bool narrow_all(tb_narrowing step)
 {
     memset(&step.policy->states, 0, sizeof step.policy->states);
     for (const tb_field *field = tb_policy_fields; field->key; field++) {
@@ -506,21 +353,23 @@ static bool narrow_all(narrowing step)
         if (guard && !guard->narrow(&step))
             return false;
     }
-    return !step.policy->states.table_rules || tb_policy_check_mode_fits_rules(step.policy, step.err);
+    if (!step.policy->states.table_rules)
+        return true;
+    return tb_policy_check_mode_fits_rules(step.policy, step.err);
 }
 
 bool tb_policy_set_for_source(tb_policy *policy, const tb_policy_config *config, unsigned enforces,
                               const tb_entry_reader *reader, tb_error *err)
 {
     return narrow_all(
-        (narrowing){.policy = policy, .config = config, .enforces = enforces, .reader = reader, .err = err});
+        (tb_narrowing){.policy = policy, .config = config, .enforces = enforces, .reader = reader, .err = err});
 }
 
 bool tb_policy_set_for_tool(tb_policy *policy, const tb_policy_config *config, unsigned enforces,
                             const tb_entry_reader *reader, tb_error *err)
 {
     const tb_policy source = *policy;
-    if (!narrow_all((narrowing){
+    if (!narrow_all((tb_narrowing){
             .policy = policy, .source = &source, .config = config, .enforces = enforces, .reader = reader, .err = err}))
         return false;
     policy->states.checked_guards |= tb_policy_is_guarded(policy) && !tb_policy_is_guarded(&source);

@@ -32,7 +32,7 @@ const tb_field tb_source_fields[] = {
     {0},
 };
 
-static atomic_int closing_sources;
+static atomic_int closing_sources; /* released, while their workers still close connections */
 
 tb_source *tb_source_new(const char *name, const tb_engine *engine)
 {
@@ -108,34 +108,42 @@ void tb_source_begin_call(tb_source *source, tb_call *call, tb_arena *arena)
 }
 
 /* Runs the engine's `verify` or `ping`, if it has that one. */
-static bool run_hook(tb_source *source, bool (*hook)(void *, tb_call *, tb_error *), void *connection, tb_stop *stop,
-                     tb_error *err)
+static bool run_without_result(tb_source *source, bool (*step)(void *, tb_call *, tb_error *), void *connection,
+                               tb_stop *stop, tb_error *err)
 {
-    if (!hook)
+    if (!step)
         return true;
     tb_arena scratch = {0};
     tb_call call;
     tb_source_begin_call(source, &call, &scratch);
     call.stop = stop;
-    bool ok = hook(connection, &call, err);
+    bool ok = step(connection, &call, err);
     tb_arena_release(&scratch);
     return ok;
 }
 
-void *tb_source_open(tb_source *source, tb_stop *stop, tb_error *err)
+static void *connect_and_verify(tb_source *source, tb_stop *stop, tb_error *err)
 {
     const tb_engine *engine = source->engine;
-    void *connection = NULL;
-    if (!engine->library || tb_library_load(engine->library, err))
-        connection = engine->connect(source, stop, err);
-    if (connection && (source->verified || run_hook(source, engine->verify, connection, stop, err))) {
-        source->verified = true;
+    if (engine->library && !tb_library_load(engine->library, err))
+        return NULL;
+    void *connection = engine->connect(source, stop, err);
+    if (!connection || source->verified)
         return connection;
-    }
-    if (connection)
+    if (!run_without_result(source, engine->verify, connection, stop, err)) {
         engine->close(connection);
-    tb_error_prefix(err, "unable to connect to source \"%s\"", source->name);
-    return NULL;
+        return NULL;
+    }
+    source->verified = true;
+    return connection;
+}
+
+void *tb_source_open(tb_source *source, tb_stop *stop, tb_error *err)
+{
+    void *connection = connect_and_verify(source, stop, err);
+    if (!connection)
+        tb_error_prefix(err, "unable to connect to source \"%s\"", source->name);
+    return connection;
 }
 
 typedef struct {
@@ -181,7 +189,7 @@ bool tb_source_connect(tb_source *source, tb_error *err)
 
 bool tb_source_ping_connection(tb_source *source, void *connection, tb_stop *stop, tb_error *err)
 {
-    return run_hook(source, source->engine->ping, connection, stop, err);
+    return run_without_result(source, source->engine->ping, connection, stop, err);
 }
 
 static bool ping(void *connection, tb_call *call, const void *context, tb_error *err)
@@ -192,7 +200,6 @@ static bool ping(void *connection, tb_call *call, const void *context, tb_error 
 
 bool tb_source_ping(tb_source *source, tb_duration timeout, tb_error *err)
 {
-
     if (tb_pool_measure(source->pool).is_saturated)
         return true;
     /* A call may yet take the last connection first. That has to show before the caller's own time is up. */

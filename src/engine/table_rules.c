@@ -49,7 +49,8 @@ static bool read_rule_sql(const tb_entry_reader *reader, tb_str text, tb_rule_sq
     if (tokens.count == 1)
         return tb_fail(err, TB_ERR_CONFIG, "its SQL is empty");
     *sql = (tb_rule_sql){.text = text};
-    size_t depth = 0, length;
+    ptrdiff_t depth = 0;
+    size_t length;
     for (size_t i = 0; i < tokens.count; i += length) {
         const tb_token *token = &tokens.items[i];
         tb_str param = tb_rule_param_at(&tokens, i, &length);
@@ -63,7 +64,9 @@ static bool read_rule_sql(const tb_entry_reader *reader, tb_str text, tb_rule_sq
                            "it must be one expression, without a semicolon or an executable comment");
         else if (tb_token_is_symbol(token, '('))
             depth++;
-        else if (tb_token_is_symbol(token, ')') && depth-- == 0)
+        else if (tb_token_is_symbol(token, ')'))
+            depth--;
+        if (depth < 0)
             break;
     }
     if (depth != 0)
@@ -197,16 +200,22 @@ static bool check_lifts_no_mask(const tb_table_rules *inherited, const tb_entry_
     return true;
 }
 
+static bool read_mask(const tb_entry_reader *reader, tb_str sql, tb_column_rule *rule, tb_error *err)
+{
+    if (!read_column_entry(reader, rule, err))
+        return false;
+    if (!sql.data || tb_str_is_nocase(tb_str_trim(sql), "null"))
+        return true;
+    return read_rule_sql(reader, sql, &rule->mask, err);
+}
+
 bool tb_add_masked_columns(tb_table_rules *rules, const tb_entry_reader *reader, tb_pairs masks, tb_error *err)
 {
     const tb_table_rules inherited = *rules;
     own_column_rules(rules, reader->arena);
     TB_EACH (pair, masks) {
         tb_column_rule rule = {.entry = pair->name, .field = "maskedColumns"};
-        bool is_null = !pair->value.data || tb_str_is_nocase(tb_str_trim(pair->value), "null");
-        if (!read_column_entry(reader, &rule, err) ||
-            (!is_null && !read_rule_sql(reader, pair->value, &rule.mask, err)) ||
-            !check_lifts_no_mask(&inherited, reader, &rule, err))
+        if (!read_mask(reader, pair->value, &rule, err) || !check_lifts_no_mask(&inherited, reader, &rule, err))
             return tb_wrap(err, "\"maskedColumns\" has \"%s\"", pair->name);
         TB_PUSH(reader->arena, &rules->columns, rule);
     }

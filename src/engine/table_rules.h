@@ -1,4 +1,4 @@
-/* rowFilters, hiddenColumns and maskedColumns, as they are loaded. "policy/table_access.h" applies them to a table. */
+/* rowFilters, hiddenColumns and maskedColumns, as they are loaded. "rewrite/table_access.h" applies them to a table. */
 #pragma once
 
 #include "config/decode.h"

@@ -1,16 +1,9 @@
 /* The verbs that run a statement. */
 #include "engine/warehouse.h"
 
-#include "engine/source.h"
-
 typedef struct {
     tb_run_mode mode;
 } call_state;
-
-static const tb_warehouse *warehouse_of(const tb_sql_call *sql)
-{
-    return tb_warehouse_of(sql->call->source->engine->sql);
-}
 
 bool tb_warehouse_ask(const tb_warehouse *warehouse, void *connection, const tb_call *call, tb_run *run,
                       tb_kept_rows *rows, tb_error *err)
@@ -74,14 +67,14 @@ static bool note_failure(tb_sql_call *sql, const tb_run *run, tb_error *err)
 {
     sql->failure = run->failure;
     if (sql->is_rewritten)
-        speak_of_model_text(warehouse_of(sql), run->failure, err);
+        speak_of_model_text(tb_warehouse_of_call(sql), run->failure, err);
     return tb_fail(err, err->kind, TB_QUERY_FAILED "%.*s", TB_STR_ARG(err->message));
 }
 
 static bool run_as(tb_sql_call *sql, tb_run run, tb_error *err)
 {
     run.is_judged = sql->is_judged;
-    if (!warehouse_of(sql)->run(sql->connection, sql->call, &run, err))
+    if (!tb_warehouse_of_call(sql)->run(sql->connection, sql->call, &run, err))
         return note_failure(sql, &run, err);
     return true;
 }
@@ -145,7 +138,7 @@ bool tb_warehouse_explain(tb_sql_call *sql, const tb_query *query, tb_str planna
 bool tb_warehouse_inspect(tb_sql_call *sql, const tb_query *query, tb_run_mode mode, tb_kept_rows *rows, tb_error *err)
 {
     tb_run run = {.query = query, .mode = mode, .is_judged = sql->is_judged};
-    if (!tb_warehouse_ask(warehouse_of(sql), sql->connection, sql->call, &run, rows, err))
+    if (!tb_warehouse_ask(tb_warehouse_of_call(sql), sql->connection, sql->call, &run, rows, err))
         return note_failure(sql, &run, err);
     return true;
 }

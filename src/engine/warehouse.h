@@ -3,6 +3,7 @@
  * queries. Nothing is remembered from one call to the next. */
 #pragma once
 
+#include "engine/source.h"
 #include "engine/sql_verbs.h"
 #include "sql/statement.h"
 #include "sql/warehouse.h"
@@ -86,4 +87,9 @@ bool tb_warehouse_inspect(tb_sql_call *sql, const tb_query *query, tb_run_mode m
 static inline const tb_warehouse *tb_warehouse_of(const tb_sql_verbs *verbs)
 {
     return TB_OWNER_OF(verbs, const tb_warehouse, verbs);
+}
+
+static inline const tb_warehouse *tb_warehouse_of_call(const tb_sql_call *sql)
+{
+    return tb_warehouse_of(sql->call->source->engine->sql);
 }

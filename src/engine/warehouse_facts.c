@@ -2,16 +2,10 @@
 #include "engine/warehouse.h"
 
 #include "base/map.h"
-#include "engine/source.h"
 #include "sql/builtins.h"
 
 enum { SCHEMA_CELL, TABLE_CELL, PLAIN_CELL, COLUMN_CELL, TYPE_CELL, IMPLICIT_CELL, CATALOG_CELL };
 enum { MAX_LOOKED_UP_TABLES = 200 };
-
-static const tb_warehouse *warehouse_of(const tb_sql_call *sql)
-{
-    return tb_warehouse_of(sql->call->source->engine->sql);
-}
 
 static tb_table_identity identify(const tb_warehouse_connection *connection, tb_sql_name name)
 {
@@ -23,7 +17,7 @@ static tb_table_identity identify(const tb_warehouse_connection *connection, tb_
 
 static bool ask(tb_sql_call *sql, const tb_query *query, tb_kept_rows *rows, tb_error *err)
 {
-    if (!tb_warehouse_ask(warehouse_of(sql), sql->connection, sql->call, &(tb_run){.query = query}, rows, err))
+    if (!tb_warehouse_ask(tb_warehouse_of_call(sql), sql->connection, sql->call, &(tb_run){.query = query}, rows, err))
         return tb_wrap(err, "unable to read the catalogue");
     return true;
 }
@@ -47,7 +41,7 @@ bool tb_warehouse_analyze(tb_sql_call *sql, tb_str text, tb_statement *statement
     if (!sql->statement && !learn_functions(sql, grammar, err))
         return false;
     *statement = tb_statement_read(sql->call->arena, grammar, text);
-    if (!warehouse_of(sql)->only_server_knows_names) {
+    if (!tb_warehouse_of_call(sql)->only_server_knows_names) {
         TB_EACH (reference, statement->tables)
             reference->table.identity = identify(connection, reference->name);
         TB_EACH (reference, statement->unsure_ctes)
@@ -80,7 +74,7 @@ static bool look_up(tb_sql_call *sql, const char *question, tb_sql_name name, tb
 {
     tb_arena *arena = sql->call->arena;
     const tb_warehouse_connection *connection = sql->connection;
-    const tb_sql_syntax *syntax = warehouse_of(sql)->verbs.syntax;
+    const tb_sql_syntax *syntax = tb_warehouse_of_call(sql)->verbs.syntax;
     *catalog = syntax->has_catalogs && name.schema.data ? tb_warehouse_take_catalog(&name.schema) : (tb_str){0};
 
     tb_buf text = tb_buf_new(arena, TB_NO_LIMIT), path = text;
@@ -147,7 +141,7 @@ static hindrances find_hindrances(const tb_sql_call *sql, const tb_statement *st
 {
     static const char before_operands[] =
         " and between by distinct else having in like not on or prewhere select then using when where ";
-    const tb_warehouse *warehouse = warehouse_of(sql);
+    const tb_warehouse *warehouse = tb_warehouse_of_call(sql);
     hindrances found = {0};
     tb_lexer lexer = {.dialect = statement->dialect, .sql = statement->text};
     for (tb_token previous = {0}, token; (token = tb_lexer_next(&lexer)).kind != TB_TOKEN_END; previous = token) {
@@ -174,8 +168,9 @@ static bool describe_table(tb_sql_call *sql, tb_sql_name name, const hindrances 
     *table = (tb_table){.identity = identify(connection, name), .kind = TB_TABLE_MISSING};
     tb_str catalog;
     tb_kept_rows rows;
-    if (!look_up(sql, warehouse_of(sql)->columns_query,
-                 warehouse_of(sql)->only_server_knows_names ? name : table->identity.name, &catalog, &rows, err))
+    if (!look_up(sql, tb_warehouse_of_call(sql)->columns_query,
+                 tb_warehouse_of_call(sql)->only_server_knows_names ? name : table->identity.name, &catalog, &rows,
+                 err))
         return false;
     for (size_t at = 0; rows.column_count > IMPLICIT_CELL && at < rows.cells.count; at += rows.column_count) {
         const tb_str *row = &rows.cells.items[at];
@@ -197,7 +192,7 @@ static bool resolve_all(tb_sql_call *sql, tb_table_references references, const 
                         tb_error *err)
 {
     tb_arena *arena = sql->call->arena;
-    unsigned needs_server = warehouse_of(sql)->only_server_knows_names ? ~0U : TB_WANTS_COLUMNS;
+    unsigned needs_server = tb_warehouse_of_call(sql)->only_server_knows_names ? ~0U : TB_WANTS_COLUMNS;
     TB_EACH (reference, references) {
         if (!(reference->wants & needs_server)) {
             if (reference->wants)
@@ -237,7 +232,7 @@ bool tb_warehouse_find(tb_sql_call *sql, tb_table_search *search, tb_error *err)
         name.schema = connection->schema;
     tb_str catalog;
     tb_kept_rows rows;
-    if (!look_up(sql, warehouse_of(sql)->tables_query, name, &catalog, &rows, err))
+    if (!look_up(sql, tb_warehouse_of_call(sql)->tables_query, name, &catalog, &rows, err))
         return false;
     search->exists = !name.name.data && rows.cells.count;
     for (size_t at = 0; at < rows.cells.count; at += rows.column_count) {

@@ -11,10 +11,10 @@ static bool analyze_again(void *sql, tb_str text, tb_statement *statement, tb_er
     return tb_verbs_of(sql)->analyze(sql, text, statement, err);
 }
 
-static tb_rewrite_setting setting_of(tb_sql_call *sql)
+static tb_rewrite_options options_of(tb_sql_call *sql)
 {
     const tb_sql_syntax *syntax = tb_verbs_of(sql)->syntax;
-    return (tb_rewrite_setting){.call = sql->call,
+    return (tb_rewrite_options){.call = sql->call,
                                 .syntax = syntax,
                                 .placeholders = sql->call->source->engine->placeholders,
                                 .analyze = syntax->is_only_scanned ? analyze_again : NULL,
@@ -29,11 +29,11 @@ static bool expand_lists(const tb_sql_call *sql, const tb_sql_dialect *dialect, 
 
 bool tb_try_table_rules(tb_sql_call *sql, const tb_sql_dialect *dialect, const tb_table_access *access, tb_error *err)
 {
-    tb_rewrite_setting setting = setting_of(sql);
+    tb_rewrite_options options = options_of(sql);
     tb_query query;
     tb_names columns;
     sql->failure = TB_FAILED_OTHERWISE;
-    if (!tb_rewrite_whole_table(&setting, dialect, access, &query, err))
+    if (!tb_rewrite_whole_table(&options, dialect, access, &query, err))
         return false;
     if (!expand_lists(sql, dialect, &query, err))
         return false;
@@ -291,6 +291,8 @@ bool tb_confine_query(tb_sql_call *sql, const tb_statement *statement, tb_query 
     *limited = (tb_limited_tables){0};
     if (!admit_tables(sql, statement, accesses, limited, err))
         return false;
+
+    /* A rule will stand inside the model's query, whose CTEs and aliases must not capture the tables that it names. */
     bool quotes_paths = tb_verbs_of(sql)->syntax->quotes_whole_paths, has_open_rule = false;
     bool qualifies = !quotes_paths && limited->count && may_declare_ctes(statement);
     TB_EACH (table, *limited) {
@@ -299,14 +301,17 @@ bool tb_confine_query(tb_sql_call *sql, const tb_statement *statement, tb_query 
         if (qualifies && !qualify_rules(sql, table->access, err))
             return false;
     }
-    tb_rewrite_setting setting = setting_of(sql);
+
+    tb_rewrite_options options = options_of(sql);
     bool nests;
-    if (!tb_rewrite(&setting, statement, accesses, query, &nests, err))
+    if (!tb_rewrite(&options, statement, accesses, query, &nests, err))
         return false;
     if (!expand_lists(sql, statement->dialect, query, err))
         return false;
     sql->is_rewritten = limited->count > 0;
-    /* There a rule that names a column which its table lacks would not fail, but take one of the model's. */
+
+    /* Inside a subquery, a rule that names a column which its table lacks would not fail, but take one of the model's.
+     * So the rules are then tried by themselves first. */
     if (!nests && !has_open_rule)
         return true;
     return check_rules_fit(sql, *limited, err);

@@ -38,10 +38,12 @@ static bool is_within_limit(const attempt *self)
     return true;
 }
 
+/* A write that maxRowsAffected counts is committed only once its count is known. */
 static bool run_in(attempt *self, tb_transaction transaction, bool commits)
 {
-    bool ok = self->verbs->begin(self->sql, transaction, self->err) &&
-              self->verbs->execute(self->sql, &self->query, self->err);
+    bool ok = self->verbs->begin(self->sql, transaction, self->err);
+    if (ok)
+        ok = self->verbs->execute(self->sql, &self->query, self->err);
     if (ok && commits && transaction == TB_REVERSIBLE)
         ok = is_within_limit(self);
     bool ended = self->verbs->end(self->sql, ok && commits, self->err);
@@ -156,13 +158,19 @@ static bool judge(attempt *self)
     tb_statement *statement = &self->statement;
     if (!analyze(self))
         return false;
+
+    /* First what the text alone tells, so that the database is asked nothing about a statement that cannot pass. */
     bool plan_tells_kind = self->verbs->plans_every_call && !self->sql->is_confined;
-    if (!(plan_tells_kind ? tb_judge_reach : tb_judge_kind)(self->policy, statement, self->err))
+    bool passes = plan_tells_kind ? tb_judge_reach(self->policy, statement, self->err)
+                                  : tb_judge_kind(self->policy, statement, self->err);
+    if (!passes)
         return false;
     if (tb_has_table_rules(&self->policy->rules) && statement->tables.count > MAX_LIMITED_REFERENCES)
         return tb_refuse_statement(
             self->policy, tb_format(self->call->arena, "naming tables more than %d times", MAX_LIMITED_REFERENCES).data,
             self->err);
+
+    /* Then its names, as the database knows them. */
     tb_judge_ask(self->policy, statement, true);
     if (!self->verbs->resolve(self->sql, statement, self->err))
         return false;
@@ -193,15 +201,26 @@ static bool pin_builtins(attempt *self, bool *changed)
     return tb_edits_apply(&edits, self->call->source->engine->placeholders, self->call, &self->query, self->err);
 }
 
+/* Pinning changes the text, so that is judged again. By then nothing may be left to pin. */
+static bool judge_and_pin(attempt *self)
+{
+    for (int round = 0; round < 2; round++) {
+        bool changed;
+        if (!judge(self))
+            return false;
+        if (!pin_builtins(self, &changed))
+            return false;
+        if (!changed)
+            return true;
+    }
+    return tb_refuse_function(self->policy, self->pinned_function, self->err);
+}
+
+/* Leaves in `query` the text that may run. */
 static bool admit(attempt *self)
 {
-    bool changed;
-    if (!judge(self) || !pin_builtins(self, &changed))
+    if (!judge_and_pin(self))
         return false;
-    if (changed && (!judge(self) || !pin_builtins(self, &changed)))
-        return false;
-    if (changed)
-        return tb_refuse_function(self->policy, self->pinned_function, self->err);
     if (!tb_has_table_rules(&self->policy->rules))
         return true;
     size_t start = (size_t)(self->plannable.data - self->query.sql.data); /* nothing before it changes */
@@ -333,6 +352,7 @@ static bool run_planned(attempt *self)
         return false;
     if (sql->is_rewritten && !tb_judge_rewritten(sql, &self->query, self->err))
         return false;
+
     tb_estimate plan = {.rows = -1, .bytes = -1, .cost = -1};
     plan.wants_kind = tb_policy_limits_writes(policy);
     plan.wants_names =
@@ -342,6 +362,8 @@ static bool run_planned(attempt *self)
             tb_blame_table_rules(sql, self->limited, self->err);
         return false;
     }
+
+    /* The plan has what the text cannot show: the statement's kind, the tables beneath its views, and its bytes. */
     if (judges_effect && !tb_judge_reported_effect(policy, &plan.reported, self->err))
         return false;
     if (judges_names && !tb_judge_reported_names(sql, self->query.sql, &plan.reported, self->err))
@@ -409,6 +431,7 @@ bool tb_pipeline_query(void *connection, tb_call *call, const tb_query *query, t
         return false;
     if (tb_verbs_of(&sql)->acquire)
         tb_verbs_of(&sql)->acquire(&sql);
+    /* Neither reason to start again leaves anything written. The driver bounds the tries after a conflict. */
     bool ok = run_attempt(&sql, err);
     for (int tries = 1; !ok && may_start_again(&sql); tries++) {
         if (tries >= MAX_ATTEMPTS && sql.failure == TB_FAILED_ON_STALE_FACTS) {

@@ -6,6 +6,8 @@ enum { MAX_SHOWN_ENTRIES = 100, MAX_SHOWN_NAME = 200 };
 
 static const char *list_text(tb_arena *arena, tb_names names)
 {
+    if (!names.count)
+        return "(none)";
     tb_names shown = names;
     shown.count = TB_MIN(names.count, MAX_SHOWN_ENTRIES);
     const char *text = tb_names_join(arena, shown, ", ");
@@ -121,7 +123,7 @@ bool tb_refuse_cost(const tb_policy *policy, double cost, tb_error *err)
 {
     bool tells = cost >= 0 && !tb_has_table_rules(&policy->rules);
     tb_error_set(err, TB_ERR_REFUSED, "a statement whose planned cost");
-    tb_error_append(err, tells ? tb_format(err->arena, ", %.0f,", cost).data : "");
+    tb_error_append(err, tells ? tb_format(err->arena, ", %.2f,", cost).data : "");
     tb_error_append(err,
                     tb_format(err->arena,
                               " is over maxPlanCost, %.15g, is not allowed; filter by an indexed column, give each "

@@ -138,6 +138,7 @@ static bool outputs_are_plain(tb_rewriter *self, const tb_block *block)
     return sort_keys_are_plain(self, block, TB_GROUP_BY) && sort_keys_are_plain(self, block, TB_ORDER_BY);
 }
 
+/* One SELECT, without a subquery, a set operator or a window clause. */
 static bool is_one_block(const tb_outline *outline)
 {
     if (outline->blocks.count != 1 || outline->blocks.items[0]->start != 0 || outline->blocks.items[0]->is_irregular)
@@ -159,6 +160,8 @@ bool tb_needs_barriers(tb_rewriter *self)
     if (!joins_cannot_fail(self, block) || !cannot_fail(self, block, block->clauses[TB_WHERE]) ||
         !having_stays_last(self, block))
         return true;
+
+    /* A filter that reads another table may become a join, and then run after masks, sorts and groups. */
     bool filters_join = false, has_masks = false;
     TB_EACH (use, self->uses) {
         has_masks |= use->access->has_masks;

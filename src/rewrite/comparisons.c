@@ -22,7 +22,8 @@ static bool is_loose_operator(const tb_rewriter *self, size_t at)
            (tb_symbol_at(outline, at, ':') && tb_symbol_at(outline, at + 1, '='));
 }
 
-/* Splits at each `word` that belongs to no CASE and no BETWEEN. At AND, it gives the whole if there is an OR. */
+/* Splits at each AND, or else at each OR, that belongs to no CASE and no BETWEEN. At AND, it gives the whole if there
+ * is an OR. */
 static tb_spans split(const tb_rewriter *self, tb_token_span span, bool at_and)
 {
     const tb_outline *outline = &self->outline;

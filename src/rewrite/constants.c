@@ -7,6 +7,7 @@
 enum { MAX_INTERVAL_DIGITS = 3 };
 
 static const char units[] = " day days hour hours minute minutes month months second seconds week weeks year years ";
+static const char *const day_formats[] = {"%Y%m%d", "%y%m%d", "%Y%m", "%Y", "%F", "%Y-%m-%d", "%Y_%m_%d", NULL};
 static const char time_types[] = " date datetime timestamp timestamptz ";
 
 static bool is_kind(const tb_outline *outline, size_t at, tb_token_kind kind)
@@ -122,8 +123,7 @@ static size_t skip_formatted_day(const tb_outline *outline, size_t at)
         return 0;
     tb_str format = tb_token_unquote(outline->arena, tb_token_at(outline, at + 2));
     size_t close = skip_moment(outline, at + 4);
-    bool is_known =
-        tb_words_index(TB_WORDS("%Y%m%d", "%y%m%d", "%Y%m", "%Y", "%F", "%Y-%m-%d", "%Y_%m_%d"), format) >= 0;
+    bool is_known = tb_words_index(day_formats, format) >= 0;
     return is_known && close && tb_symbol_at(outline, close, ')') ? close + 1 : 0;
 }
 

@@ -34,9 +34,10 @@ static tb_token_span select_item_for(const grouping *self, size_t at)
         bool has_alias = expression.end < item->end;
         while (tb_is_parenthesized(outline, expression))
             expression = (tb_token_span){expression.first + 1, expression.end - 1};
-        if (is_number
-                ? --number == 0
-                : has_alias && tb_str_equal(tb_key_at(self->rewriter, at), tb_key_at(self->rewriter, item->end - 1)))
+        bool has_number = is_number && number == item - self->select_items.items + 1;
+        bool has_name = !is_number && has_alias &&
+                        tb_str_equal(tb_key_at(self->rewriter, at), tb_key_at(self->rewriter, item->end - 1));
+        if (has_number || has_name)
             return expression;
     }
     return (tb_token_span){0};

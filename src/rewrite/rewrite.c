@@ -72,22 +72,32 @@ static bool is_a_column(const tb_rewriter *self, tb_str key)
     return false;
 }
 
+static bool names_row_id(const tb_rewriter *self, size_t at)
+{
+    tb_str key = tb_name_at(&self->outline, at) ? tb_key_at(self, at) : TB_STR("");
+    return key.len && tb_word_list_has(self->syntax->row_id_words, key);
+}
+
 /* On a subquery such a name would give NULL, or a column of the outer query. */
 static bool check_row_ids(const tb_rewriter *self)
 {
     const tb_outline *outline = &self->outline;
-    tb_map harmless = {0};
-    for (int pass = 0; self->syntax->row_id_words && pass < 2; pass++)
-        for (size_t at = 0; at < outline->tokens.count; at++) {
-            tb_str key = tb_name_at(outline, at) ? tb_key_at(self, at) : TB_STR("");
-            if (!key.len || !tb_word_list_has(self->syntax->row_id_words, key) || tb_map_get(&harmless, key))
-                continue;
-            bool is_alias = tb_keyword_at(outline, at - 1, " as ") || tb_ends_operand(outline, at - 1);
-            if (is_alias || (pass == 1 && is_a_column(self, key)))
-                tb_map_put(self->arena, &harmless, key, key.data);
-            else if (pass == 1)
-                return refuse_token(self, at, "a table whose rows or columns are limited has none; use its key");
-        }
+    if (!self->syntax->row_id_words)
+        return true;
+    tb_map harmless = {0}; /* an alias or a real column has that name */
+    for (size_t at = 0; at < outline->tokens.count; at++) {
+        bool is_alias =
+            names_row_id(self, at) && (tb_keyword_at(outline, at - 1, " as ") || tb_ends_operand(outline, at - 1));
+        if (is_alias)
+            tb_map_put(self->arena, &harmless, tb_key_at(self, at), self);
+    }
+    for (size_t at = 0; at < outline->tokens.count; at++) {
+        if (!names_row_id(self, at) || tb_map_get(&harmless, tb_key_at(self, at)))
+            continue;
+        if (!is_a_column(self, tb_key_at(self, at)))
+            return refuse_token(self, at, "a table whose rows or columns are limited has none; use its key");
+        tb_map_put(self->arena, &harmless, tb_key_at(self, at), self);
+    }
     return true;
 }
 
@@ -229,10 +239,10 @@ static bool is_in_replacement(const tb_rewriter *self, size_t offset)
 /* A scanner may overlook tables in a text that the engine rejects, and an edit can turn that into one which it takes:
  * `FROM a INDEXED BY where, b` loses its hint. So outside our subqueries there have to be as many tables as were
  * left alone. */
-static bool check_no_table_appeared(const tb_rewriter *self, const tb_rewrite_setting *setting, tb_str text)
+static bool check_no_table_appeared(const tb_rewriter *self, const tb_rewrite_options *options, tb_str text)
 {
     tb_statement again;
-    if (!setting->analyze(setting->context, text, &again, self->err))
+    if (!options->analyze(options->context, text, &again, self->err))
         return false;
     size_t expected = self->statement->tables.count, outside = 0;
     TB_EACH (use, self->uses)
@@ -260,36 +270,42 @@ static bool pads_subquery(const tb_rewriter *self)
     return false;
 }
 
-static tb_rewriter rewriter_for(const tb_rewrite_setting *setting, const tb_statement *statement, tb_error *err)
+static tb_rewriter rewriter_for(const tb_rewrite_options *options, const tb_statement *statement, tb_error *err)
 {
-    tb_arena *arena = setting->call->arena;
+    tb_arena *arena = options->call->arena;
     return (tb_rewriter){.arena = arena,
-                         .syntax = setting->syntax,
+                         .syntax = options->syntax,
                          .statement = statement,
-                         .policy = setting->call->policy,
+                         .policy = options->call->policy,
                          .edits = {.arena = arena},
                          .err = err,
                          .lookups_left = MAX_LOOKUPS};
 }
 
-bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement,
+bool tb_rewrite(const tb_rewrite_options *options, const tb_statement *statement,
                 const tb_table_access *const *accesses, tb_query *query, bool *nests, tb_error *err)
 {
-    tb_rewriter self = rewriter_for(setting, statement, err);
-    tb_placeholders style = setting->placeholders;
+    tb_rewriter self = rewriter_for(options, statement, err);
+    tb_placeholders style = options->placeholders;
     *nests = false;
     if (!tb_outline_read(self.arena, statement->dialect, query->sql, &self.outline, err))
         return false;
     self.placeholders = TB_NEW_ARRAY(self.arena, const tb_param *, self.outline.tokens.count);
     self.names = TB_NEW_ARRAY(self.arena, tb_str, self.outline.tokens.count);
     self.keys = TB_NEW_ARRAY(self.arena, tb_str, self.outline.tokens.count);
-    if (!take_placeholders(&self, query, &style) || !check_session_words(&self) || !tb_find_table_uses(&self, accesses))
+
+    /* These refusals hold even for a query of shared tables only, which then runs as it is. */
+    if (!take_placeholders(&self, query, &style) || !check_session_words(&self))
+        return false;
+    if (!tb_find_table_uses(&self, accesses))
         return false;
     if (!has_limited_table(&self))
         return true;
 
     if (!check_limits(&self) || !check_shadowed_literals(&self))
         return false;
+
+    /* Mend the parts of the query that are valid for a table, but not for a subquery. */
     note_mentions(&self);
     tb_read_from_clauses(&self);
     if (self.syntax->quotes_whole_paths)
@@ -298,25 +314,31 @@ bool tb_rewrite(const tb_rewrite_setting *setting, const tb_statement *statement
         tb_shorten_qualified_columns(&self);
     if (self.syntax->groups_by_keys)
         tb_complete_grouping(&self);
-    if (!check_row_ids(&self) || !tb_keep_implicit_columns_out_of_stars(&self) || !replace_tables(&self, nests))
+    if (!check_row_ids(&self) || !tb_keep_implicit_columns_out_of_stars(&self))
+        return false;
+
+    /* The names of results come last, since they depend on where the other edits are. */
+    if (!replace_tables(&self, nests))
         return false;
     drop_hints(&self);
     if (self.syntax->names_columns_by_text && !tb_keep_result_names(&self))
         return false;
-    if (!tb_edits_apply(&self.edits, style, setting->call, query, err))
+    if (!tb_edits_apply(&self.edits, style, options->call, query, err))
         return false;
     query->pads_subquery = pads_subquery(&self);
-    return !setting->analyze || check_no_table_appeared(&self, setting, query->sql);
+    if (!options->analyze)
+        return true;
+    return check_no_table_appeared(&self, options, query->sql);
 }
 
-bool tb_rewrite_whole_table(const tb_rewrite_setting *setting, const tb_sql_dialect *dialect,
+bool tb_rewrite_whole_table(const tb_rewrite_options *options, const tb_sql_dialect *dialect,
                             const tb_table_access *access, tb_query *query, tb_error *err)
 {
-    tb_rewriter self = rewriter_for(setting, &(tb_statement){.dialect = dialect}, err);
+    tb_rewriter self = rewriter_for(options, &(tb_statement){.dialect = dialect}, err);
     self.wants_all_columns = true;
     *query = (tb_query){.sql = TB_STR("SELECT * FROM ")};
     tb_fragment *out = tb_edits_insert_after(&self.edits, query->sql);
     tb_write_subquery(&self, &(tb_table_use){.access = access}, false, out);
     tb_buf_add_text(&out->text, " AS whole_table");
-    return tb_edits_apply(&self.edits, setting->placeholders, setting->call, query, err);
+    return tb_edits_apply(&self.edits, options->placeholders, options->call, query, err);
 }

@@ -76,7 +76,8 @@ static void take_inheritance(const tb_rewriter *self, tb_table_use *use)
         whole->end++;
 }
 
-static size_t skip_alias(const tb_rewriter *self, tb_table_use *use, size_t at)
+/* Gives the index after the alias, if one starts here. */
+static size_t take_alias(const tb_rewriter *self, tb_table_use *use, size_t at)
 {
     const tb_outline *outline = &self->outline;
     bool has_as = tb_keyword_at(outline, at, " as ") || tb_symbol_at(outline, at, '='); /* the second is MySQL's */
@@ -119,6 +120,22 @@ static size_t skip_index_hint(const tb_outline *outline, size_t at)
     return holds_no_expression(outline, list, true) ? tb_skip_token(outline, list) : at;
 }
 
+static size_t skip_hints(const tb_rewriter *self, size_t at)
+{
+    const tb_outline *outline = &self->outline;
+    while (!self->syntax->lacks_index_hints && skip_index_hint(outline, at) > at)
+        at = skip_index_hint(outline, at);
+    bool has_with = self->syntax->has_with_hints && tb_keyword_at(outline, at, " with ") &&
+                    holds_no_expression(outline, at + 1, true);
+    return has_with ? tb_skip_token(outline, at + 1) : at;
+}
+
+static size_t skip_partition(const tb_outline *outline, size_t at)
+{
+    bool has_list = tb_keyword_at(outline, at, " partition ") && holds_no_expression(outline, at + 1, true);
+    return has_list ? tb_skip_token(outline, at + 1) : at;
+}
+
 static size_t skip_sample(const tb_outline *outline, size_t at)
 {
     if (!tb_keyword_at(outline, at, " tablesample ") || !tb_keyword_at(outline, at + 1, " system bernoulli ") ||
@@ -141,21 +158,17 @@ static const char *take_suffixes(const tb_rewriter *self, tb_table_use *use)
     size_t at = use->whole.end;
     if (tb_symbol_at(outline, at, '('))
         return "a call";
-    use->partition = (tb_token_span){at, at};
-    if (tb_keyword_at(outline, at, " partition ") && holds_no_expression(outline, at + 1, true))
-        at = use->partition.end = tb_skip_token(outline, at + 1);
-    use->alias = (tb_token_span){at, skip_alias(self, use, at)};
-    use->hints = (tb_token_span){use->alias.end, use->alias.end};
-    for (size_t next;
-         !self->syntax->lacks_index_hints && (next = skip_index_hint(outline, use->hints.end)) > use->hints.end;)
-        use->hints.end = next;
-    if (self->syntax->has_with_hints && tb_keyword_at(outline, use->hints.end, " with ") &&
-        holds_no_expression(outline, use->hints.end + 1, true))
-        use->hints.end = tb_skip_token(outline, use->hints.end + 1);
+
+    /* Each of these may be empty, and starts where the one before it ends. */
+    use->partition = (tb_token_span){at, skip_partition(outline, at)};
+    use->alias = (tb_token_span){use->partition.end, take_alias(self, use, use->partition.end)};
+    use->hints = (tb_token_span){use->alias.end, skip_hints(self, use->alias.end)};
     bool has_modifier =
         self->syntax->table_modifiers && tb_keyword_at(outline, use->hints.end, self->syntax->table_modifiers);
     use->sample = (tb_token_span){use->hints.end, skip_sample(outline, use->hints.end + has_modifier)};
-    use->whole.end = at = use->sample.end;
+    at = use->sample.end;
+    use->whole.end = at;
+
     if (reads_history(outline, at))
         return "FOR SYSTEM_TIME";
     if (tb_keyword_at(outline, at, " tablesample repeatable "))

@@ -99,9 +99,12 @@ static tb_flow search_by_batches(search *self, tb_schema_tables rest)
 static tb_flow search_some_in_depth(search *self, tb_schema_tables tables)
 {
     tb_schema_tables rest = tables;
-    for (tb_schema_tables batch; (batch = tb_survey_next_batch(&self->survey, &rest)).count;)
+    tb_schema_tables batch = tb_survey_next_batch(&self->survey, &rest);
+    while (batch.count) {
         if (!tb_survey_describe(&self->survey, batch, self->err))
             return TB_FAILED;
+        batch = tb_survey_next_batch(&self->survey, &rest);
+    }
     tb_flow flow = offer_tables(self, tables);
     if (flow == TB_MORE)
         flow = offer_columns(self, tables);
@@ -155,7 +158,7 @@ bool tb_search_schema(void *connection, tb_call *call, tb_schema_search wanted, 
                               TB_STR("comment")};
     limit_rows(&self.survey, &call->result.options, wanted.limit);
     tb_result_columns(&call->result, columns, TB_COUNT(columns));
-    tb_flow flow = (self.survey.most_described ? search_some_in_depth : search_by_batches)(&self, tables);
+    tb_flow flow = self.survey.most_described ? search_some_in_depth(&self, tables) : search_by_batches(&self, tables);
     if (flow == TB_MORE && !call->result.cut_by && self.survey.request.omission.len)
         tb_result_cut(&call->result, "schemas", self.survey.request.omission);
     return flow != TB_FAILED;

@@ -83,12 +83,16 @@ static tb_names nearest_to(tb_arena *arena, candidates all, tb_str wanted)
     tb_names found = {0}, names = {0};
     TB_EACH (each, all)
         TB_PUSH(arena, &names, each->table->is_folded ? "" : each->spellings[NAME_ALONE].data);
-    for (const char *nearest; found.count < MAX_SUGGESTIONS && (nearest = tb_names_nearest(names, name)) && *nearest;)
+    while (found.count < MAX_SUGGESTIONS) { /* a name that is used up becomes empty */
+        const char *nearest = tb_names_nearest(names, name);
+        if (!nearest || !*nearest)
+            break;
         for (size_t i = 0; i < names.count; i++)
             if (strcmp(names.items[i], nearest) == 0) {
                 suggest(arena, &found, &all.items[i]);
                 names.items[i] = "";
             }
+    }
     for (size_t i = 0; name.len && i < names.count && found.count < MAX_SUGGESTIONS; i++)
         if (tb_str_contains(tb_str_lower(arena, tb_str_of(names.items[i])), name.data))
             suggest(arena, &found, &all.items[i]);

@@ -207,9 +207,12 @@ bool tb_find_tenancy(tb_arena *arena, const tb_source *source, tb_schema_tables 
         return fail_for_column(&self, tables, err);
     filter_tenants_table(&self);
     /* A row whose key is NULL is no tenant's, so a longer way without such a key comes first. */
-    for (int step = 1; step <= MAX_STEPS; step++)
-        if (!take_step(&self, step, false) && !take_step(&self, step, true))
-            break;
+    bool found = true;
+    for (int step = 1; found && step <= MAX_STEPS; step++) {
+        found = take_step(&self, step, false);
+        if (!found)
+            found = take_step(&self, step, true);
+    }
     for (int step = 1; step <= MAX_STEPS; step++)
         TB_EACH (filter, tenancy->filters)
             if (filter->step == step)

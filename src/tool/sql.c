@@ -209,6 +209,10 @@ static bool fit_policy(tb_tool *tool, tb_arena *arena, tb_error *err)
         TB_PUSH(arena, &tool->faults,
                 "a fixed statement is not rewritten, so \"rowFilters\", \"hiddenColumns\" and \"maskedColumns\" have "
                 "no effect on this tool");
+    if (tool->policy.states.table_lists && !reads_catalogue)
+        TB_PUSH(arena, &tool->warnings,
+                "a fixed statement is not judged, so \"allowedTables\" and \"allowedDatasets\" have no effect on this "
+                "tool");
     tb_policy_fit_fixed_statement(&tool->policy);
     return true;
 }

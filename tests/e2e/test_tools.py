@@ -43,6 +43,12 @@ def test_an_empty_list_takes_the_functions_of_its_source_from_a_tool(toolbox, sq
     assert "function 'sqlite_log' is not allowed" in refusal and '"allowedFunctions"' in refusal
 
 
+def test_validate_tells_of_a_list_that_binds_nothing(toolbox, sqlite):
+    fixed = tool("t", "sqlite-sql", statement="SELECT 1", allowedTables=["a"])
+    done = toolbox.run("validate", config=[sqlite.source(), fixed])
+    assert done.returncode == 0 and "no effect on this tool" in done.stdout + done.stderr
+
+
 def test_only_a_statement_that_found_nothing_gives_the_error_for_that(toolbox, sqlite):
     sqlite.sql("CREATE TABLE t (a); INSERT INTO t VALUES (1)")
     tools = {

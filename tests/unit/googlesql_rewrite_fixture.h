@@ -43,8 +43,8 @@ static inline tb_str fixture_rewrite_googlesql(tb_arena *arena, tb_str sql)
             return (tb_str){0};
     }
     bool nests;
-    tb_rewrite_setting setting = {.call = &call, .syntax = &tb_bq_syntax, .placeholders = TB_PLACEHOLDERS_GOOGLESQL};
-    return tb_rewrite(&setting, &statement, accesses, &query, &nests, &err) ? query.sql : (tb_str){0};
+    tb_rewrite_options options = {.call = &call, .syntax = &tb_bq_syntax, .placeholders = TB_PLACEHOLDERS_GOOGLESQL};
+    return tb_rewrite(&options, &statement, accesses, &query, &nests, &err) ? query.sql : (tb_str){0};
 }
 
 /* Scans the rewritten text anew: whether its filter follows each of the shop's tables. */

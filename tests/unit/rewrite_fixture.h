@@ -81,12 +81,12 @@ static inline tb_str fixture_rewrite(tb_arena *arena, const tb_sql_grammar *gram
             return (tb_str){0};
     }
     bool nests;
-    tb_rewrite_setting setting = {.call = &call,
+    tb_rewrite_options options = {.call = &call,
                                   .syntax = &fixture_syntax,
                                   .placeholders = TB_PLACEHOLDERS_MYSQL,
                                   .analyze = fixture_analyze,
                                   .context = &(fixture_reader){arena, grammar}};
-    return tb_rewrite(&setting, &statement, accesses, &query, &nests, &err) ? query.sql : (tb_str){0};
+    return tb_rewrite(&options, &statement, accesses, &query, &nests, &err) ? query.sql : (tb_str){0};
 }
 
 /* Within the parentheses that hold the table. */
