@@ -108,7 +108,8 @@ static void write_tool(tb_buf *buf, const tb_tool *tool)
     tb_json_separate(buf);
     tb_json_writef(buf, "{\"name\":%s,\"type\":%s,\"source\":%s", tool->name, tool->type_name,
                    tool->source ? tool->source->name : NULL);
-    bool only_reads = tool->type->only_reads || (tb_policy_is_read_only(policy) && !policy->is_for_fixed_statement);
+    bool type_only_reads = tool->type->only_reads && !tool->type->can_write_anyway;
+    bool only_reads = type_only_reads || (tb_policy_is_read_only(policy) && !policy->is_for_fixed_statement);
     bool confirms = !only_reads && policy->write_mode == TB_WRITES_CONFIRM;
     write_flag(buf, "cannotWrite", only_reads); /* unlike readOnlyHint, which is only the operator's word */
     write_flag(buf, policy->confirm_webhook ? "hasWebhook" : "confirmsWrites", confirms);

@@ -23,8 +23,8 @@ tb_graph_query tb_graph_tool_query(const tb_tool *tool, const tb_call *call);
 #define TB_GRAPH_TOOL(type_name, sources, its_run) \
     { \
         .name = (type_name), .source_types = (sources), .fields = tb_graph_tool_fields, \
-        .config_size = sizeof(tb_graph_tool_config), .only_reads = true, .prepare = tb_graph_tool_prepare, \
-        .run = (its_run) \
+        .config_size = sizeof(tb_graph_tool_config), .only_reads = true, .can_write_anyway = true, \
+        .prepare = tb_graph_tool_prepare, .run = (its_run) \
     }
 
 /* The `variant` of a type whose statement is an argument. */

@@ -18,6 +18,7 @@ typedef struct {
     size_t config_size;
     const char *description; /* a default; without one the field is required */
     bool only_reads;         /* picks the default annotations */
+    bool can_write_anyway;   /* `only_reads` is just upstream's hint, and the tool's statement decides */
     const void *variant;     /* the driver's own */
 
     /* At load, without I/O: declares the parameters with tb_tool_add_params, and checks rules that span fields.

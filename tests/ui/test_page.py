@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support import rows_of, tool, wait_until
+from support import HOST, free_port, rows_of, tool, wait_until
 from support.issuer import Issuer
 from support.page import copied_command, field, in_shell, parameter, press, run, select, table
 
@@ -23,6 +23,22 @@ def test_the_files_are_served_only_with_the_flag(toolbox, sqlite):
         assert response.status == 200
         assert "default-src 'self'" in response.headers["Content-Security-Policy"]
     assert server.fetch("GET", "/ui/missing.js").status == 404
+
+
+def test_a_read_only_hint_does_not_pass_for_a_tool_that_cannot_write(toolbox):
+    """The page warns of a lost reply unless the tool cannot write."""
+    nowhere = f"{HOST}:{free_port()}"
+    login = {"user": "u", "password": "p", "database": "d"}
+    collection = {"database": "d", "collection": "c"}
+    config = [
+        {"kind": "source", "name": "graph", "type": "neo4j", "uri": f"bolt://{nowhere}", **login},
+        {"kind": "source", "name": "db", "type": "mongodb", "uri": f"mongodb://{nowhere}"},
+        tool("create", "neo4j-cypher", "graph", statement="CREATE (:Note)"),
+        tool("copy", "mongodb-aggregate", pipelinePayload='[{"$out": "copy"}]', pipelineParams=[], **collection),
+        tool("find", "mongodb-find", filterPayload="{}", limit=1, **collection),
+    ]
+    tools = toolbox.serve(config, "--ui", "--defer-source-connect").fetch("GET", "/ui/catalog.json").json["tools"]
+    assert [each["name"] for each in tools if each.get("cannotWrite")] == ["find"]
 
 
 def test_a_tool_is_found_and_run_by_keyboard(page, visit, sqlite):

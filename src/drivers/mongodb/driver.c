@@ -122,24 +122,28 @@ static bool run(const tb_tool *tool, void *own_connection, tb_call *call, tb_err
     return ok;
 }
 
-#define TOOL(suffix, own_fields, operation, on_many, reads) \
+/* An aggregation writes with $out or $merge, although upstream calls it read-only. */
+enum { READS, WRITES, MAY_WRITE };
+
+#define TOOL(suffix, own_fields, operation, on_many, effect) \
     &(const tb_tool_type) \
     { \
         .name = "mongodb-" suffix, .source_types = TB_WORDS("mongodb"), .fields = (own_fields), \
-        .config_size = sizeof(tb_mongo_tool), .only_reads = (reads), \
-        .variant = &(const operation_kind){operation, on_many}, .prepare = prepare, .run = run \
+        .config_size = sizeof(tb_mongo_tool), .only_reads = (effect) != WRITES, \
+        .can_write_anyway = (effect) == MAY_WRITE, .variant = &(const operation_kind){operation, on_many}, \
+        .prepare = prepare, .run = run \
     }
 
 static const tb_tool_type *const tool_types[] = {
-    TOOL("find", find_fields, tb_mongo_find, true, true),
-    TOOL("find-one", find_one_fields, tb_mongo_find, false, true),
-    TOOL("aggregate", aggregate_fields, tb_mongo_aggregate, true, true),
-    TOOL("insert-one", insert_fields, tb_mongo_insert, false, false),
-    TOOL("insert-many", insert_fields, tb_mongo_insert, true, false),
-    TOOL("update-one", update_fields, tb_mongo_update, false, false),
-    TOOL("update-many", update_fields, tb_mongo_update, true, false),
-    TOOL("delete-one", delete_fields, tb_mongo_delete, false, false),
-    TOOL("delete-many", delete_fields, tb_mongo_delete, true, false),
+    TOOL("find", find_fields, tb_mongo_find, true, READS),
+    TOOL("find-one", find_one_fields, tb_mongo_find, false, READS),
+    TOOL("aggregate", aggregate_fields, tb_mongo_aggregate, true, MAY_WRITE),
+    TOOL("insert-one", insert_fields, tb_mongo_insert, false, WRITES),
+    TOOL("insert-many", insert_fields, tb_mongo_insert, true, WRITES),
+    TOOL("update-one", update_fields, tb_mongo_update, false, WRITES),
+    TOOL("update-many", update_fields, tb_mongo_update, true, WRITES),
+    TOOL("delete-one", delete_fields, tb_mongo_delete, false, WRITES),
+    TOOL("delete-many", delete_fields, tb_mongo_delete, true, WRITES),
     NULL,
 };
 
