@@ -1,6 +1,7 @@
 #include "auth/api_key.h"
 
 #include "auth/digest.h"
+#include "auth/identity.h"
 #include "base/encoding.h"
 
 /* What `printf %s "$KEY" | sha256sum` prints when the variable is not set. */
@@ -62,11 +63,9 @@ static const tb_value *claims_of(tb_arena *arena, const declared_key *key)
         tb_str subject = tb_format(arena, "key-%.*s", DIGITS_IN_SUBJECT, key->digest.data);
         tb_object_add(arena, claims, "sub", tb_string(subject));
     }
-    tb_buf scopes = tb_buf_new(arena, TB_NO_LIMIT);
-    TB_EACH (scope, key->scopes)
-        tb_buf_printf(&scopes, "%s%s", scopes.len ? " " : "", *scope);
+    tb_str scopes = tb_join_scopes(arena, key->scopes, " ");
     if (scopes.len)
-        tb_object_add(arena, claims, "scope", tb_string(tb_buf_str(&scopes)));
+        tb_object_add(arena, claims, "scope", tb_string(scopes));
     return claims;
 }
 

@@ -1,5 +1,4 @@
-/* Auth services of `type: apiKey`. The configuration holds only each key's SHA-256, and the claims that it stands for.
- */
+/* Auth services of `type: apiKey`. The configuration holds only each key's SHA-256, and its claims. */
 #pragma once
 
 #include "auth/issuer.h"

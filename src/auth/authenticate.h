@@ -22,7 +22,6 @@ struct tb_auth_check {
     tb_pairs headers;
     const tb_stop *stop;                /* optional: ends a wait early, and the token counts as invalid */
     void (*done)(tb_auth_check *check); /* called once, on another thread, if the check was pending */
-    void *context;
 
     tb_auth_outcome outcome;
     tb_identity identity;

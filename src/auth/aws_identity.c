@@ -1,13 +1,10 @@
 #include "auth/aws_identity.h"
 
+#include "auth/digest.h"
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/json.h"
 #include "base/system.h"
-#include "build_info.h"
-
-#include <openssl/hmac.h>
-#include <openssl/sha.h>
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
 #define CALL "Action=GetCallerIdentity&Version=2011-06-15"
@@ -21,16 +18,7 @@ static tb_str hex_of(tb_arena *arena, tb_str bytes)
 
 static tb_str hex_digest(tb_arena *arena, tb_str text)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    tb_must(SHA256((const unsigned char *)text.data, text.len, digest));
-    return hex_of(arena, (tb_str){(const char *)digest, sizeof digest});
-}
-
-static tb_str sign(tb_arena *arena, tb_str key, tb_str text)
-{
-    unsigned char *digest = tb_alloc(arena, SHA256_DIGEST_LENGTH);
-    tb_must(HMAC(EVP_sha256(), key.data, (int)key.len, (const unsigned char *)text.data, text.len, digest, NULL));
-    return (tb_str){(const char *)digest, SHA256_DIGEST_LENGTH};
+    return hex_of(arena, tb_sha256(arena, text));
 }
 
 /* 20240229T123456Z */
@@ -57,11 +45,11 @@ static tb_str authorization(tb_arena *arena, const tb_aws_identity *identity, tb
     tb_str scope = tb_format(arena, "%.8s/%.*s/sts/aws4_request", time.data, TB_STR_ARG(identity->region));
     tb_str key = tb_format(arena, "AWS4%.*s", TB_STR_ARG(identity->secret));
     for (tb_str rest = scope, part; tb_str_next(&rest, '/', &part);)
-        key = sign(arena, key, part);
+        key = tb_hmac_sha256(arena, key, part);
     tb_str summary = tb_format(arena, ALGORITHM "\n%s\n%s\n%s", time.data, scope.data, hex_digest(arena, request).data);
     return tb_format(arena, ALGORITHM " Credential=%.*s/%s, SignedHeaders=%s, Signature=%s",
                      TB_STR_ARG(identity->key_id), scope.data, tb_buf_str(&names).data,
-                     hex_of(arena, sign(arena, key, summary)).data);
+                     hex_of(arena, tb_hmac_sha256(arena, key, summary)).data);
 }
 
 static tb_str with_region(tb_arena *arena, tb_str url, tb_str region)
@@ -86,7 +74,7 @@ bool tb_aws_subject_token(tb_arena *arena, const tb_aws_identity *identity, tb_s
     if (!tb_str_skip(&query, "https://") || !tb_str_next(&query, '?', &host) || !tb_str_is(query, CALL))
         return tb_fail(err, TB_ERR_INTERNAL, "\"regional_cred_verification_url\" must be https://HOST?" CALL);
     host.len -= tb_str_ends(host, "/");
-    if (!tb_library_load(TB_LIBRARY_CRYPTO, err))
+    if (!tb_digest_prepare(err))
         return false;
     tb_str time = compact_time(arena);
     tb_pairs headers = {0};

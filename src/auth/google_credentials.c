@@ -59,10 +59,14 @@ static void destroy(void *resource)
 static bool load(tb_google_credentials *credentials, tb_arena *arena, const char *path, tb_google_options options,
                  tb_error *err)
 {
-    tb_str text;
-    if (path && !(tb_read_file(arena, path, MAX_FILE_BYTES, &text, err) &&
-                  (credentials->file = tb_json_parse(arena, text, err))))
-        return false;
+    if (path) {
+        tb_str text;
+        if (!tb_read_file(arena, path, MAX_FILE_BYTES, &text, err))
+            return false;
+        credentials->file = tb_json_parse(arena, text, err);
+        if (!credentials->file)
+            return false;
+    }
     credentials->impersonates = options.impersonate && *options.impersonate;
     credentials->grant = tb_google_grant_new(arena, credentials->file, options, err);
     return credentials->grant != NULL;

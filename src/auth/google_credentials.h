@@ -19,7 +19,8 @@ bool tb_google_token(tb_google_credentials *credentials, tb_arena *arena, const 
 /* Until when, by the wall clock, the last token is sure to be good. */
 int64_t tb_google_token_renewal_time(tb_google_credentials *credentials);
 
-/* Gives a request that token and the quota project. */
+/* Gives a request that token and the quota project, and moves it to the credentials' universe. It is for requests that
+ * belong to no source, as those for embeddings and telemetry; a source's go through "rest/request.h". */
 bool tb_google_authorize(tb_google_credentials *credentials, tb_arena *arena, tb_fetch *request, tb_error *err);
 
 /* After a 401: the next token is a new one, unless another thread has replaced `token` already. */

@@ -1,9 +1,9 @@
 #include "auth/google_grants.h"
 
-#include "auth/jwt_signing.h"
-
 #include "auth/aws_identity.h"
 #include "auth/google_metadata.h"
+#include "auth/identity.h"
+#include "auth/jwt_signing.h"
 #include "base/encoding.h"
 #include "base/json.h"
 #include "base/number.h"
@@ -45,14 +45,6 @@ static const char *text_at(const tb_value *object, const char *path, const char 
 {
     tb_str text = tb_as_str(tb_get_path(object, path));
     return text.len ? text.data : fallback;
-}
-
-static tb_str joined_scopes(tb_arena *arena, tb_names scopes, const char *separator)
-{
-    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
-    TB_EACH (scope, scopes)
-        tb_buf_printf(&text, "%s%s", text.len ? separator : "", *scope);
-    return tb_buf_str(&text);
 }
 
 /* Only the members that are meant for people are passed on: the rest of a reply may echo a secret. */
@@ -141,7 +133,7 @@ static bool fetch_for_service_account(const tb_google_grant *grant, const token_
                    text_at(grant->file, "private_key_id", ""));
     tb_buf claims = tb_buf_new(x->arena, TB_NO_LIMIT);
     tb_json_writef(&claims, "{\"iss\":%s,\"scope\":%s,%s:%s,\"iat\":%lld,\"exp\":%lld}", account,
-                   joined_scopes(x->arena, grant->scopes, " ").data, is_exchanged ? "aud" : "sub",
+                   tb_join_scopes(x->arena, grant->scopes, " ").data, is_exchanged ? "aud" : "sub",
                    is_exchanged ? token_uri(grant->file) : account, now, now + HOUR_SECONDS);
     tb_buf jwt = tb_buf_new(x->arena, TB_NO_LIMIT);
     tb_buf_add_base64(&jwt, tb_buf_str(&header), TB_BASE64_URL);
@@ -183,7 +175,7 @@ static bool fetch_from_metadata(const tb_google_grant *grant, const token_fetch 
 {
     tb_buf path = tb_buf_new(x->arena, TB_NO_LIMIT);
     tb_buf_add_text(&path, "instance/service-accounts/default/token?scopes=");
-    tb_buf_add_url(&path, joined_scopes(x->arena, grant->scopes, ","), TB_URL_QUERY);
+    tb_buf_add_url(&path, tb_join_scopes(x->arena, grant->scopes, ","), TB_URL_QUERY);
     tb_fetch request = tb_google_metadata_request(x->arena, tb_buf_str(&path).data);
     if (!request_token(x, request))
         return tb_wrap(x->err, "there is no credentials file (set GOOGLE_APPLICATION_CREDENTIALS, or run \"gcloud auth "
@@ -199,7 +191,9 @@ static bool read_subject_token(const tb_value *source, const token_fetch *x, tb_
     if (tb_is(headers, TB_OBJECT))
         TB_EACH (header, headers->object)
             TB_PUSH(x->arena, &request.headers, (tb_pair){header->key.data, tb_as_str(&header->value)});
-    if (!(path ? tb_read_file(x->arena, path, MAX_REPLY_BYTES, token, x->err) : send_request(x, request, token)))
+    if (path && !tb_read_file(x->arena, path, MAX_REPLY_BYTES, token, x->err))
+        return false;
+    if (!path && !send_request(x, request, token))
         return false;
     if (strcmp(text_at(source, "format.type", "text"), "json") == 0)
         *token = tb_as_str(
@@ -278,13 +272,20 @@ static bool make_aws_subject_token(const tb_value *file, const token_fetch *x, t
            tb_aws_subject_token(x->arena, &identity, url, tb_as_str(tb_get(file, "audience")), token, x->err);
 }
 
+/* What proves the workload's identity, in exchange for Google's token. */
+static bool get_subject_token(const tb_value *file, const token_fetch *x, tb_str *token)
+{
+    const tb_value *source = tb_get(file, "credential_source");
+    if (text_at(source, "environment_id", NULL))
+        return make_aws_subject_token(file, x, token);
+    return read_subject_token(source, x, token);
+}
+
 static bool fetch_for_workload(const tb_google_grant *grant, const token_fetch *x)
 {
     const tb_value *file = grant->file;
     tb_str subject;
-    const tb_value *source = tb_get(file, "credential_source");
-    bool is_on_aws = text_at(source, "environment_id", NULL) != NULL;
-    if (!(is_on_aws ? make_aws_subject_token(file, x, &subject) : read_subject_token(source, x, &subject)))
+    if (!get_subject_token(file, x, &subject))
         return tb_wrap(x->err, "the credential source failed");
     const char *client = text_at(file, "client_id", NULL);
     const char *user_project = text_at(file, "workforce_pool_user_project", NULL);
@@ -296,7 +297,7 @@ static bool fetch_for_workload(const tb_google_grant *grant, const token_fetch *
         "grant_type", "urn:ietf:params:oauth:grant-type:token-exchange",
         "requested_token_type", "urn:ietf:params:oauth:token-type:access_token",
         "audience", text_at(file, "audience", ""),
-        "scope", joined_scopes(x->arena, grant->scopes, " ").data,
+        "scope", tb_join_scopes(x->arena, grant->scopes, " ").data,
         "subject_token", subject.data,
         "subject_token_type", text_at(file, "subject_token_type", ""),
         "options", tb_buf_str(&options).data);

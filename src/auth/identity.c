@@ -53,6 +53,14 @@ bool tb_identity_has_any(const tb_identity *identity, tb_names services)
     return services.count == 0;
 }
 
+tb_str tb_join_scopes(tb_arena *arena, tb_names scopes, const char *separator)
+{
+    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
+    TB_EACH (scope, scopes)
+        tb_buf_printf(&text, "%s%s", text.len ? separator : "", *scope);
+    return tb_buf_str(&text);
+}
+
 /* RFC 9068 has `scope`, as one text. Entra ID writes `scp` so, and Okta writes it as a list. */
 tb_str tb_granted_scopes(tb_arena *arena, const tb_value *claims)
 {

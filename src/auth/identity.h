@@ -29,6 +29,9 @@ void tb_identity_write(tb_buf *buf, const tb_identity *identity);
 /* `authRequired`: true if the list is empty, or any service on it verified a token. */
 bool tb_identity_has_any(const tb_identity *identity, tb_names services);
 
+/* OAuth's separator is a space, and that of Google's metadata server a comma. */
+tb_str tb_join_scopes(tb_arena *arena, tb_names scopes, const char *separator);
+
 /* What a token's claims grant, in the form of an identity's `scopes`. */
 tb_str tb_granted_scopes(tb_arena *arena, const tb_value *claims);
 

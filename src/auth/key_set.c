@@ -197,7 +197,8 @@ static bool key_verifies(EVP_PKEY *public_key, const algorithm *used, tb_str mes
     if (good && used->pss)
         good = EVP_PKEY_CTX_set_rsa_padding(settings, RSA_PKCS1_PSS_PADDING) == 1 &&
                EVP_PKEY_CTX_set_rsa_pss_saltlen(settings, RSA_PSS_SALTLEN_AUTO) == 1;
-    good = good && EVP_DigestVerify(context, bytes_of(signature), signature.len, bytes_of(message), message.len) == 1;
+    if (good)
+        good = EVP_DigestVerify(context, bytes_of(signature), signature.len, bytes_of(message), message.len) == 1;
     EVP_MD_CTX_free(context);
     ERR_clear_error(); /* the thread's queue is shared with its TLS connections */
     return good;

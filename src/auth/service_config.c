@@ -21,21 +21,24 @@ static bool check_scopes(tb_decoder *decoder, const tb_node *map, const tb_auth_
     return needs_mcp(decoder, map, service, "scopesRequired", service->scopes_required.count > 0);
 }
 
-static bool drop_if_empty(const char **text)
+static void drop_if_empty(const char **text)
 {
     if (*text && !**text)
         *text = NULL;
-    return *text != NULL;
 }
 
 static bool check_generic(tb_decoder *decoder, const tb_node *map, void *decoded)
 {
     tb_auth_service *service = decoded;
+    drop_if_empty(&service->introspection_endpoint);
+    drop_if_empty(&service->introspection_method);
+    drop_if_empty(&service->introspection_param);
+    drop_if_empty(&service->introspection_client_id);
     bool ok = check_scopes(decoder, map, service);
-    ok &= needs_mcp(decoder, map, service, "introspectionEndpoint", drop_if_empty(&service->introspection_endpoint));
-    ok &= needs_mcp(decoder, map, service, "introspectionMethod", drop_if_empty(&service->introspection_method));
-    ok &= needs_mcp(decoder, map, service, "introspectionParamName", drop_if_empty(&service->introspection_param));
-    bool has_client = drop_if_empty(&service->introspection_client_id);
+    ok &= needs_mcp(decoder, map, service, "introspectionEndpoint", service->introspection_endpoint != NULL);
+    ok &= needs_mcp(decoder, map, service, "introspectionMethod", service->introspection_method != NULL);
+    ok &= needs_mcp(decoder, map, service, "introspectionParamName", service->introspection_param != NULL);
+    bool has_client = service->introspection_client_id != NULL;
     ok &= needs_mcp(decoder, map, service, "introspectionClientId", has_client);
     if (has_client != tb_secret_is_given(&service->introspection_client_secret))
         return tb_reject(decoder, map, "\"introspectionClientId\" and \"introspectionClientSecret\" go together");
@@ -55,9 +58,10 @@ static bool check_google(tb_decoder *decoder, const tb_node *map, void *decoded)
     service->is_google = true;
     service->authorization_server = "https://accounts.google.com";
     service->introspection_param = "access_token";
-    bool ok = check_scopes(decoder, map, service);
-    ok &= needs_mcp(decoder, map, service, "audience", drop_if_empty(&service->audience));
+    drop_if_empty(&service->audience);
     drop_if_empty(&service->client_id);
+    bool ok = check_scopes(decoder, map, service);
+    ok &= needs_mcp(decoder, map, service, "audience", service->audience != NULL);
     if (!service->audience)
         service->audience = service->client_id;
     if (!service->audience)

@@ -122,12 +122,13 @@ static tb_issuer *new_issuer(const tb_auth_service *service, tb_error *err)
     issuer->references = 1;
     pthread_mutex_init(&issuer->lock, NULL);
     issuer->http = tb_http_pool_new(&issuer->arena);
-    if (service->is_google)
+    if (service->is_google) {
         describe_google(&issuer->arena, service, issuer);
-    if (service->is_google || discover(&issuer->arena, service, issuer, err))
-        return issuer;
-    release_issuer(issuer);
-    return NULL;
+    } else if (!discover(&issuer->arena, service, issuer, err)) {
+        release_issuer(issuer);
+        return NULL;
+    }
+    return issuer;
 }
 
 bool tb_auth_service_start(tb_arena *arena, tb_auth_service *service, tb_auth_services running, tb_error *err)

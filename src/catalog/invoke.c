@@ -152,8 +152,11 @@ static bool run(tb_job *job, void *connection, tb_error *err)
 {
     tb_invocation *invocation = TB_OWNER_OF(job, tb_invocation, job);
     const tb_tool *tool = invocation->tool;
-    return make_room_for_arguments(invocation, err) && prepare_arguments(invocation, connection, err) &&
-           tb_tool_run(tool, connection, &invocation->call, err) && tb_result_finish(&invocation->call.result, err);
+    if (!make_room_for_arguments(invocation, err) || !prepare_arguments(invocation, connection, err))
+        return false;
+    if (!tb_tool_run(tool, connection, &invocation->call, err))
+        return false;
+    return tb_result_finish(&invocation->call.result, err);
 }
 
 static void make_fit_for_caller(tb_invocation *invocation, tb_error *err)
@@ -253,8 +256,10 @@ static void on_decided(tb_invocation *invocation, bool approved)
 
 static bool admit(tb_invocation *invocation, tb_error *err)
 {
-    if (!tb_check_secure_placement(invocation, err) || !authorize(invocation, err) ||
-        !take_caller_token(&invocation->call, err) || !tb_gather_arguments(invocation, err))
+    /* The order decides which of two faults a client is told of; docs/secure-parameters.md lists it. */
+    if (!tb_check_secure_placement(invocation, err) || !authorize(invocation, err))
+        return false;
+    if (!take_caller_token(&invocation->call, err) || !tb_gather_arguments(invocation, err))
         return false;
     apply_caller_limits(invocation);
     return submit(invocation);

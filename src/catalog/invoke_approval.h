@@ -24,8 +24,7 @@ tb_approval *tb_approval_new(tb_invocation *invocation, void (*decided)(tb_invoc
 /* After the first job has ended with TB_ERR_CONFIRM. Does not block. */
 void tb_approval_ask(tb_approval *self);
 
-/* Calls `set_up`, which must not touch a pool. After a cancel it sets the invocation's job.error instead, and is false.
- */
+/* Calls `set_up`, which must not touch a pool. After a cancel it sets job.error instead, and is false. */
 bool tb_approval_set_up_write(tb_approval *self, void (*set_up)(tb_invocation *invocation));
 
 /* Before the invocation's own job is cancelled. */

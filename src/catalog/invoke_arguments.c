@@ -128,8 +128,9 @@ static bool take_copy(const tb_invocation *invocation, const tb_param *param, st
     out->is_private = copied.is_private || tb_param_is_hidden(param);
     if (copied.value.type == TB_NULL && param->fallback.type == TB_NULL)
         return true; /* the origin is optional, and no caller could give the copy instead */
-    return (out->is_private ? tb_param_check_private : tb_param_check)(invocation->arena, param, &copied.value,
-                                                                       &out->value, err);
+    if (out->is_private)
+        return tb_param_check_private(invocation->arena, param, &copied.value, &out->value, err);
+    return tb_param_check(invocation->arena, param, &copied.value, &out->value, err);
 }
 
 /* Unknown arguments are ignored, so a misspelt filter would otherwise vanish without a word. */

@@ -64,9 +64,9 @@ const tb_layout *tb_loader_layout(tb_loader *loader, tb_decoder *decoder, const 
     return NULL;
 }
 
-bool tb_loader_reject(tb_decoder *decoder, const tb_declared *declared, const tb_error *err)
+void tb_loader_reject(tb_decoder *decoder, const tb_declared *declared, const tb_error *err)
 {
-    return tb_reject(decoder, declared->definition.fields, "%s", err->message.data);
+    tb_report(decoder, TB_FAULT_ERROR, declared->definition.fields, "%s", err->message.data);
 }
 
 static tb_decoder decoder_for(tb_loader *loader, const tb_definition *definition)

@@ -36,5 +36,6 @@ tb_catalog *tb_catalog_build(const tb_load_options *options, const tb_catalog *p
 bool tb_config_files(tb_arena *arena, const tb_load_options *options, tb_names *files, tb_error *err);
 
 tb_names tb_prebuilt_sets(tb_arena *arena);
-tb_str tb_prebuilt_text(tb_arena *arena,
-                        const char *choice); /* of SET or SET/TOOLSET; absent if there is no such set */
+
+/* `choice` is SET or SET/TOOLSET. Absent if there is no such set. */
+tb_str tb_prebuilt_text(tb_arena *arena, const char *choice);

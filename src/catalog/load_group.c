@@ -67,8 +67,10 @@ static void add_listed(tb_loader *loader, tb_decoder *decoder, const tb_node *fi
     TB_EACH (name, list->items) {
         const tb_declared *member =
             (*name)->kind == TB_NODE_SCALAR ? tb_loader_find(loader, decoder, kind, *name) : NULL;
-        if (member && !tb_map_put(&loader->scratch, &listed, tb_str_of(member->name), member))
-            add_member(decoder->arena, group, member);
+        if (!member || tb_map_get(&listed, tb_str_of(member->name)))
+            continue;
+        tb_map_put(&loader->scratch, &listed, tb_str_of(member->name), member);
+        add_member(decoder->arena, group, member);
     }
 }
 

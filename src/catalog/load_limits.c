@@ -54,7 +54,9 @@ void tb_load_tool_limits(tb_loader *loader, tb_decoder *decoder, const tb_node *
                          const tb_caller_limits *own)
 {
     source_limits *inherited = tool->source ? tb_map_get(&loader->source_limits, tb_str_of(tool->source->name)) : NULL;
-    if ((!own && !inherited) || (own && !check(loader, decoder, fields, own, tool->source)))
+    if (!own && !inherited)
+        return;
+    if (own && !check(loader, decoder, fields, own, tool->source))
         return;
     tb_catalog *catalog = loader->catalog;
     tb_caller_rules *rules = TB_NEW(&catalog->arena, tb_caller_rules);

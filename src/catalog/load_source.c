@@ -61,6 +61,20 @@ static bool decode_source(tb_loader *loader, const tb_decoder *outer, const tb_n
     return tb_decode_parts(&decoder, tb_node_without(&loader->scratch, fields, "type"), parts, TB_COUNT(parts));
 }
 
+/* `fresh` made ready, or its twin from before a reload. The result is retained, or NULL after a fault. */
+static tb_source *ready_source(tb_loader *loader, tb_decoder *decoder, const tb_declared *declared, tb_source *fresh)
+{
+    tb_source *twin = running_twin(loader->previous, fresh);
+    if (twin)
+        return twin;
+    tb_error err = {.arena = &loader->scratch};
+    if (!tb_source_prepare(fresh, &loader->options->defaults, &err)) {
+        tb_loader_reject(decoder, declared, &err);
+        return NULL;
+    }
+    return tb_source_retain(fresh);
+}
+
 void *tb_load_source(tb_loader *loader, tb_decoder *decoder, const tb_declared *declared)
 {
     const tb_node *type = tb_loader_type(decoder, declared);
@@ -71,11 +85,7 @@ void *tb_load_source(tb_loader *loader, tb_decoder *decoder, const tb_declared *
     const tb_caller_limits *limits = NULL;
     if (decode_source(loader, decoder, declared->definition.fields, fresh, &limits)) {
         tb_load_source_limits(loader, decoder, declared, fresh, limits);
-        tb_error err = {.arena = &loader->scratch};
-        source = running_twin(loader->previous, fresh);
-        if (!source &&
-            (tb_source_prepare(fresh, &loader->options->defaults, &err) || tb_loader_reject(decoder, declared, &err)))
-            source = tb_source_retain(fresh);
+        source = ready_source(loader, decoder, declared, fresh);
     }
     tb_source_release(fresh);
     if (source)

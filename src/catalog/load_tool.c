@@ -202,9 +202,12 @@ void *tb_load_tool(tb_loader *loader, tb_decoder *decoder, const tb_declared *de
     const tb_node *fields = with_defaults(&loader->scratch, declared->definition.fields, &form);
     tb_error err = {.arena = &loader->scratch};
     const tb_caller_limits *limits = NULL;
-    if (!decode_tool(loader, decoder, fields, tool, &limits) ||
-        !(tb_tool_prepare(tool, arena, &err) || tb_loader_reject(decoder, declared, &err)))
+    if (!decode_tool(loader, decoder, fields, tool, &limits))
         return NULL;
+    if (!tb_tool_prepare(tool, arena, &err)) {
+        tb_loader_reject(decoder, declared, &err);
+        return NULL;
+    }
     review(loader, decoder, fields, tool);
     tb_load_tool_access(loader, decoder, declared, tool);
     tb_load_tool_limits(loader, decoder, fields, tool, limits);

@@ -71,8 +71,8 @@ void tb_loader_check_reference(tb_loader *loader, tb_decoder *decoder, const tb_
 /* The `type` of a definition. If there is none, that is reported. */
 const tb_node *tb_loader_type(tb_decoder *decoder, const tb_declared *declared);
 
-/* Reports `err` at the definition, and is false. */
-bool tb_loader_reject(tb_decoder *decoder, const tb_declared *declared, const tb_error *err);
+/* Reports `err` at the definition. */
+void tb_loader_reject(tb_decoder *decoder, const tb_declared *declared, const tb_error *err);
 
 /* The types of this build. Of prebuilt/types, a load parses only the files that it needs. */
 typedef TB_VEC(const tb_engine *) tb_engines;

@@ -118,8 +118,11 @@ static void close_file(void *fd)
 static bool open_file(const tb_resource *resource, tb_arena *arena, const char *path, int *fd, tb_error *err)
 {
     char resolved[TB_PATH_SIZE];
-    if (!admit(resource, path, err) || !(tb_path_resolve(path, resolved) || fail_to_read(err)) ||
-        !admit(resource, resolved, err))
+    if (!admit(resource, path, err))
+        return false;
+    if (!tb_path_resolve(path, resolved))
+        return fail_to_read(err);
+    if (!admit(resource, resolved, err)) /* a link may lead out of bounds */
         return false;
     *fd = tb_file_open_resolved(resolved);
     if (*fd < 0)
@@ -170,11 +173,14 @@ static const char *path_of(tb_arena *arena, tb_str uri, tb_error *err)
 
 static bool read_capped(int fd, size_t limit, tb_buf *text, tb_error *err)
 {
-    for (ssize_t got = 1; got > 0 && text->len < limit + LONGEST_CHARACTER; text->len += (size_t)got) {
+    while (text->len < limit + LONGEST_CHARACTER) { /* past the limit, to see whether it cuts a character */
         tb_buf_reserve(text, READ_SIZE);
-        got = tb_file_read(fd, text->data + text->len, READ_SIZE);
+        ssize_t got = tb_file_read(fd, text->data + text->len, READ_SIZE);
         if (got < 0)
             return fail_to_read(err);
+        if (!got)
+            break;
+        text->len += (size_t)got;
     }
     if (text->len > limit) {
         text->len = tb_utf8_clip(tb_buf_str(text), limit).len;

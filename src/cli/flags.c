@@ -76,11 +76,14 @@ static bool read_field(const char **rest, tb_buf *field)
 {
     const char *at = *rest;
     if (*at == '"') {
-        for (at++; *at != '"' || *++at == '"'; at++) {
+        for (at++; at[0] != '"' || at[1] == '"'; at++) {
             if (!*at)
                 return false;
+            if (*at == '"') /* the first of two, which stand for one */
+                at++;
             tb_buf_add_char(field, *at);
         }
+        at++; /* the closing one */
     } else {
         tb_str plain = {at, strcspn(at, ",\"")};
         tb_buf_add(field, plain);
@@ -275,6 +278,13 @@ static bool check_arguments(const tb_options *options, tb_error *err)
                    count ? file_advice(options->arguments.items[count - 1]) : "");
 }
 
+static bool take_flags_in_word(parser *p, const char *word)
+{
+    if (word[1] == '-')
+        return take_long_flag(p, word);
+    return take_short_flags(p, word);
+}
+
 bool tb_parse_command_line(tb_arena *arena, tb_names words, tb_options *options, tb_names *notices, tb_error *err)
 {
     *options = (tb_options){.command = tb_commands};
@@ -289,14 +299,15 @@ bool tb_parse_command_line(tb_arena *arena, tb_names words, tb_options *options,
 
     bool flags_ended = false;
     while (p.next < words.count) {
-        const char *word = words.items[p.next];
-        if (p.next++ == command_word)
+        size_t index = p.next++;
+        const char *word = words.items[index];
+        if (index == command_word)
             continue;
         if (flags_ended || !is_flag(word))
             TB_PUSH(arena, &options->arguments, word);
         else if (strcmp(word, "--") == 0)
             flags_ended = true;
-        else if (!(word[1] == '-' ? take_long_flag(&p, word) : take_short_flags(&p, word)))
+        else if (!take_flags_in_word(&p, word))
             return false;
     }
     if (options->command->flag_sets & TB_FLAGS_FILES)

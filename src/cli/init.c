@@ -138,22 +138,26 @@ static tb_names move_secrets_out(tb_arena *arena, tb_starter *starter)
     return variables;
 }
 
+static bool fail_to_write(int cause, tb_error *err)
+{
+    return tb_fail(err, TB_ERR_CONFIG, "unable to write \"" FILE_NAME "\": %s", tb_errno_text(cause));
+}
+
 static bool create_file(tb_str contents, tb_error *err)
 {
     int fd = open(FILE_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0 && errno == EEXIST)
         return tb_fail(err, TB_ERR_CONFIG, EXISTS);
-    bool ok = fd >= 0 && tb_write_all(fd, contents);
-    int cause = errno;
-    if (fd >= 0 && close(fd) != 0 && ok) {
-        ok = false;
-        cause = errno;
-    }
-    if (fd >= 0 && !ok) /* half of it could lack a guard */
-        unlink(FILE_NAME);
-    if (!ok)
-        return tb_fail(err, TB_ERR_CONFIG, "unable to write \"" FILE_NAME "\": %s", tb_errno_text(cause));
-    return true;
+    if (fd < 0)
+        return fail_to_write(errno, err);
+    bool is_written = tb_write_all(fd, contents);
+    int write_error = errno;
+    bool is_closed = close(fd) == 0;
+    if (is_written && is_closed)
+        return true;
+    int cause = is_written ? errno : write_error;
+    unlink(FILE_NAME); /* half of it could lack a guard */
+    return fail_to_write(cause, err);
 }
 
 bool tb_run_init(const tb_options *options, tb_arena *arena, tb_error *err)

@@ -80,7 +80,8 @@ static void write_row_filters(writer *self, const tb_tenancy *tenancy, const cha
         tb_buf_add_text(&self->out, "  {}\n");
     TB_EACH (filter, tenancy->filters)
         if (!filter->condition.data) {
-            if (!undecided++)
+            undecided++;
+            if (undecided == 1)
                 tb_buf_printf(&self->out,
                               "\n  # Nothing ties these to %s, so they are refused. Give one a condition, or else\n"
                               "  # uncomment it to show all of its rows to every tenant.\n",
@@ -184,9 +185,12 @@ static tb_names secret_entries(const writer *self, tb_schema_tables tables)
     tb_map seen = {0};
     TB_EACH (table, tables)
         TB_EACH (column, (*table)->columns) {
-            if (!suggests_secret(self->arena, column->name) || tb_str_contains(column->name, "*") ||
-                tb_map_put(self->arena, &seen, tb_str_lower(self->arena, column->name), column))
+            if (!suggests_secret(self->arena, column->name) || tb_str_contains(column->name, "*"))
                 continue;
+            tb_str lower = tb_str_lower(self->arena, column->name);
+            if (tb_map_get(&seen, lower))
+                continue;
+            tb_map_put(self->arena, &seen, lower, column);
             tb_buf entry = tb_buf_new(self->arena, TB_NO_LIMIT);
             tb_buf_add_text(&entry, "*.");
             tb_schema_write_identifier(&entry, self->source->engine->schema, column->name);

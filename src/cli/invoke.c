@@ -11,7 +11,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MOST_OFFERED_TOOLS = 20, SIGNAL_CHECK_MS = 100 };
+enum { SIGNAL_CHECK_MS = 100 };
 
 static tb_stop interrupt;
 
@@ -44,11 +44,7 @@ static const char *offer(tb_arena *arena, const tb_group *group, tb_str name)
         return tb_format(arena, "did you mean \"%s\"?", nearest).data;
     if (!names.count)
         return "the configuration has no tools: declare one, or add a built-in set with --prebuilt";
-    if (names.count > MOST_OFFERED_TOOLS) {
-        names.items[MOST_OFFERED_TOOLS - 1] = tb_format(arena, "%zu more", names.count - MOST_OFFERED_TOOLS + 1).data;
-        names.count = MOST_OFFERED_TOOLS;
-    }
-    return tb_format(arena, "the configuration has %s", tb_names_join(arena, names, " and ")).data;
+    return tb_format(arena, "the configuration has %s", tb_names_abridged(arena, names)).data;
 }
 
 static bool find_tool(tb_invocation *invocation, tb_str name, tb_error *err)
@@ -136,7 +132,9 @@ static bool read_result(const tb_spool *result, bool (*take)(void *, tb_str), pr
 {
     if (tb_spool_read(result, take, p))
         return true;
-    return !p->err->kind && tb_fail(p->err, TB_ERR_INTERNAL, "cannot read the result back: %s", tb_errno_text(errno));
+    if (p->err->kind) /* it was the printing that failed */
+        return false;
+    return tb_fail(p->err, TB_ERR_INTERNAL, "cannot read the result back: %s", tb_errno_text(errno));
 }
 
 /* A result that has no columns and is no prose is printed as JSON, whatever was asked for. */
@@ -153,11 +151,19 @@ static bool print_result(const tb_invocation *invocation, tb_error *err)
         if (invocation->call.result.is_plain_text) {
             tb_buf_add_printable(&table, tb_as_str(value), "\n");
             tb_buf_add_char(&table, '\n');
+            return tb_print(tb_buf_str(&table), err);
         }
-        if (table.len || tb_buf_add_table(&table, value))
+        if (tb_buf_add_table(&table, value))
             return tb_print(tb_buf_str(&table), err);
     }
     return read_result(result, print_piece, &p) && tb_print(TB_STR("\n"), err);
+}
+
+static bool invoke_and_print(tb_invocation *invocation, tb_str tool_name, tb_error *err)
+{
+    if (!find_tool(invocation, tool_name, err) || !run(invocation, err))
+        return false;
+    return print_result(invocation, err);
 }
 
 bool tb_run_invoke(const tb_options *options, tb_arena *arena, tb_error *err)
@@ -175,13 +181,16 @@ bool tb_run_invoke(const tb_options *options, tb_arena *arena, tb_error *err)
     tb_load_options load;
     if (!tb_load_options_with_database(options, arena, &load, err))
         return false;
+    /* The JSON comes first, so that a slip in it is told without connecting to anything. */
+    tb_str json = tb_str_of(options->arguments.count > 1 ? words[1] : "");
     tb_catalog *catalog = NULL;
-    if (options->arguments.count < 2 || read_arguments(&invocation, tb_str_of(words[1]), err))
-        invocation.catalog = catalog = tb_catalog_load(&load, NULL, err);
-    bool ok = catalog && find_tool(&invocation, tb_str_of(words[0]), err) && run(&invocation, err) &&
-              print_result(&invocation, err);
-    tb_arena_release(&request);
+    if (read_arguments(&invocation, json, err))
+        catalog = tb_catalog_load(&load, NULL, err);
+    invocation.catalog = catalog;
+    bool ok = false;
     if (catalog)
-        tb_catalog_release(catalog);
+        ok = invoke_and_print(&invocation, tb_str_of(words[0]), err);
+    tb_arena_release(&request);
+    tb_catalog_release(catalog);
     return ok;
 }

@@ -7,6 +7,7 @@
 #include "cli/load.h"
 #include "cli/skill_text.h"
 #include "config/placeholders.h"
+#include "config/yaml.h"
 #include "os/file.h"
 
 #include <errno.h>
@@ -114,25 +115,27 @@ static bool write_skill(generator *g, const char *name, const tb_group *group, t
         else
             TB_PUSH(g->arena, &skill.tools, *tool);
     }
-    bool written = write_file(g, &skill, "", "SKILL.md", (asset){tb_skill_page(g->arena, &skill), 0644}, err);
+    if (!write_file(g, &skill, "", "SKILL.md", (asset){tb_skill_page(g->arena, &skill), 0644}, err))
+        return false;
     for (size_t i = 0; i < g->assets.count; i++)
-        written = written && write_file(g, &skill, "/assets", skill.assets.items[i], g->assets.items[i], err);
+        if (!write_file(g, &skill, "/assets", skill.assets.items[i], g->assets.items[i], err))
+            return false;
     TB_EACH (tool, skill.tools) {
         asset script = {tb_skill_script(g->arena, &skill, *tool), 0755};
-        written =
-            written && write_file(g, &skill, "/scripts", tb_format(g->arena, "%s.js", (*tool)->name).data, script, err);
+        if (!write_file(g, &skill, "/scripts", tb_format(g->arena, "%s.js", (*tool)->name).data, script, err))
+            return false;
     }
-    if (written)
-        tb_log(TB_INFO, "wrote the skill %s, with %zu of the tools", name, skill.tools.count);
-    return written;
+    tb_log(TB_INFO, "wrote the skill %s, with %zu of the tools", name, skill.tools.count);
+    return true;
 }
 
 static bool write_skills(generator *g, const tb_catalog *catalog, const char *name, const char *chosen, tb_error *err)
 {
     if (chosen || catalog->groups.count == 1) {
         const tb_group *group = tb_catalog_group(catalog, tb_str_of(chosen));
-        return group ? write_skill(g, name, group, err)
-                     : tb_fail(err, TB_ERR_CONFIG, "there is no group or toolset \"%s\"", chosen);
+        if (!group)
+            return tb_fail(err, TB_ERR_CONFIG, "there is no group or toolset \"%s\"", chosen);
+        return write_skill(g, name, group, err);
     }
     TB_EACH (group, catalog->groups)
         if (*(*group)->name && !write_skill(g, tb_format(g->arena, "%s-%s", name, (*group)->name).data, *group, err))
@@ -164,9 +167,12 @@ bool tb_run_skills_generate(const tb_options *options, tb_arena *arena, tb_error
     load.connect = TB_CONNECT_NEVER;
     load.tolerate_unset_variables = true;
     tb_catalog *catalog = tb_catalog_load(&load, NULL, err);
+    if (!catalog)
+        return false;
     generator g = {.arena = arena, .common = {.options = asked}};
-    bool written = catalog && gather_configuration(&g, &load, err) &&
-                   check_bound_values_stay_hidden(&g, catalog, err) && write_skills(&g, catalog, name, chosen, err);
+    bool written = false;
+    if (gather_configuration(&g, &load, err) && check_bound_values_stay_hidden(&g, catalog, err))
+        written = write_skills(&g, catalog, name, chosen, err);
     tb_catalog_release(catalog);
     return written;
 }

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+enum { MOST_LISTED_NAMES = 20 };
 enum { WIDEST_COLUMN = 60 }; /* a longer cell is shown whole, but does not widen the other rows */
 
 typedef struct {
@@ -26,6 +27,14 @@ void tb_buf_add_printable(tb_buf *buf, tb_str text, const char *kept)
         else
             tb_buf_add_utf8(buf, code);
     }
+}
+
+const char *tb_names_abridged(tb_arena *arena, tb_names names)
+{
+    if (names.count <= MOST_LISTED_NAMES)
+        return tb_names_join(arena, names, " and ");
+    tb_names first = {.items = names.items, .count = MOST_LISTED_NAMES - 1};
+    return tb_format(arena, "%s and %zu more", tb_names_join(arena, first, ", "), names.count - first.count).data;
 }
 
 static size_t width_of(tb_str text)

@@ -105,12 +105,17 @@ static bool run_cases(const tb_catalog *catalog, tb_test_cases cases, tb_error *
         tb_arena request = {0};
         const char *fault = run_case(&request, catalog, &cases.items[i]);
         bool is_printed = report(&request, &cases.items[i], fault, err);
-        *(fault ? &failed : &passed) += 1;
+        if (fault)
+            failed++;
+        else
+            passed++;
         tb_arena_release(&request);
         if (!is_printed)
             return false;
     }
-    return tb_print(tb_format(err->arena, "%zu passed, %zu failed\n", passed, failed), err) && passed == cases.count;
+    if (!tb_print(tb_format(err->arena, "%zu passed, %zu failed\n", passed, failed), err))
+        return false;
+    return passed == cases.count; /* an interrupted run has cases that did neither */
 }
 
 bool tb_run_test(const tb_options *options, tb_arena *arena, tb_error *err)

@@ -1,8 +1,7 @@
 #include "cli/unmet_demands.h"
 
 #include "base/log.h"
-
-enum { MAX_NAMED_TOOLS = 20 };
+#include "cli/terminal.h"
 
 void tb_warn_of_flags_on_stdio(const tb_server_options *options)
 {
@@ -44,12 +43,8 @@ static void warn_of_tools(const tb_catalog *catalog, bool (*is_concerned)(const 
     TB_EACH (tool, tb_catalog_group(catalog, TB_STR(""))->tools)
         if (is_concerned(*tool))
             TB_PUSH(&scratch, &names, (*tool)->name);
-    if (names.count > MAX_NAMED_TOOLS) {
-        names.items[MAX_NAMED_TOOLS - 1] = tb_format(&scratch, "%zu more", names.count - MAX_NAMED_TOOLS + 1).data;
-        names.count = MAX_NAMED_TOOLS;
-    }
     if (names.count)
-        tb_log(TB_WARN, "stdio carries no %s: %s", warning, tb_names_join(&scratch, names, " and "));
+        tb_log(TB_WARN, "stdio carries no %s: %s", warning, tb_names_abridged(&scratch, names));
     tb_arena_release(&scratch);
 }
 

@@ -59,7 +59,9 @@ bool tb_run_validate(const tb_options *options, tb_arena *arena, tb_error *err)
         warnings += tb_log_warnings();
     bool fails = errors || (options->strict && warnings);
     print_faults(arena, &faults, fails, errors, warnings);
-    bool valid = !fails && tb_print(summary(arena, catalog, warnings), err);
+    bool valid = false;
+    if (!fails)
+        valid = tb_print(summary(arena, catalog, warnings), err);
     tb_catalog_release(catalog);
     return valid;
 }

@@ -308,7 +308,7 @@ static void wait_for_slots(tb_admission *self)
         set_stage(self, WAITING, self->deadline);
     pthread_mutex_unlock(&lock);
 
-    if (!goes_on) {
+    if (!goes_on) { /* after a cancel, turn_away replaces this error */
         tb_error_set(&self->job->error, TB_ERR_INTERNAL, "unable to start a thread");
         turn_away(self);
     } else if (outcome == TB_SLOTS_TAKEN) {

@@ -1,11 +1,9 @@
 #include "limits/counters.h"
 
+#include "auth/digest.h"
 #include "base/system.h"
-#include "build_info.h"
 
-#include <openssl/hmac.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 #define MINUTE (60 * TB_SECOND)
 
@@ -20,7 +18,7 @@ bool tb_counters_prepare(tb_error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose_own_secret);
-    return tb_library_load(TB_LIBRARY_CRYPTO, err);
+    return tb_digest_prepare(err);
 }
 
 static tb_counter_key key_of(tb_arena *arena, const tb_state *state, tb_measure measure, const char *owner, tb_str name)
@@ -29,10 +27,8 @@ static tb_counter_key key_of(tb_arena *arena, const tb_state *state, tb_measure 
     tb_buf_printf(&text, "counter %d %zu %s", (int)measure, strlen(owner), owner);
     tb_buf_add(&text, name);
     tb_str secret = state->source ? state->secret : (tb_str){own_secret, sizeof own_secret};
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    tb_must(HMAC(EVP_sha256(), secret.data, (int)secret.len, (const unsigned char *)text.data, text.len, digest, NULL));
     tb_counter_key key;
-    memcpy(key.bytes, digest, sizeof key.bytes);
+    memcpy(key.bytes, tb_hmac_sha256(arena, secret, tb_buf_str(&text)).data, sizeof key.bytes);
     return key;
 }
 
@@ -71,9 +67,10 @@ int tb_counter_key_compare(const void *a, const void *b)
 tb_duration tb_window_length(tb_measure measure)
 {
     static const int64_t minutes[TB_MEASURE_COUNT] = {
-        [TB_CALLS_PER_MINUTE] = 1, [TB_BYTES_PER_DAY] = 24 * 60, [TB_CONFIRMATIONS] = 60, /* far past a confirmation's
-                                                                                             expiry, even by another
-                                                                                             replica's clock */
+        [TB_CALLS_PER_MINUTE] = 1,
+        [TB_BYTES_PER_DAY] = 24 * 60,
+        /* Far past a confirmation's expiry, even by another replica's clock. */
+        [TB_CONFIRMATIONS] = 60,
     };
     return (tb_duration){minutes[measure] * MINUTE};
 }

@@ -1,5 +1,5 @@
 /* What is counted for a caller, and under which keys. The counts are in this process ("limits/tallies.h" and
- * "limits/admission.h"), or in a source that replicas share ("limits/shared.h").
+ * "limits/slots.h"), or in a source that replicas share ("limits/shared.h").
  *
  * A caller's name may be a secure value. Only its keyed hash leaves this file, and no message has even that. */
 #pragma once

@@ -13,7 +13,7 @@ typedef struct {
     size_t waiting_count;
 } slot_count;
 
-static void *counts_by_key;
+static void *counts_by_key; /* a tsearch tree, under the lock of "limits/admission.c" */
 
 static slot_count *find(const tb_counter *counter)
 {
@@ -69,9 +69,12 @@ void tb_slots_stop_waiting(tb_slot_claim *claim)
 
 static void serve_waiting(slot_count *count, tb_slot_claims *granted)
 {
-    for (tb_slot_claim *claim; (claim = TAILQ_FIRST(&count->waiting)) && count->taken < claim->waits_for->limit;) {
+    while (!TAILQ_EMPTY(&count->waiting)) {
+        tb_slot_claim *claim = TAILQ_FIRST(&count->waiting);
+        if (count->taken >= claim->waits_for->limit)
+            break;
         tb_slots_stop_waiting(claim);
-        if (take_or_wait(claim))
+        if (take_or_wait(claim)) /* otherwise it now waits for its other counter */
             TAILQ_INSERT_TAIL(granted, claim, link);
     }
 }

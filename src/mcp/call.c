@@ -136,8 +136,7 @@ static void invoke(tb_rpc *rpc)
         answer_outcome(rpc);
 }
 
-/* A question that is put over a session keeps its catalog, which a reload may have replaced by the time of the answer.
- */
+/* A question that is put over a session keeps its catalog, which a reload may replace before the answer comes. */
 static bool is_still_served(const tb_rpc *rpc, const tb_tool *tool)
 {
     const tb_group *group = tb_catalog_group(rpc->mcp->view->catalog, tb_str_of(rpc->group->name));

@@ -93,10 +93,10 @@ void tb_announce_changes(tb_mcp *mcp, const tb_catalog *before, const tb_catalog
 {
     comparison self = {.before = before, .after = after};
     for (size_t i = 0; i < TB_COUNT(topics); i++) {
-        for (tb_mcp_session *session = mcp->sessions; session; session = session->next)
+        for (tb_mcp_session *session = LIST_FIRST(&mcp->sessions); session; session = LIST_NEXT(session, link))
             if (session->version && has_changed(&self, session->group, i))
                 session->send(session->context, notification(&self.arena, i, NULL));
-        for (tb_rpc *rpc = mcp->pending; rpc; rpc = rpc->next)
+        for (tb_rpc *rpc = LIST_FIRST(&mcp->pending); rpc; rpc = LIST_NEXT(rpc, link))
             if (rpc->state == TB_RPC_STATE_LISTENING && wants(rpc, i) && has_changed(&self, rpc->request->group, i))
                 rpc->request->emit(rpc->request, notification(&self.arena, i, rpc->id));
     }

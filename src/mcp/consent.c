@@ -1,14 +1,13 @@
 #include "mcp/consent.h"
 
+#include "auth/digest.h"
 #include "auth/identity.h"
 #include "base/encoding.h"
 #include "base/json.h"
 #include "base/system.h"
-#include "build_info.h"
 #include "net/request.h"
 
 #include <openssl/crypto.h>
-#include <openssl/hmac.h>
 #include <stdlib.h>
 
 #define LIFETIME (600 * TB_SECOND)
@@ -18,7 +17,7 @@ enum { MAX_USED_STATES = 500000 };
 typedef struct {
     uint64_t expiry; /* big-endian */
     unsigned char nonce[16];
-    unsigned char signature[32];
+    unsigned char signature[TB_DIGEST_BYTES]; /* of the two members above, and of the call */
 } ticket;
 
 typedef struct {
@@ -89,11 +88,10 @@ static bool sign(const tb_consents *consents, const tb_invocation *invocation, t
     tb_buf_add(&text, invocation->tool->fingerprint);
     describe_arguments(&text, invocation);
     describe_caller(&text, invocation);
-    if (!tb_library_load(TB_LIBRARY_CRYPTO, err))
+    if (!tb_digest_prepare(err))
         return false;
-    if (!HMAC(EVP_sha256(), consents->key.data, (int)consents->key.len, (const unsigned char *)text.data, text.len,
-              state->signature, NULL))
-        return tb_fail(err, TB_ERR_INTERNAL, "unable to sign the request state");
+    tb_str signature = tb_hmac_sha256(invocation->arena, consents->key, tb_buf_str(&text));
+    memcpy(state->signature, signature.data, sizeof state->signature);
     return true;
 }
 

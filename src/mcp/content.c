@@ -93,13 +93,17 @@ void tb_on_resources_read(tb_rpc *rpc)
         return;
     }
     rpc->record.target = rpc->target;
-    reading *self = rpc->work = TB_NEW(rpc->arena, reading);
+    reading *self = TB_NEW(rpc->arena, reading);
     *self = (reading){
         .job = {.run = read_resource, .done = wake, .error.arena = rpc->arena}, .rpc = rpc, .resource = resource};
+    rpc->work = self;
+    if (!resource->on_disk) {
+        self->job.ok = read_resource(&self->job, NULL, &self->job.error);
+        answer_reading(rpc);
+        return;
+    }
     rpc->resume = answer_reading;
     tb_rpc_set_state(rpc, TB_RPC_STATE_WORKING);
-    if (!resource->on_disk)
-        self->job.ok = read_resource(&self->job, NULL, &self->job.error);
-    if (!resource->on_disk || !tb_pool_submit(tb_background_pool(), &self->job))
+    if (!tb_pool_submit(tb_background_pool(), &self->job))
         answer_reading(rpc);
 }

@@ -33,7 +33,7 @@ static listing listing_of(tb_rpc *rpc, tb_list_kind kind, const tb_group *group)
 {
     tb_view *view = rpc->view;
     tb_client_kind client = client_kind_of(rpc);
-    if (client.bindings && kind == TB_LIST_TOOLS)
+    if (client.bindings && kind == TB_LIST_TOOLS) /* clients choose their URLs, so these lists are not kept */
         return write_listing(rpc, kind, group, &client);
     const uintptr_t traits[] = {(uintptr_t)group, (uintptr_t)client.version,
                                 (uintptr_t)kind << 2 | (uintptr_t)client.sees_secure_tools << 1 | client.sees_ui};
@@ -45,8 +45,10 @@ static listing listing_of(tb_rpc *rpc, tb_list_kind kind, const tb_group *group)
     kept = TB_NEW(&view->arena, listing);
     *kept = write_listing(rpc, kind, group, &client);
     kept->text = tb_str_copy(&view->arena, kept->text);
-    if (rpc->request->transport != TB_MCP_STDIO && kept->text.len >= WORTH_A_MIRROR && view->mirrors++ < MAX_MIRRORS)
+    if (rpc->request->transport != TB_MCP_STDIO && kept->text.len >= WORTH_A_MIRROR && view->mirrors < MAX_MIRRORS) {
         kept->mirror = tb_mirror_new(&view->arena, kept->text);
+        view->mirrors++;
+    }
     tb_map_put(&view->arena, &view->listings, tb_str_copy(&view->arena, key), kept);
     return *kept;
 }

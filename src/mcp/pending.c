@@ -12,17 +12,11 @@ void tb_rpc_set_state(tb_rpc *rpc, tb_rpc_state state)
 {
     tb_mcp *mcp = rpc->mcp;
     if (rpc->state == TB_RPC_STATE_HANDLING && state != TB_RPC_STATE_HANDLING) {
-        rpc->previous = NULL;
-        rpc->next = mcp->pending;
-        if (mcp->pending)
-            mcp->pending->previous = rpc;
-        mcp->pending = rpc;
+        LIST_INSERT_HEAD(&mcp->pending, rpc, link);
         if (rpc->session)
             LIST_INSERT_HEAD(&rpc->session->pending, rpc, in_session);
     } else if (rpc->state != TB_RPC_STATE_HANDLING && state == TB_RPC_STATE_HANDLING) {
-        *(rpc->previous ? &rpc->previous->next : &mcp->pending) = rpc->next;
-        if (rpc->next)
-            rpc->next->previous = rpc->previous;
+        LIST_REMOVE(rpc, link);
         if (rpc->session)
             LIST_REMOVE(rpc, in_session);
     }
@@ -80,9 +74,9 @@ static bool have_same_client(const tb_rpc *notification, const tb_rpc *request)
 void tb_take_cancellation(tb_rpc *notification)
 {
     const tb_value *id = tb_get(notification->params, "requestId");
-    tb_rpc *named = id ? notification->mcp->pending : NULL;
+    tb_rpc *named = id ? LIST_FIRST(&notification->mcp->pending) : NULL;
     while (named && !(tb_value_equal(named->id, id) && have_same_client(notification, named)))
-        named = named->next;
+        named = LIST_NEXT(named, link);
     if (named)
         tb_mcp_cancel(named->request);
     tb_answer_nothing(notification);
@@ -102,22 +96,22 @@ void tb_take_response(tb_rpc *response, const tb_value *message)
 /* An answer may end other requests too, so the search starts over each time. */
 static void end_waiting(tb_mcp *mcp, const tb_mcp_session *only)
 {
-    for (tb_rpc *rpc = mcp->pending; rpc;) {
+    for (tb_rpc *rpc = LIST_FIRST(&mcp->pending); rpc;) {
         if (rpc->state == TB_RPC_STATE_WORKING || (only && rpc->session != only)) {
-            rpc = rpc->next;
+            rpc = LIST_NEXT(rpc, link);
             continue;
         }
         if (rpc->state == TB_RPC_STATE_ASKING)
             tb_take_consent(rpc, NULL);
         else
             tb_end_subscription(rpc);
-        rpc = mcp->pending;
+        rpc = LIST_FIRST(&mcp->pending);
     }
 }
 
 void tb_mcp_end_waiting(tb_mcp *mcp)
 {
-    for (tb_mcp_session *session = mcp->sessions; session; session = session->next)
+    for (tb_mcp_session *session = LIST_FIRST(&mcp->sessions); session; session = LIST_NEXT(session, link))
         session->can_ask = false;
     end_waiting(mcp, NULL);
 }
@@ -132,21 +126,19 @@ tb_mcp_session *tb_mcp_session_open(tb_mcp *mcp, tb_str group, void (*send)(void
                                     void *context)
 {
     tb_mcp_session *session = tb_must(malloc(sizeof *session + group.len + 1));
-    *session = (tb_mcp_session){.mcp = mcp, .next = mcp->sessions, .send = send, .context = context};
-    session->group = (tb_str){memcpy(session + 1, group.len ? group.data : "", group.len), group.len};
-    if (mcp->sessions)
-        mcp->sessions->previous = session;
-    mcp->sessions = session;
+    char *group_name = (char *)(session + 1); /* in the same block */
+    if (group.len)
+        memcpy(group_name, group.data, group.len);
+    *session = (tb_mcp_session){.mcp = mcp, .group = {group_name, group.len}, .send = send, .context = context};
+    LIST_INSERT_HEAD(&mcp->sessions, session, link);
     return session;
 }
 
 void tb_mcp_session_close(tb_mcp_session *session)
 {
-    tb_mcp *mcp = session->mcp;
-    *(session->previous ? &session->previous->next : &mcp->sessions) = session->next;
-    if (session->next)
-        session->next->previous = session->previous;
-    for (tb_rpc *rpc; (rpc = LIST_FIRST(&session->pending));) {
+    LIST_REMOVE(session, link);
+    while (!LIST_EMPTY(&session->pending)) {
+        tb_rpc *rpc = LIST_FIRST(&session->pending);
         LIST_REMOVE(rpc, in_session);
         rpc->session = NULL;
         tb_mcp_cancel(rpc->request);

@@ -44,7 +44,7 @@ bool tb_mcp_tick(tb_mcp *mcp)
 {
     bool has_any = false;
     int64_t now = tb_now();
-    for (tb_rpc *rpc = mcp->pending; rpc; rpc = rpc->next) {
+    for (tb_rpc *rpc = LIST_FIRST(&mcp->pending); rpc; rpc = LIST_NEXT(rpc, link)) {
         if (!rpc->progress.token || rpc->cancelled)
             continue;
         has_any = true;

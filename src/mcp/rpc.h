@@ -17,24 +17,24 @@ typedef struct {
     tb_arena arena;
     atomic_int references;
     tb_catalog *catalog;
-    tb_map listings;
-    size_t mirrors;
+    tb_map listings; /* lists.c's, by group and kind of client */
+    size_t mirrors;  /* how many of them are also a file, for the kernel to send */
 } tb_view;
 
 typedef struct tb_rpc tb_rpc;
 
 struct tb_mcp {
     tb_mcp_options options;
-    tb_view *view;
-    tb_rpc *pending;
-    tb_mcp_session *sessions;
+    tb_view *view; /* the one that new requests get */
+    LIST_HEAD(, tb_rpc) pending;
+    LIST_HEAD(, tb_mcp_session) sessions;
     struct tb_consents *consents;
     int64_t questions_asked;
 };
 
 struct tb_mcp_session {
     tb_mcp *mcp;
-    tb_mcp_session *previous, *next;
+    LIST_ENTRY(tb_mcp_session) link;
     LIST_HEAD(, tb_rpc) pending;
     tb_str group;
     void (*send)(void *context, tb_str message);
@@ -44,10 +44,17 @@ struct tb_mcp_session {
     bool shows_apps;               /* it said so in `initialize` */
 };
 
+/* An RPC begins in HANDLING, and is back there when it is answered. In any other state it is pending: on the server's
+ * list of those, and on its session's. Only the event loop changes the state, so there is no lock.
+ *
+ *   WORKING    A pool has `work`, and with it the arena. The pool wakes the request, and then `resume` runs. So a
+ *              cancel cannot answer yet: it sets `cancelled`, and the answer that follows is empty.
+ *   ASKING     A person has the question of a write. A yes leads back to WORKING.
+ *   LISTENING  A subscription, which lasts until it is cancelled or the server stops. It holds no view. */
 typedef enum {
     TB_RPC_STATE_HANDLING,
-    TB_RPC_STATE_WORKING, /* a pool has `job`, and then `resume` follows */
-    TB_RPC_STATE_ASKING,  /* the person has the question */
+    TB_RPC_STATE_WORKING,
+    TB_RPC_STATE_ASKING,
     TB_RPC_STATE_LISTENING,
 } tb_rpc_state;
 
@@ -65,11 +72,11 @@ struct tb_rpc {
     tb_str target; /* the name or URI that the method is about */
 
     tb_rpc_state state;
-    tb_rpc *previous, *next;       /* among the pending */
+    LIST_ENTRY(tb_rpc) link;       /* among the pending */
     LIST_ENTRY(tb_rpc) in_session; /* among those of its session */
     bool cancelled;
     void (*resume)(tb_rpc *rpc);
-    void *work;
+    void *work; /* a tb_invocation for tools/call, and content.c's own struct for resources/read */
     int64_t question_id;
     struct {
         const tb_value *token; /* NULL if the client is not told of any */
@@ -84,7 +91,7 @@ struct tb_rpc {
 void tb_hold_view(tb_rpc *rpc);
 void tb_let_go_of_view(void *rpc);
 
-/* reply.c. Each of these ends the RPC, whose memory may then be gone. */
+/* reply.c. Each tb_answer function ends the RPC, whose memory may then be gone. */
 
 /* The parts of a result. `members` is its JSON without the braces, and may go on in `spool` and `more_members`. */
 typedef struct {

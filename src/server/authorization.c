@@ -84,14 +84,6 @@ void tb_serve_resource_metadata(tb_visit *visit)
     tb_visit_reply_text(visit, 200, TB_JSON_TYPE, tb_buf_str(&body));
 }
 
-static tb_str scope_text(tb_arena *arena, tb_names scopes)
-{
-    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
-    TB_EACH (scope, scopes)
-        tb_buf_printf(&text, "%s%s", text.len ? " " : "", *scope);
-    return tb_buf_str(&text);
-}
-
 /* API keys have no issuer at which a client could sign in. JSON's quoting serves for a header's quoted strings too. */
 static void name_realm(tb_buf *challenge, const tb_visit *visit)
 {
@@ -106,7 +98,7 @@ void tb_challenge_for_scopes(tb_visit *visit, tb_names scopes)
 {
     tb_buf challenge = tb_buf_new(visit->arena, TB_NO_LIMIT);
     tb_json_writef(&challenge, "Bearer error=\"insufficient_scope\", scope=%s, ",
-                   scope_text(visit->arena, scopes).data);
+                   tb_join_scopes(visit->arena, scopes, " ").data);
     name_realm(&challenge, visit);
     tb_buf_add_text(&challenge, ", error_description=\"the token lacks a required scope\"");
     tb_visit_add_header(visit, "WWW-Authenticate", tb_buf_str(&challenge));
@@ -118,7 +110,7 @@ static void challenge_for_token(tb_visit *visit, tb_names scopes)
     tb_buf_add_text(&challenge, "Bearer ");
     name_realm(&challenge, visit);
     if (scopes.count)
-        tb_json_writef(&challenge, ", scope=%s", scope_text(visit->arena, scopes).data);
+        tb_json_writef(&challenge, ", scope=%s", tb_join_scopes(visit->arena, scopes, " ").data);
     tb_visit_add_header(visit, "WWW-Authenticate", tb_buf_str(&challenge));
 }
 
@@ -127,7 +119,10 @@ static void refuse(tb_visit *visit, const tb_auth_check *check)
     const tb_auth_service *service = tb_auth_mcp_service(check->services);
     tb_names scopes = service ? service->scopes_required : (tb_names){0};
     int status = check->outcome == TB_AUTH_FORBIDDEN ? 403 : 401;
-    (status == 403 ? tb_challenge_for_scopes : challenge_for_token)(visit, scopes);
+    if (check->outcome == TB_AUTH_FORBIDDEN)
+        tb_challenge_for_scopes(visit, scopes);
+    else
+        challenge_for_token(visit, scopes);
     tb_buf body = tb_buf_new(visit->arena, TB_NO_LIMIT);
     tb_json_writef(&body, "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":%d,\"message\":%s}}", -status,
                    check->reason ? check->reason : tb_http_reason(status));

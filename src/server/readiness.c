@@ -13,6 +13,8 @@ typedef enum { SILENT, ANSWERED, FAILED } source_state;
 
 static const char *const state_words[] = {[SILENT] = "timeout", [ANSWERED] = "ok", [FAILED] = "unavailable"};
 
+/* A ping of one source, on a thread of its own, since it blocks. A source has at most one at a time. The thread has
+ * `arena`, `state` and `cause` until it posts `loop_message`; all else here belongs to the event loop. */
 typedef struct tb_probe {
     tb_arena arena;
     tb_site *site;
@@ -23,6 +25,7 @@ typedef struct tb_probe {
     LIST_ENTRY(tb_probe) link;
 } probe;
 
+/* One request. It ends when every source has been heard of, its time is up or its client leaves. Its probes go on. */
 typedef struct tb_readiness_check {
     tb_visit *visit;
     source_state *states; /* one for each source of the visit's catalog */

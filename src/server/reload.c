@@ -229,7 +229,8 @@ static void reload_certificate(tb_reloader *reloader, uint64_t fingerprint)
     tb_arena_release(&fresh->arena);
 }
 
-static bool has_settled(tb_reloader *reloader, snapshot seen)
+/* False if the files changed again meanwhile, or the server is stopping. */
+static bool wait_until_settled(tb_reloader *reloader, snapshot seen)
 {
     if (!tb_sleep(seen.has_empty_file ? EMPTY_SETTLE_TIME : SETTLE_TIME, &reloader->stop))
         return false;
@@ -246,11 +247,13 @@ static void *run(void *context)
         snapshot seen = look(reloader);
         bool retry_is_due = reloader->retry_at && tb_now() >= reloader->retry_at;
         bool has_new_certificate = seen.tls_fingerprint != reloader->loaded_tls;
-        if (seen.fingerprint == reloader->loaded && !retry_is_due && !has_new_certificate)
+        if (seen.fingerprint == reloader->loaded && !retry_is_due && !has_new_certificate) {
             await_notice(reloader, seen);
-        else if (!has_settled(reloader, seen))
             continue;
-        else if (has_new_certificate)
+        }
+        if (!wait_until_settled(reloader, seen))
+            continue;
+        if (has_new_certificate)
             reload_certificate(reloader, seen.tls_fingerprint);
         else
             reload(reloader, seen.fingerprint);

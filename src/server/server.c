@@ -14,6 +14,11 @@ enum { DEFAULT_MAX_REQUEST_BYTES = 10 << 20, SHUTDOWN_TICK_MICROSECONDS = 5000 }
 #define DRAIN_TIME (10 * TB_SECOND)
 #define CANCEL_TIME (2 * TB_SECOND)
 
+/* The server ends in three steps, which `shutdown_tick` drives:
+ *
+ *   Draining    `stopping` is set. The front end takes nothing new, and its requests have until `deadline` to finish.
+ *   Cancelling  `front` is NULL, and its requests have been cancelled. They have until a new `deadline` to come back.
+ *   Ended       The loop breaks. The arena is released only if nothing is `unfinished`, which could still use it. */
 typedef struct {
     tb_server server;
     tb_arena arena;
@@ -174,11 +179,16 @@ static bool load_catalog(process *p, tb_error *err)
     return true;
 }
 
-static bool start_front(process *p, tb_error *err)
+static bool start(process *p, tb_error *err)
 {
     tb_server *server = &p->server;
-    p->front = server->options->stdio ? tb_stdio_front_start(server, err) : tb_http_front_start(server, &p->arena, err);
-    return p->front;
+    if (!load_catalog(p, err) || !open_loop(p, err))
+        return false;
+    if (server->options->stdio)
+        p->front = tb_stdio_front_start(server, err);
+    else
+        p->front = tb_http_front_start(server, &p->arena, err);
+    return p->front != NULL;
 }
 
 bool tb_serve(const tb_server_options *options, tb_error *err)
@@ -188,7 +198,7 @@ bool tb_serve(const tb_server_options *options, tb_error *err)
     p.server.options = options;
     p.server.max_request_bytes = limit > 0 ? TB_MIN((size_t)limit, TB_NO_LIMIT) : DEFAULT_MAX_REQUEST_BYTES;
     handle_signals_outside_loop();
-    bool started = load_catalog(&p, err) && open_loop(&p, err) && start_front(&p, err);
+    bool started = start(&p, err);
     if (started) {
         tb_reloader_start(&p.reloader);
         event_base_dispatch(p.server.loop);

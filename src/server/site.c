@@ -89,8 +89,9 @@ tb_front *tb_http_front_start(tb_server *server, tb_arena *arena, tb_error *err)
     tb_site *site = TB_NEW(arena, tb_site);
     site->front = (tb_front){drain, abort_visits};
     site->server = server;
-    if (!tb_authorization_prepare(site, arena, err) || !read_challenge_file(site, arena, err) ||
-        !start_listening(site, arena, err))
+    if (!tb_authorization_prepare(site, arena, err) || !read_challenge_file(site, arena, err))
+        return NULL;
+    if (!start_listening(site, arena, err))
         return NULL;
     site->on_loopback = tb_http_server_on_loopback(site->http);
     announce(site, arena);

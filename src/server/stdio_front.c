@@ -25,7 +25,11 @@ enum {
     OUTPUT_CHECK_MICROSECONDS = 100000,
 };
 
-/* A line of input and then its answer, or a message of the server's own. */
+/* A line of input and then its answer, or a message of the server's own. One thread has it at a time:
+ *
+ *   reader --> event loop [<--> a worker] --> writer --> event loop, which releases it
+ *
+ * It is counted in `lines` and `weight` all the way, except while it waits for the client. */
 typedef struct line {
     tb_arena arena;
     struct stdio_front *front;
@@ -42,6 +46,8 @@ typedef struct line {
 typedef struct stdio_front {
     tb_front front;
     tb_server *server;
+
+    /* The event loop's. Each thread posts its own one of the two messages, once. */
     tb_mcp_session *session; /* NULL once aborted */
     int64_t opened;
     struct event *output_check;
@@ -54,7 +60,7 @@ typedef struct stdio_front {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t has_room, has_output;
-    size_t lines, weight;
+    size_t lines, weight; /* what the reader pauses for */
     TAILQ_HEAD(, line) unwritten;
 } stdio_front;
 
@@ -74,8 +80,11 @@ static bool flush(output_buffer *buffer)
 static bool write_piece(void *context, tb_str piece)
 {
     output_buffer *buffer = context;
-    if (piece.len > CHUNK_SIZE - buffer->len)
-        return flush(buffer) && tb_write_all(buffer->fd, piece);
+    if (piece.len > CHUNK_SIZE - buffer->len) {
+        if (!flush(buffer))
+            return false;
+        return tb_write_all(buffer->fd, piece);
+    }
     if (piece.len)
         memcpy(buffer->bytes + buffer->len, piece.data, piece.len);
     buffer->len += piece.len;
@@ -121,7 +130,8 @@ static void stop_if_done(stdio_front *front)
 static void open_line(stdio_front *front)
 {
     front->server->unfinished++;
-    if (!front->open_lines++ && front->session)
+    front->open_lines++;
+    if (front->open_lines == 1 && front->session)
         event_add(front->output_check, &(struct timeval){.tv_usec = OUTPUT_CHECK_MICROSECONDS});
 }
 
@@ -215,7 +225,11 @@ static void emit(tb_mcp_request *request, tb_str message)
 static void answer(tb_mcp_request *request, const tb_mcp_reply *reply)
 {
     line *l = TB_OWNER_OF(request, line, request);
-    if (reply->status == 202 || queue_as_file(l, &reply->body))
+    if (reply->status == 202) {
+        release_line(&l->loop_message);
+        return;
+    }
+    if (queue_as_file(l, &reply->body))
         release_line(&l->loop_message);
     else
         queue_output(l, reply->body, false);
@@ -346,26 +360,41 @@ static void *read_lines(void *context)
     return NULL;
 }
 
-static bool write_line(output_buffer *buffer, const tb_payload *output)
+/* Lines that are ready together share a write, so only the last of them flushes. */
+static bool write_line(output_buffer *buffer, const tb_payload *output, bool is_last)
 {
-    return write_payload(buffer, output) && write_piece(buffer, TB_STR("\n"));
+    if (!write_payload(buffer, output) || !write_piece(buffer, TB_STR("\n")))
+        return false;
+    if (is_last)
+        return flush(buffer);
+    return true;
 }
 
+static line *await_output(stdio_front *front, bool *is_last)
+{
+    pthread_mutex_lock(&front->lock);
+    while (TAILQ_EMPTY(&front->unwritten))
+        pthread_cond_wait(&front->has_output, &front->lock);
+    line *l = TAILQ_FIRST(&front->unwritten);
+    TAILQ_REMOVE(&front->unwritten, l, link);
+    *is_last = TAILQ_EMPTY(&front->unwritten);
+    pthread_mutex_unlock(&front->lock);
+    return l;
+}
+
+/* After a failed write it goes on taking lines, since each has to be released. */
 static void *write_lines(void *context)
 {
     stdio_front *front = context;
     output_buffer buffer = {.fd = STDOUT_FILENO};
-    for (bool open = true;;) {
-        pthread_mutex_lock(&front->lock);
-        while (TAILQ_EMPTY(&front->unwritten))
-            pthread_cond_wait(&front->has_output, &front->lock);
-        line *l = TAILQ_FIRST(&front->unwritten);
-        TAILQ_REMOVE(&front->unwritten, l, link);
-        bool last = TAILQ_EMPTY(&front->unwritten);
-        pthread_mutex_unlock(&front->lock);
-        if (open && !(write_line(&buffer, &l->output) && (!last || flush(&buffer)))) {
-            open = false;
-            tb_mailbox_post(&front->server->mailbox, &front->end_of_output);
+    bool is_open = true;
+    for (;;) {
+        bool is_last;
+        line *l = await_output(front, &is_last);
+        if (is_open) {
+            is_open = write_line(&buffer, &l->output, is_last);
+            if (!is_open)
+                tb_mailbox_post(&front->server->mailbox, &front->end_of_output);
         }
         post(l, release_line);
     }
