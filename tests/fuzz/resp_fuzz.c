@@ -24,10 +24,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     }
     /* A reply that is too long to keep ends where it would if it were kept. */
     tb_resp_input kept = {.fill = end, .unread = {(const char *)bytes, size}}, dropped = kept;
-    dropped.useful_bytes = 8;
-    if (tb_resp_read(&kept, &arena, 1 << 12, &reply, &err) && tb_resp_read(&dropped, &arena, 1 << 12, &reply, &err) &&
-        kept.unread.len != dropped.unread.len)
-        __builtin_trap();
+    dropped.useful_bytes = 1 + size % 8;
+    if (tb_resp_read(&kept, &arena, 1 << 12, &reply, &err)) {
+        if (!tb_resp_read(&dropped, &arena, 1 << 12, &reply, &err) || kept.unread.len != dropped.unread.len)
+            __builtin_trap();
+    }
     tb_arena_release(&arena);
     return 0;
 }

@@ -70,6 +70,22 @@ TEST(nesting_is_bounded)
     }
 }
 
+TEST(a_reply_that_is_not_kept_is_read_exactly_to_its_end)
+{
+    for (size_t useful = 1; useful < 8; useful++) {
+        for (int len = 0; len < 12; len++) {
+            tb_str wire = tb_format(&test_arena, "*1\r\n$%d\r\n%.*s\r\n:7\r\n", len, len, "abcdefghijkl");
+            tb_resp_input input = {.fill = drip, .context = &wire, .useful_bytes = useful};
+            tb_error err = {.arena = &test_arena};
+            tb_resp_reply reply;
+            CHECK(tb_resp_read(&input, &test_arena, LIMIT, &reply, &err), "%d bytes, %zu useful", len, useful);
+            assert_int_equal(reply.is_dropped, (size_t)len + strlen("[\"\"]") > useful);
+            assert_true(tb_resp_read(&input, &test_arena, LIMIT, &reply, &err));
+            assert_string_equal(reply.text.data, "7");
+        }
+    }
+}
+
 TEST(a_command_reads_back_as_its_words)
 {
     for (int round = 0; round < 2000; round++) {
@@ -135,6 +151,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RUN(replies_become_json),
         RUN(nesting_is_bounded),
+        RUN(a_reply_that_is_not_kept_is_read_exactly_to_its_end),
         RUN(a_command_reads_back_as_its_words),
         RUN(any_bytes_give_json_or_an_error_however_they_are_cut),
         RUN(slots_follow_the_cluster_specification),

@@ -134,7 +134,10 @@ static bool read_rows(request *self, tb_resp_input *input, tb_error *err)
     input->reservation = &result->reservation;
     for (; count > 0 && self->flow != TB_FAILED; count--) {
         tb_arena scratch = {0};
-        input->useful_bytes = self->flow == TB_ENOUGH ? 1 : self->keeps_rows ? 0 : tb_result_useful_bytes(result);
+        if (self->flow == TB_ENOUGH)
+            input->useful_bytes = 1; /* no row is that short, so none is kept */
+        else if (!self->keeps_rows)
+            input->useful_bytes = tb_result_useful_bytes(result);
         if (!tb_resp_read(input, &scratch, reply_limit(self), &reply, err))
             self->flow = TB_FAILED;
         else if (self->flow == TB_MORE)
@@ -281,7 +284,9 @@ bool tb_falkor_query(tb_falkor_connection *connection, tb_call *call, tb_str gra
         self.may_write = true;
         ok = send_with_timeout(&self, err);
     }
-    return ok ? report_changes(&self, err) : tb_wrap(err, "unable to execute query");
+    if (!ok)
+        return tb_wrap(err, "unable to execute query");
+    return report_changes(&self, err);
 }
 
 bool tb_falkor_select(tb_falkor_connection *connection, tb_call *call, tb_arena *arena, tb_str text, tb_value *rows,

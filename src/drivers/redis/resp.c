@@ -11,6 +11,26 @@ enum {
     COPIES = 4 /* as text and JSON, in buffers that double */
 };
 
+/* The first byte of a value. Each of the second group has a size after it. */
+enum {
+    TYPE_SIMPLE_STRING = '+',
+    TYPE_SIMPLE_ERROR = '-',
+    TYPE_INTEGER = ':',
+    TYPE_BIG_INTEGER = '(',
+    TYPE_DOUBLE = ',',
+    TYPE_BOOLEAN = '#',
+    TYPE_NULL = '_',
+
+    TYPE_STRING = '$',
+    TYPE_VERBATIM_STRING = '=',
+    TYPE_ERROR = '!',
+    TYPE_ARRAY = '*',
+    TYPE_SET = '~',
+    TYPE_PUSH = '>',
+    TYPE_MAP = '%',
+    TYPE_ATTRIBUTES = '|',
+};
+
 typedef struct {
     tb_resp_input *input;
     tb_buf json, text; /* `text` holds the line or the string that was read last */
@@ -81,7 +101,11 @@ static bool read_line(reader *r)
         if (!take(r, end ? (size_t)(end - unread.data) + 1 : unread.len))
             return false;
     }
-    return drop_line_end(r) && (r->text.len || malformed(r));
+    if (!drop_line_end(r))
+        return false;
+    if (!r->text.len)
+        return malformed(r);
+    return true;
 }
 
 static bool skip(reader *r, size_t len)
@@ -103,10 +127,11 @@ static bool read_string(reader *r, size_t len)
     if (len > r->bytes_left)
         return too_long(r);
     r->text.len = 0;
-    if (r->may_drop && len > r->json.limit) {
+    /* Of a string that is too long to keep, only so much is read as the shortest string of any type has. */
+    if (r->may_drop && len > r->json.limit && len > VERBATIM_PREFIX) {
         if (!skip(r, len - VERBATIM_PREFIX))
             return false;
-        len = VERBATIM_PREFIX; /* what the shortest string of any type has */
+        len = VERBATIM_PREFIX;
     }
     while (r->text.len < len + 2)
         if (!have_input(r) || !take(r, TB_MIN(r->input->unread.len, len + 2 - r->text.len)))
@@ -115,7 +140,7 @@ static bool read_string(reader *r, size_t len)
 }
 
 /* Within a collection an error is one more string. */
-static bool add_string(reader *r, tb_str text, bool is_error, size_t depth)
+static void add_string(reader *r, tb_str text, bool is_error, size_t depth)
 {
     r->is_error = is_error && !depth;
     if (is_error && depth && r->input->redact)
@@ -124,7 +149,6 @@ static bool add_string(reader *r, tb_str text, bool is_error, size_t depth)
         tb_buf_add(&r->json, text);
     else
         tb_json_write_string(&r->json, text);
-    return true;
 }
 
 static bool add_double(reader *r, tb_str text)
@@ -194,19 +218,31 @@ static bool read_attributed(reader *r, int64_t count, size_t depth)
 
 static bool read_sized(reader *r, char type, int64_t size, size_t depth)
 {
-    if (size == -1 && (type == '$' || type == '*')) {
+    if (size == -1 && (type == TYPE_STRING || type == TYPE_ARRAY)) { /* the nulls of version 2 */
         tb_buf_add_text(&r->json, "null");
         return true;
     }
-    if (size < (type == '=' ? VERBATIM_PREFIX : 0))
+    size_t prefix = type == TYPE_VERBATIM_STRING ? VERBATIM_PREFIX : 0;
+    if (size < (int64_t)prefix)
         return malformed(r);
-    if (type == '$' || type == '=' || type == '!')
-        return read_string(r, (size_t)size) &&
-               add_string(r, tb_str_from(tb_buf_str(&r->text), type == '=' ? VERBATIM_PREFIX : 0), type == '!', depth);
-    if (type == '|')
+    switch (type) {
+    case TYPE_STRING:
+    case TYPE_VERBATIM_STRING:
+    case TYPE_ERROR:
+        if (!read_string(r, (size_t)size))
+            return false;
+        add_string(r, tb_str_from(tb_buf_str(&r->text), prefix), type == TYPE_ERROR, depth);
+        return true;
+    case TYPE_ARRAY:
+    case TYPE_SET:
+    case TYPE_PUSH:
+    case TYPE_MAP:
+        return read_collection(r, size, type == TYPE_MAP, depth);
+    case TYPE_ATTRIBUTES:
         return read_attributed(r, size, depth);
-    return type == '*' || type == '~' || type == '>' || type == '%' ? read_collection(r, size, type == '%', depth)
-                                                                    : malformed(r);
+    default:
+        return malformed(r);
+    }
 }
 
 static bool read_value(reader *r, size_t depth)
@@ -221,20 +257,21 @@ static bool read_value(reader *r, size_t depth)
     tb_str rest = tb_str_from(tb_buf_str(&r->text), 1);
     int64_t size;
     switch (type) {
-    case '+':
-    case '-':
-        return add_string(r, rest, type == '-', depth);
-    case ':':
-    case '(':
+    case TYPE_SIMPLE_STRING:
+    case TYPE_SIMPLE_ERROR:
+        add_string(r, rest, type == TYPE_SIMPLE_ERROR, depth);
+        return true;
+    case TYPE_INTEGER:
+    case TYPE_BIG_INTEGER:
         return add_integer(r, rest);
-    case ',':
+    case TYPE_DOUBLE:
         return add_double(r, rest);
-    case '#':
+    case TYPE_BOOLEAN:
         tb_buf_add_text(&r->json, tb_str_is(rest, "t") ? "true" : "false");
         if (!tb_str_is(rest, "t") && !tb_str_is(rest, "f"))
             return malformed(r);
         return true;
-    case '_':
+    case TYPE_NULL:
         tb_buf_add_text(&r->json, "null");
         if (rest.len)
             return malformed(r);
@@ -254,7 +291,9 @@ bool tb_resp_read(tb_resp_input *input, tb_arena *arena, size_t limit, tb_resp_r
                 .may_drop = input->useful_bytes && input->useful_bytes < limit,
                 .err = err};
     r.json = tb_buf_new(arena, r.may_drop ? input->useful_bytes : limit);
-    bool ok = read_value(&r, 0) && (!r.json.overflowed || r.may_drop || too_long(&r));
+    bool ok = read_value(&r, 0);
+    if (ok && r.json.overflowed && !r.may_drop)
+        ok = too_long(&r);
     if (r.json.overflowed)
         *reply = (tb_resp_reply){.is_dropped = true, .text = TB_STR("")};
     else
@@ -272,7 +311,7 @@ bool tb_resp_read_head(tb_resp_input *input, tb_arena *arena, size_t limit, int6
     *reply = (tb_resp_reply){.text = TB_STR("")};
     if (!have_input(&r))
         return false;
-    if (input->unread.data[0] != '*')
+    if (input->unread.data[0] != TYPE_ARRAY)
         return tb_resp_read(input, arena, limit, reply, err);
     if (!read_line(&r))
         return false;

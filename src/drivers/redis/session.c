@@ -18,7 +18,13 @@ struct tb_redis_session {
     tb_deadline deadline;
     const tb_call *call; /* the one whose command runs; NULL while the session opens */
     size_t sent;
-    bool in_cluster, knows_slots, in_transaction, holds_state, changed;
+    bool in_cluster, knows_slots;
+
+    /* What the commands of the current call have left on the server. tb_redis_session_settle clears all three. */
+    bool in_transaction; /* after MULTI */
+    bool is_pinned;      /* the next command needs this very link, so it is neither routed nor sent on a new one */
+    bool is_altered;     /* by SELECT, AUTH or their like, so the links are of no use to another call */
+
     char input[READ_SIZE];
 };
 
@@ -102,18 +108,20 @@ static bool log_in(tb_redis_session *session, tb_arena *arena, tb_error *err)
         return false;
     const char *secret = password.data ? password.data : "";
     bool has_login = password.len || user;
+    const char *const *hello =
+        has_login ? TB_WORDS("HELLO", "3", "AUTH", user ? user : "default", secret) : TB_WORDS("HELLO", "3");
     tb_resp_reply reply;
-    if (ask(session, arena,
-            has_login ? TB_WORDS("HELLO", "3", "AUTH", user ? user : "default", secret) : TB_WORDS("HELLO", "3"),
-            &reply, err)) {
+    if (ask(session, arena, hello, &reply, err)) {
         session->in_cluster = config->follows_cluster && tb_str_contains(reply.text, "\"mode\":\"cluster\"");
         return true;
     }
-    if (reply.is_error && tb_str_starts(reply.text, "ERR max number of clients")) /* it has no code of its own */
+    if (!reply.is_error) /* the link has failed */
+        return false;
+    if (tb_str_starts(reply.text, "ERR max number of clients")) /* it has no code of its own */
         return tb_fail(err, TB_ERR_FULL, "%.*s", TB_STR_ARG(reply.text));
     session->in_cluster = config->follows_cluster;
     const char *const *auth = user ? TB_WORDS("AUTH", user, secret) : TB_WORDS("AUTH", secret);
-    return reply.is_error && ask(session, arena, has_login ? auth : TB_WORDS("PING"), &reply, err);
+    return ask(session, arena, has_login ? auth : TB_WORDS("PING"), &reply, err);
 }
 
 static bool learn_slots(tb_redis_session *session, tb_arena *arena, tb_error *err)
@@ -142,7 +150,8 @@ static bool greet(tb_redis_session *session, tb_arena *arena, tb_error *err)
     return learn_slots(session, arena, err);
 }
 
-static bool is_connected(tb_redis_session *session)
+/* Whether the current node has a link. One that the server has closed is dropped. */
+static bool keep_link_if_sound(tb_redis_session *session)
 {
     tb_link **link = current_link(session);
     if (*link && !tb_link_is_quiet(*link))
@@ -162,7 +171,7 @@ static tb_attempt try_node(void *context, const tb_address *address, tb_deadline
     const candidates *self = context;
     tb_redis_session *session = self->session;
     session->node = (self->first + (size_t)(address->host - self->hosts)) % self->node_count;
-    if (is_connected(session))
+    if (keep_link_if_sound(session))
         return TB_ATTEMPT_SUCCEEDED;
     session->deadline = deadline;
     *current_link(session) = tb_link_open_address(address, &session->config->tls, deadline, err);
@@ -174,9 +183,9 @@ static tb_attempt try_node(void *context, const tb_address *address, tb_deadline
 
 static bool connect_within(tb_redis_session *session, size_t most_nodes, tb_error *err)
 {
-    if (is_connected(session))
+    if (keep_link_if_sound(session))
         return true;
-    if (session->holds_state)
+    if (session->is_pinned)
         return tb_fail(err, TB_ERR_TOOL, "the connection was lost between two commands");
     tb_arena scratch = {0};
     size_t node_count = tb_redis_nodes_count(session->config->nodes);
@@ -267,8 +276,8 @@ static void route(tb_redis_session *session, const tb_resp_command *commands, si
     }
 }
 
-/* Takes "MOVED slot host:port" or "ASK slot host:port". */
-static bool follow(tb_redis_session *session, tb_arena *arena, tb_str message, bool *asking)
+/* Takes "MOVED slot host:port" or "ASK slot host:port". True if the command is to be sent again, to the new node. */
+static bool follow_redirect(tb_redis_session *session, tb_arena *arena, tb_str message, bool *asking)
 {
     tb_redis_nodes *nodes = session->config->nodes;
     tb_redis_address address;
@@ -285,19 +294,20 @@ static bool follow(tb_redis_session *session, tb_arena *arena, tb_str message, b
         return false;
     if (!*asking)
         tb_redis_nodes_assign(nodes, slot, slot, node);
-    if (!session->holds_state)
-        session->node = node;
-    return !session->holds_state;
+    if (session->is_pinned)
+        return false;
+    session->node = node;
+    return true;
 }
 
 static void note_state(tb_redis_session *session, tb_str name)
 {
     if (is_any(name, TB_WORDS("EXEC", "DISCARD")) || (!session->in_transaction && tb_str_is_nocase(name, "UNWATCH")))
-        session->in_transaction = session->holds_state = false;
+        session->in_transaction = session->is_pinned = false;
     session->in_transaction |= tb_str_is_nocase(name, "MULTI");
-    session->changed |= is_any(name, TB_WORDS("SELECT", "AUTH", "HELLO", "CLIENT", "RESET", "READONLY", "ASKING",
-                                              "MONITOR", "SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE", "SYNC", "PSYNC"));
-    session->holds_state |= is_any(name, TB_WORDS("MULTI", "WATCH")) || (session->changed && !session->in_cluster);
+    session->is_altered |= is_any(name, TB_WORDS("SELECT", "AUTH", "HELLO", "CLIENT", "RESET", "READONLY", "ASKING",
+                                                 "MONITOR", "SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE", "SYNC", "PSYNC"));
+    session->is_pinned |= is_any(name, TB_WORDS("MULTI", "WATCH")) || (session->is_altered && !session->in_cluster);
 }
 
 static bool connect_for_call(tb_redis_session *session, bool (*reach)(tb_redis_session *, tb_error *), tb_error *err)
@@ -314,18 +324,21 @@ bool tb_redis_session_run(tb_redis_session *session, tb_arena *arena, const tb_r
 {
     session->call = call;
     session->deadline.stop = call->stop;
-    if (session->in_cluster && !session->holds_state)
+    if (session->in_cluster && !session->is_pinned)
         route(session, commands, count);
     bool asking = false;
     for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
         if (!connect_for_call(session, redirects ? connect_node : connect_any, err))
             return false;
-        if ((asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err)))
+        if (asking && !ask(session, arena, TB_WORDS("ASKING"), reply, err))
             return false;
         session->sent++;
         if (!round_trip(session, arena, commands[0], &call->result, reply, err))
             return false;
-        if (!reply->is_error || !session->in_cluster || !follow(session, arena, reply->text, &asking)) {
+        bool is_redirected = false;
+        if (reply->is_error && session->in_cluster)
+            is_redirected = follow_redirect(session, arena, reply->text, &asking);
+        if (!is_redirected) {
             note_state(session, commands[0].items[0]);
             return true;
         }
@@ -361,8 +374,8 @@ size_t tb_redis_session_sent(const tb_redis_session *session)
 bool tb_redis_session_settle(tb_redis_session *session)
 {
     bool complete = !session->in_transaction;
-    if (session->changed || session->holds_state)
+    if (session->is_altered || session->is_pinned)
         drop_links(session);
-    session->changed = session->holds_state = session->in_transaction = false;
+    session->is_altered = session->is_pinned = session->in_transaction = false;
     return complete;
 }

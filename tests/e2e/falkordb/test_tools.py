@@ -49,6 +49,12 @@ def test_dates_and_durations_which_upstream_drops(toolbox, falkordb):
         assert client.records("cypher", {"cypher": f"RETURN {function}('{text}') AS v"}) == [{"v": text}]
 
 
+def test_short_texts_after_a_cut_are_passed_over(toolbox, falkordb):
+    client = toolbox.serve([falkordb.source(maxQueryResultRows=1, queryTimeout="5s"), free_tool(falkordb)]).client()
+    rows = client.records("cypher", {"cypher": "UNWIND ['a', 'b', '', 'c', 'DE', 'Bob', 'Anna'] AS v RETURN v"})
+    assert rows == [{"v": "a"}, {"_truncated": {"rows": 1, "limit": "maxQueryResultRows"}}]
+
+
 def test_names_are_right_after_a_graph_is_made_again(toolbox, falkordb):
     client = toolbox.serve([falkordb.source(maxConnections=1), free_tool(falkordb)]).client()
     for label, key in ("Dog", "name"), ("Cat", "age"):
