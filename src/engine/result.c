@@ -416,8 +416,9 @@ static void finish_table(tb_result *result)
     put_rows_affected(result);
     if (result->omitted_sets)
         put(result, tb_format(result->scratch.arena, ",\"omittedResultSets\":%lld", (long long)result->omitted_sets));
-    /* Paging through what a write returned would repeat the write. */
-    if (result->cut_by && result->options.advice && !result->notice.data && result->rows_affected < 0)
+    /* Paging through what a write returned would repeat the write. Not every write comes with a count. */
+    bool has_written = result->rows_affected >= 0 || result->commit == TB_COMMITTED;
+    if (result->cut_by && result->options.advice && !result->notice.data && !has_written)
         result->notice =
             tb_format(result->scratch.arena, "%s cut this result. %s", result->cut_by, result->options.advice);
     put_notice(result);

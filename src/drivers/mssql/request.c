@@ -3,7 +3,7 @@
 #include "drivers/mssql/cells.h"
 #include "engine/reply_size.h"
 
-enum { MAX_MESSAGES = 16 << 10 };
+enum { MAX_MESSAGES = 16 << 10, SPARE_FAILURES = 8 };
 
 static bool add_argument(DBPROCESS *process, tb_mssql_argument *argument)
 {
@@ -39,6 +39,7 @@ typedef struct {
     tb_mssql_request *request;
     tb_flow flow;
     bool has_set;
+    int64_t changed_rows; /* by all its statements so far; -1 until one has told a count */
     tb_error *err;
 } answer;
 
@@ -94,40 +95,66 @@ static bool read_set(answer *self, int count)
 /* True if it was read to its end. A statement that fails does not end its batch. */
 static bool read_answer(answer *self)
 {
-    tb_mssql_request *request = self->request;
-    const tb_mssql_messages *messages = &request->messages;
+    const tb_mssql_messages *messages = &self->request->messages;
     RETCODE status = dbsqlok(self->process);
-    for (int known_errors = 0; status != NO_MORE_RESULTS;) {
-        if (messages->library_failed || (status == FAIL && !messages->errors) || known_errors > messages->errors + 8)
+    for (int failures = 0; status != NO_MORE_RESULTS;) {
+        /* A FAIL that no error of the server's accounts for is the library's own, and could come again without end. */
+        bool is_stuck = (status == FAIL && !messages->errors) || failures > messages->errors + SPARE_FAILURES;
+        if (messages->library_failed || is_stuck)
             return false;
-        known_errors += status == FAIL;
+        failures += status == FAIL;
+
         status = dbresults(self->process);
-        int count = status == SUCCEED ? dbnumcols(self->process) : 0;
-        if (count > 0 && !read_set(self, count))
+        if (status != SUCCEED)
+            continue;
+        int columns = dbnumcols(self->process);
+        if (columns > 0 && !read_set(self, columns))
             return false;
-        if (status == SUCCEED && request->may_write && request->result && !count && dbcount(self->process) >= 0)
-            request->result->rows_affected = TB_MAX(request->result->rows_affected, 0) + dbcount(self->process);
+        if (!columns && dbcount(self->process) >= 0)
+            self->changed_rows = TB_MAX(self->changed_rows, 0) + dbcount(self->process);
     }
     return !messages->library_failed;
+}
+
+/* False if it was not written whole, or not at all because of a cancel. */
+static bool send_unless_cancelled(tb_mssql_session *session, tb_mssql_request *request)
+{
+    bool is_written = false;
+    pthread_mutex_lock(&session->sending);
+    request->was_sent = !session->is_cancelled;
+    if (request->was_sent)
+        is_written = write_request(session->process, request);
+    pthread_mutex_unlock(&session->sending);
+    return is_written;
+}
+
+static bool was_cancelled(tb_mssql_session *session)
+{
+    pthread_mutex_lock(&session->sending);
+    bool is_cancelled = session->is_cancelled;
+    pthread_mutex_unlock(&session->sending);
+    return is_cancelled;
 }
 
 bool tb_mssql_send(tb_mssql_session *session, tb_mssql_request *request, tb_error *err)
 {
     tb_mssql_messages *messages = &request->messages;
     messages->text = tb_buf_new(err->arena, MAX_MESSAGES);
-    session->messages = messages;
-    pthread_mutex_lock(&session->sending);
-    request->was_sent = !session->is_cancelled;
-    bool is_written = request->was_sent && write_request(session->process, request);
-    pthread_mutex_unlock(&session->sending);
+    answer self = {.process = session->process, .request = request, .flow = TB_MORE, .changed_rows = -1, .err = err};
 
-    answer self = {.process = session->process, .request = request, .flow = TB_MORE, .err = err};
-    request->has_ended = is_written && read_answer(&self);
-    pthread_mutex_lock(&session->sending);
-    request->has_ended &= !session->is_cancelled; /* an answer that was broken off can end as a whole one does */
-    pthread_mutex_unlock(&session->sending);
-    bool is_cut = !request->has_ended && self.flow == TB_ENOUGH && !request->may_write && !messages->text.len;
+    session->messages = messages; /* for the library's callbacks */
+    bool is_read = false;
+    if (send_unless_cancelled(session, request))
+        is_read = read_answer(&self);
     session->messages = NULL;
+
+    /* An answer that a cancel broke off can end as a whole one does. */
+    request->has_ended = is_read && !was_cancelled(session);
+    if (request->may_write && request->result)
+        request->result->rows_affected = self.changed_rows; /* only now, since a set of rows starts the result anew */
+
+    /* The rest of a read that a cap has cut is cancelled, and the session goes on. Any other unread rest ends it. */
+    bool is_cut = !request->has_ended && self.flow == TB_ENOUGH && !request->may_write && !messages->text.len;
     if (is_cut && !session->is_broken)
         dbcancel(session->process);
     else if (!request->has_ended)

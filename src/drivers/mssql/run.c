@@ -136,14 +136,23 @@ static tb_commit outcome_of(const tb_mssql_request *request, bool is_one_stateme
     return is_undone ? TB_UNCOMMITTED : TB_COMMIT_UNKNOWN;
 }
 
-/* After what may have left a transaction, a setting, a temporary table or a session context behind. */
+/* Drops temporary tables, settings and the session context. The server's reset leaves the isolation level. */
+static void reset_session(tb_mssql_session *self, tb_call *call)
+{
+    tb_error ignored = {.arena = call->arena};
+    if (!tb_mssql_send(self, &(tb_mssql_request){.procedure = "sp_reset_connection"}, &ignored) ||
+        !exec(self, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED", &ignored) || !apply_settings(self, &ignored))
+        self->is_broken = true;
+}
+
+/* After a batch or a procedure, which may have left anything behind, even a transaction. */
 static bool clean_up(tb_mssql_session *self, tb_call *call, bool ok, tb_error *err)
 {
     tb_error ignored = {.arena = call->arena};
     tb_kept_rows rows;
-    bool has_answered = !self->is_broken &&
-                        ask(self, &(tb_mssql_request){.batch = TB_STR("SELECT @@TRANCOUNT")}, &rows, &ignored) &&
-                        rows.cells.count == 1;
+    bool has_answered = false;
+    if (!self->is_broken && ask(self, &(tb_mssql_request){.batch = TB_STR("SELECT @@TRANCOUNT")}, &rows, &ignored))
+        has_answered = rows.cells.count == 1;
     bool left_open = has_answered && !tb_str_is(rows.cells.items[0], "0");
     if (!has_answered || left_open) {
         self->is_broken = true;
@@ -154,9 +163,7 @@ static bool clean_up(tb_mssql_session *self, tb_call *call, bool ok, tb_error *e
         return left_open ? tb_fail_open_transaction(err)
                          : tb_fail(err, TB_ERR_TOOL, "the connection to the server was lost");
     }
-    if (!tb_mssql_send(self, &(tb_mssql_request){.procedure = "sp_reset_connection"}, &ignored) ||
-        !exec(self, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED", &ignored) || !apply_settings(self, &ignored))
-        self->is_broken = true;
+    reset_session(self, call);
     return ok;
 }
 
@@ -178,7 +185,11 @@ static bool execute(tb_mssql_session *self, tb_call *call, tb_run *run, const tb
     tb_statement read = tb_statement_read(call->arena, &self->base.grammar, run->query->sql);
     bool is_one_statement = !read.obstacle && read.kind <= TB_STATEMENT_DEFINITION;
     call->result.commit = outcome_of(&request, is_one_statement);
-    return is_one_statement ? ok : clean_up(self, call, ok, err);
+    if (!is_one_statement)
+        return clean_up(self, call, ok, err);
+    if (read.kind == TB_STATEMENT_DEFINITION && !self->is_broken)
+        reset_session(self, call); /* CREATE TABLE [#t] makes a temporary table */
+    return ok;
 }
 
 /* SQL Server has no read-only transaction. One that is rolled back stands behind the reading of the statement. */

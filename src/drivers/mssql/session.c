@@ -88,8 +88,9 @@ static bool greet_library(void *context, tb_link *local, tb_deadline deadline, t
         !tb_tds_send(local, TB_TDS_REPLY, tb_tds_prelogin(err->arena, TB_TDS_UNENCRYPTED), deadline, err) ||
         !tb_tds_receive(local, &message, deadline, err))
         return false;
-    return tb_tds_login_is_of(err->arena, message, self->user) &&
-           tb_tds_send(local, TB_TDS_REPLY, self->welcome, deadline, err);
+    if (!tb_tds_login_is_of(err->arena, message, self->user)) /* some other process has found the port */
+        return false;
+    return tb_tds_send(local, TB_TDS_REPLY, self->welcome, deadline, err);
 }
 
 static void *await_library(void *context)

@@ -18,6 +18,8 @@ typedef struct {
     bool library_failed;
 } tb_mssql_messages;
 
+/* The worker owns it. `cancel` and `sever` come from other threads, and touch only `link`, `socket` and the last three
+ * members. A session that was cancelled or broken stays so, and the pool replaces it. */
 typedef struct {
     tb_warehouse_connection base;
     tb_source *source;

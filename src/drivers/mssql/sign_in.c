@@ -17,9 +17,12 @@ bool tb_tds_send(tb_link *link, tb_tds_type type, tb_str message, tb_deadline de
 
 static bool read_exactly(tb_link *link, char *out, size_t size, tb_deadline deadline, tb_error *err)
 {
-    for (size_t done = 0, got; done < size; done += got)
-        if (!(got = tb_link_read(link, out + done, size - done, deadline, err)))
+    for (size_t done = 0; done < size;) {
+        size_t got = tb_link_read(link, out + done, size - done, deadline, err);
+        if (!got)
             return false;
+        done += got;
+    }
     return true;
 }
 

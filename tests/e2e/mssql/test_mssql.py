@@ -205,6 +205,10 @@ def test_no_call_leaves_state_to_the_next(toolbox, mssql):
     client = toolbox.serve([mssql.source(maxConnections=1), EXECUTE]).client()
     assert run(client, "CREATE TEMP TABLE left_over (a); SELECT 1 AS a") == [{"a": 1}]
     assert "no such table" in client.tool_error("sql", {"sql": "SELECT * FROM left_over"})
+    mssql.script["CREATE TABLE [#alone] (a int)"] = tds.done()
+    mssql.requests.clear()
+    assert run(client, "CREATE TABLE [#alone] (a int)") == []
+    assert "sp_reset_connection" in [request.procedure for request in mssql.requests]
     assert len(mssql.logins) == 1
     assert "transaction" in client.tool_error("sql", {"sql": "BEGIN TRANSACTION; INSERT INTO t VALUES (1)"})
     assert run(client, "SELECT count(*) AS n FROM t") == [{"n": 0}]
@@ -219,6 +223,18 @@ def test_an_error_says_whether_a_write_may_have_lasted(toolbox, mssql):
         assert "the outcome is unknown" in client.tool_error("sql", {"sql": sql})
 
 
+def test_a_write_with_rows_is_counted_whole_and_never_advised_to_page(toolbox, mssql):
+    mssql.sql("CREATE TABLE t (a int)")
+    output, text = "DELETE FROM t OUTPUT deleted.a", tds.type_for([""])
+    mssql.script[output] = tds.head([("a", text)]) + tds.row([tds.cell(text, "x")]) * 2 + tds.done(count=2)
+    client = toolbox.serve([mssql.source(resultFormat="table", maxQueryResultRows=1), EXECUTE]).client()
+    [table] = run(client, "INSERT INTO t VALUES (1), (2); SELECT 1 AS a; INSERT INTO t VALUES (3)")
+    assert table["rowsAffected"] == 3
+    assert "OFFSET" in run(client, "SELECT a FROM t")[0]["notice"]
+    assert run(client, output) == [{"columns": ["a"], "rows": [["x"]], "truncated": True}]
+
+
+@pytest.mark.builds("asan", pytest.param("tsan", marks=pytest.mark.slow))
 def test_a_cap_and_a_timeout_end_a_query_by_an_attention(toolbox, mssql):
     short_timeout = EXECUTE | {"name": "short_timeout", "queryTimeout": "100ms"}
     client = toolbox.serve([mssql.source(maxQueryResultRows=1, maxConnections=1), EXECUTE, short_timeout]).client()
