@@ -68,6 +68,9 @@ def test_mongodb(toolbox, mongo):
         assert insert({"_id": 3}, {"_id": 1}) == ("unknown", 3)
         assert (outcome(client, "add"), items.find_one(1)["n"]) == ("unknown", 1)
         assert insert(*[{}] * 100) == ("undelivered", 103)
+        lost_shard = {"failCommands": ["insert"], "errorCode": 6}  # as mongos answers, whatever the shard has done
+        mongo.client.admin.command("configureFailPoint", "failCommand", mode={"times": 1}, data=lost_shard)
+        assert insert({}) == ("unknown", 103)
         with relay.answering(b""):
             assert insert({}, name="short_timeout") == ("unknown", 104)
 

@@ -34,6 +34,30 @@ static bson_t *render_document(const tb_mongo_operation *op, const tb_tool_templ
     return payload ? tb_bson_from_value(op->call->arena, payload, err) : NULL;
 }
 
+/* Such an error tells that a server went away, and not what it had done by then. It comes from a router that has lost a
+ * shard, or answers the library's second try of a write whose first got no answer. */
+static bool tells_of_lost_server(const bson_error_t *error)
+{
+    static const uint32_t codes[] = {
+        6,     /* HostUnreachable */
+        7,     /* HostNotFound */
+        89,    /* NetworkTimeout */
+        91,    /* ShutdownInProgress */
+        189,   /* PrimarySteppedDown */
+        262,   /* ExceededTimeLimit */
+        9001,  /* SocketException */
+        10107, /* NotWritablePrimary */
+        11600, /* InterruptedAtShutdown */
+        11602, /* InterruptedDueToReplStateChange */
+        13435, /* NotPrimaryNoSecondaryOk */
+        13436, /* NotPrimaryOrSecondary */
+    };
+    for (size_t i = 0; i < TB_COUNT(codes); i++)
+        if (error->code == codes[i])
+            return true;
+    return false;
+}
+
 /* The server's own refusal means that one document stayed as it was. A write to many keeps those that came before the
  * error, and its reply does not count them. */
 static tb_commit outcome_of_error(const bson_error_t *error, bool may_be_partial)
@@ -42,8 +66,10 @@ static tb_commit outcome_of_error(const bson_error_t *error, bool may_be_partial
     if (error->domain == MONGOC_ERROR_SERVER_SELECTION ||
         (error->domain == MONGOC_ERROR_COMMAND && error->code == MONGOC_ERROR_COMMAND_INVALID_ARG))
         return TB_UNCOMMITTED;
+    if (error->domain != MONGOC_ERROR_SERVER || tells_of_lost_server(error))
+        return TB_COMMIT_UNKNOWN;
     bool is_early = error->code == FAILED_TO_PARSE || error->code == UNAUTHORIZED;
-    return error->domain == MONGOC_ERROR_SERVER && (is_early || !may_be_partial) ? TB_UNCOMMITTED : TB_COMMIT_UNKNOWN;
+    return is_early || !may_be_partial ? TB_UNCOMMITTED : TB_COMMIT_UNKNOWN;
 }
 
 static tb_flow add_document(tb_result *result, const bson_t *document, tb_error *err)
@@ -89,9 +115,11 @@ static bool add_sort(const tb_mongo_operation *op, tb_error *err)
             tb_object_add(op->call->arena, &order, param->name, *direction);
     }
     const bson_t *sort = tb_bson_from_value(op->call->arena, &order, err);
-    if (sort && order.object.count)
+    if (!sort)
+        return false;
+    if (order.object.count)
         bson_append_document(op->options, "sort", -1, sort);
-    return sort;
+    return true;
 }
 
 bool tb_mongo_find(const tb_mongo_operation *op, tb_error *err)
@@ -136,9 +164,11 @@ static bool add_items(const tb_mongo_operation *op, const tb_value *items, size_
 }
 
 /* The library would add an _id too, but not say which. `id` is as upstream shows it, without a type's spelling. */
-static const bson_t *identify(tb_arena *arena, const tb_value *value, tb_value *id, tb_error *err)
+static const bson_t *document_with_id(tb_arena *arena, const tb_value *value, tb_value *id, tb_error *err)
 {
-    const bson_t *given = check_type(value, TB_OBJECT, "data", err) ? tb_bson_from_value(arena, value, err) : NULL;
+    if (!check_type(value, TB_OBJECT, "data", err))
+        return NULL;
+    const bson_t *given = tb_bson_from_value(arena, value, err);
     if (!given)
         return NULL;
     bson_t *holder = tb_bson_new(arena);
@@ -182,13 +212,13 @@ bool tb_mongo_insert(const tb_mongo_operation *op, tb_error *err)
     const bson_t **documents = TB_NEW_ARRAY(arena, const bson_t *, count);
     tb_value *ids = TB_NEW_ARRAY(arena, tb_value, count);
     for (size_t i = 0; i < count; i++) {
-        documents[i] = identify(arena, op->many ? &data->array.items[i] : data, &ids[i], err);
+        documents[i] = document_with_id(arena, op->many ? &data->array.items[i] : data, &ids[i], err);
         if (!documents[i])
             return false;
     }
     bson_error_t error;
-    bson_append_bool(op->options, "validate", -1,
-                     false); /* the library refuses keys that the server takes, such as "" */
+    /* The library refuses keys that the server takes, such as "". */
+    bson_append_bool(op->options, "validate", -1, false);
     bson_t reply;
     bool ok = mongoc_collection_insert_many(op->collection, documents, count, op->options, &reply, &error);
     long long inserted = count_in(&reply, "insertedCount").integer;

@@ -15,8 +15,8 @@ static tb_str mark_dollar_signs(tb_arena *arena, tb_str json)
 {
     static const char mark[] = "\\u0000";
     char *copy = (char *)tb_str_copy(arena, json).data;
-    for (char *at = copy; (at = strstr(at, TB_TEMPLATE_VALUE_DOLLAR));)
-        at = mempcpy(at, mark, sizeof mark - 1);
+    for (char *at = strstr(copy, TB_TEMPLATE_VALUE_DOLLAR); at; at = strstr(at, TB_TEMPLATE_VALUE_DOLLAR))
+        memcpy(at, mark, sizeof mark - 1); /* which is as long as what it replaces */
     return (tb_str){copy, json.len};
 }
 
