@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 enum { HEADER_SIZE = 44, VERSION_AT = 4, COUNTS_AT = 20, TYPE_SIZE = 6, MAX_FILE_SIZE = 1 << 16 };
+enum { MAX_NAME_LENGTH = 64, MAX_CACHED_ZONES = 1000 };
 
 /* The counts of a header, in its order. */
 enum { UNIVERSAL_MARKS, STANDARD_MARKS, LEAP_SECONDS, CHANGES, TYPES, NAME_BYTES, COUNT_KINDS };
@@ -84,6 +85,27 @@ const tb_zone *tb_zone_load(tb_arena *arena, tb_str name, tb_error *err)
     if (!zone)
         tb_error_set(err, TB_ERR_CONFIG, "must be UTC, Local or a zone in %s (TZDIR names another folder)", folder);
     return zone;
+}
+
+static bool is_zone_name(tb_str name)
+{
+    for (size_t i = 0; i < name.len; i++)
+        if (!tb_is_word(name.data[i]) && !memchr("/+-", name.data[i], 3))
+            return false;
+    return name.len > 0 && name.len < MAX_NAME_LENGTH;
+}
+
+const tb_zone *tb_zone_cache_get(tb_zone_cache *cache, tb_str name)
+{
+    const tb_zone **known = tb_map_get(&cache->by_name, name); /* a zone that is missing is remembered too */
+    if (known)
+        return *known;
+    if (!is_zone_name(name) || cache->by_name.count >= MAX_CACHED_ZONES)
+        return NULL;
+    known = TB_NEW(cache->arena, const tb_zone *);
+    *known = tb_zone_load(cache->arena, name, &(tb_error){.arena = cache->arena});
+    tb_map_put(cache->arena, &cache->by_name, tb_str_copy(cache->arena, name), (const void *)known);
+    return *known;
 }
 
 long tb_zone_offset_at(const tb_zone *zone, int64_t moment)

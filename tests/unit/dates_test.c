@@ -63,6 +63,16 @@ TEST(a_zone_has_its_offsets_on_either_side_of_a_change)
     }
 }
 
+TEST(a_name_from_a_server_stays_within_the_folder_of_zones)
+{
+    tb_zone_cache cache = {.arena = &test_arena};
+    const tb_zone *paris = tb_zone_cache_get(&cache, TB_STR("Europe/Paris"));
+    assert_non_null(paris);
+    assert_ptr_equal(tb_zone_cache_get(&cache, TB_STR("Europe/Paris")), paris);
+    assert_null(tb_zone_cache_get(&cache, TB_STR("Europe/../Europe/Paris")));
+    assert_null(tb_zone_cache_get(&cache, TB_STR("Europe/Atlantis")));
+}
+
 TEST(a_count_of_seconds_is_written_as_the_calendar_has_it)
 {
     for (int round = 0; round < 5000; round++) {
@@ -104,6 +114,7 @@ int main(void)
         RUN(a_count_of_seconds_is_written_as_the_calendar_has_it),
         RUN(each_part_of_a_duration_has_its_own_sign),
         RUN(a_zone_has_its_offsets_on_either_side_of_a_change),
+        RUN(a_name_from_a_server_stays_within_the_folder_of_zones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

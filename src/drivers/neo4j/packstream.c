@@ -172,7 +172,7 @@ size_t tb_packstream_tree_size(tb_str bytes)
 
 typedef struct {
     tb_arena *arena;
-    tb_bolt_zones *zones;
+    tb_zone_cache *zones;
     tb_str rest;
     size_t values_left; /* each takes a byte, so counts that promise more than that get no memory */
     bool in_path;
@@ -236,7 +236,7 @@ static bool read_value(reader *r, size_t depth, tb_value *out)
     return (head.kind == LIST ? read_list : read_map)(r, head.count, depth, out);
 }
 
-bool tb_packstream_read(tb_arena *arena, tb_str bytes, tb_bolt_zones *zones, tb_value *value, tb_error *err)
+bool tb_packstream_read(tb_arena *arena, tb_str bytes, tb_zone_cache *zones, tb_value *value, tb_error *err)
 {
     reader r = {.arena = arena, .zones = zones, .rest = bytes, .values_left = bytes.len};
     if (read_value(&r, 0, value) && !r.rest.len)

@@ -8,7 +8,7 @@ bool tb_packstream_write(tb_buf *out, const tb_value *value, tb_error *err);
 
 /* Reads a value that fills `bytes`, and borrows from them. Structures come out converted. `zones` may be NULL.
  * A value that is malformed or too deep is a TB_ERR_TOOL. */
-bool tb_packstream_read(tb_arena *arena, tb_str bytes, tb_bolt_zones *zones, tb_value *value, tb_error *err);
+bool tb_packstream_read(tb_arena *arena, tb_str bytes, tb_zone_cache *zones, tb_value *value, tb_error *err);
 
 /* About how much memory that takes, without taking any. */
 size_t tb_packstream_tree_size(tb_str bytes);

@@ -202,8 +202,12 @@ static tb_attempt try_server(void *context, const tb_address *address, tb_deadli
     session->unanswered = 0;
     session->input.deadline = deadline;
     session->input.link = tb_link_open_address(address, &session->config->uri.tls, deadline, err);
-    if (session->input.link && log_in(session, self->arena, &reply, err) &&
-        (!self->asks_for_routes || learn_routes(self, address->host, &reply, err)))
+    if (!session->input.link)
+        return TB_ATTEMPT_FAILED;
+    bool ok = log_in(session, self->arena, &reply, err);
+    if (ok && self->asks_for_routes)
+        ok = learn_routes(self, address->host, &reply, err);
+    if (ok)
         return TB_ATTEMPT_SUCCEEDED;
     tb_input_close(&session->input);
     bool is_refused = tb_str_starts(tb_bolt_failure_code(&reply), "Neo.ClientError.Security.");

@@ -12,7 +12,7 @@ typedef struct {
     tb_arena arena;
     tb_source *source;
     const tb_neo4j_source *config;
-    tb_bolt_zones zones;
+    tb_zone_cache zones;
     const char *id;              /* marks its statements, for ArcadeDB to find them by */
     struct tb_http_client *http; /* for ArcadeDB's SQL; NULL until that is needed */
     int64_t route_expires_at;

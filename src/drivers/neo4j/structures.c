@@ -1,18 +1,15 @@
 #include "drivers/neo4j/structures.h"
 
 #include "base/iso_time.h"
-#include "base/zone.h"
 #include "os/clock.h"
 #include "tool/graph_outline.h"
-
-enum { MAX_ZONES = 1000 };
 
 #define MAX_SECONDS INT64_C(40000000000000000)  /* from 1970: Cypher's years have nine digits */
 #define MAX_ZONED_SECONDS INT64_C(100000000000) /* beyond this no rule of a zone means anything */
 
 typedef struct {
     tb_arena *arena;
-    tb_bolt_zones *zones;
+    tb_zone_cache *zones;
     const tb_value *fields;
     size_t count;
 } structure;
@@ -132,26 +129,13 @@ static void write_local_datetime(const structure *self, tb_buf *text)
         tb_buf_printf(text, "[%.*s]", TB_STR_ARG(self->fields[2].text));
 }
 
-static bool is_zone_name(tb_str name)
-{
-    for (size_t i = 0; i < name.len; i++)
-        if (!tb_is_word(name.data[i]) && !memchr("/+-", name.data[i], 3))
-            return false;
-    return name.len > 0 && name.len < 64;
-}
-
 /* 0 for a zone that this machine lacks: the moment is then written in UTC, and is as exact. */
-static int32_t offset_in_zone(tb_bolt_zones *zones, tb_str name, int64_t moment)
+static int32_t offset_in_zone(tb_zone_cache *zones, tb_str name, int64_t moment)
 {
-    if (!zones || !is_zone_name(name) || moment < -MAX_ZONED_SECONDS || moment > MAX_ZONED_SECONDS)
+    if (!zones || moment < -MAX_ZONED_SECONDS || moment > MAX_ZONED_SECONDS)
         return 0;
-    const tb_zone **zone = tb_map_get(&zones->by_name, name);
-    if (!zone && zones->by_name.count < MAX_ZONES) {
-        zone = TB_NEW(zones->arena, const tb_zone *);
-        *zone = tb_zone_load(zones->arena, name, &(tb_error){.arena = zones->arena});
-        tb_map_put(zones->arena, &zones->by_name, tb_str_copy(zones->arena, name), (const void *)zone);
-    }
-    return zone && *zone ? (int32_t)tb_zone_offset_at(*zone, moment) : 0;
+    const tb_zone *zone = tb_zone_cache_get(zones, name);
+    return zone ? (int32_t)tb_zone_offset_at(zone, moment) : 0;
 }
 
 /* Its seconds count UTC, and the third field is an offset or a zone's name. */
@@ -239,7 +223,7 @@ static bool suits(const structure *self, const char *letters)
     return true;
 }
 
-bool tb_bolt_convert_structure(tb_arena *arena, tb_bolt_zones *zones, char tag, const tb_value *fields, tb_value *out)
+bool tb_bolt_convert_structure(tb_arena *arena, tb_zone_cache *zones, char tag, const tb_value *fields, tb_value *out)
 {
     structure self = {arena, zones, fields->array.items, fields->array.count};
     for (size_t i = 0; i < TB_COUNT(forms); i++) {

@@ -174,6 +174,7 @@ static bool run_once(transaction *self, tb_error *err)
     statement->rows = tb_array();
     if (statement->commits_by_itself)
         *self->commit = TB_COMMIT_UNKNOWN;
+    /* BEGIN, RUN and the first PULL go together, and are answered in that order. */
     if (!send_statement(self, err) || !tb_bolt_await(self->session, self->arena, &self->reply, err) ||
         !read_columns(self, err) || !read_rows(self, err)) {
         if (has_code(self, TB_WORDS("Neo.ClientError.Statement.SyntaxError")))
@@ -183,7 +184,7 @@ static bool run_once(transaction *self, tb_error *err)
     statement->summary = self->reply.body;
     if (!statement->read_only && !has_more(self))
         return commit(self, err);
-    tb_bolt_reset(self->session);
+    tb_bolt_reset(self->session); /* which rolls back, and drops any rows that a cut has left */
     return true;
 }
 

@@ -11,7 +11,6 @@ typedef enum {
     TB_BOLT_RUN = 0x10,
     TB_BOLT_BEGIN = 0x11,
     TB_BOLT_COMMIT = 0x12,
-    TB_BOLT_ROLLBACK = 0x13,
     TB_BOLT_DISCARD = 0x2f,
     TB_BOLT_PULL = 0x3f,
     TB_BOLT_ROUTE = 0x66,
@@ -39,7 +38,7 @@ typedef struct {
 
 typedef struct {
     tb_input *input;
-    tb_bolt_zones *zones; /* may be NULL */
+    tb_zone_cache *zones; /* may be NULL */
     size_t limit;         /* of one message */
     tb_result *result;    /* where records are going, or NULL */
 } tb_bolt_reader;

@@ -2,9 +2,6 @@
 
 #include "base/iso_time.h"
 #include "base/number.h"
-#include "base/zone.h"
-
-enum { MAX_ZONES = 1000 };
 
 tb_trino_conversion tb_trino_conversion_of(tb_str type)
 {
@@ -28,9 +25,11 @@ static bool starts_like(tb_str text, const char *pattern)
 static tb_str take_time(tb_str *text)
 {
     size_t length = strlen("00:00:00"), kept = length;
-    for (bool has_point = length < text->len && text->data[length] == '.';
-         has_point && ++length < text->len && tb_is_digit(text->data[length]);)
-        kept = text->data[length] == '0' ? kept : length + 1;
+    if (length < text->len && text->data[length] == '.') {
+        for (length++; length < text->len && tb_is_digit(text->data[length]); length++)
+            if (text->data[length] != '0')
+                kept = length + 1;
+    }
     tb_str time = tb_str_slice(*text, 0, kept);
     *text = tb_str_trim(tb_str_from(*text, length));
     return time;
@@ -43,26 +42,14 @@ static int number_at(tb_str text, size_t start, size_t length)
     return (int)number;
 }
 
-static const tb_zone *zone_named(tb_trino_zones *zones, tb_str name)
-{
-    const tb_zone **known = tb_map_get(&zones->by_name, name);
-    if (!known && zones->by_name.count < MAX_ZONES) {
-        name = tb_str_copy(zones->arena, name);
-        known = TB_NEW(zones->arena, const tb_zone *);
-        *known = tb_zone_load(zones->arena, name, &(tb_error){.arena = zones->arena});
-        tb_map_put(zones->arena, &zones->by_name, name, (const void *)known);
-    }
-    return known ? *known : NULL;
-}
-
 /* A zone that this machine does not know keeps its name. */
-static tb_str offset_text(tb_arena *arena, tb_trino_zones *zones, tb_str stamp, tb_str zone_name)
+static tb_str offset_text(tb_arena *arena, tb_zone_cache *zones, tb_str stamp, tb_str zone_name)
 {
     if (tb_words_index(TB_WORDS("UTC", "Z", "Etc/UTC", "+00:00"), zone_name) >= 0)
         return TB_STR("Z");
     if (zone_name.data[0] == '+' || zone_name.data[0] == '-')
         return zone_name;
-    const tb_zone *zone = zone_named(zones, zone_name);
+    const tb_zone *zone = tb_zone_cache_get(zones, zone_name);
     struct tm clock = {.tm_year = number_at(stamp, 0, 4) - 1900,
                        .tm_mon = number_at(stamp, 5, 2) - 1,
                        .tm_mday = number_at(stamp, 8, 2),
@@ -77,7 +64,7 @@ static tb_str offset_text(tb_arena *arena, tb_trino_zones *zones, tb_str stamp, 
 }
 
 /* Years before 0 or after 9999 stay as Trino writes them. */
-void tb_trino_convert(tb_arena *arena, tb_trino_zones *zones, tb_trino_conversion conversion, tb_value *cell)
+void tb_trino_convert(tb_arena *arena, tb_zone_cache *zones, tb_trino_conversion conversion, tb_value *cell)
 {
     tb_str text = tb_as_str(cell), rest = text;
     if (conversion == TB_TRINO_DATE && text.len == strlen("0000-00-00") && starts_like(text, "0000-00-00")) {

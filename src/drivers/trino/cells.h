@@ -1,17 +1,11 @@
 /* Gives the values of Trino's JSON the form of our results, by their columns' types. */
 #pragma once
 
-#include "base/map.h"
 #include "base/value.h"
+#include "base/zone.h"
 
 typedef enum { TB_TRINO_AS_SENT, TB_TRINO_DATE, TB_TRINO_TIME, TB_TRINO_TIMESTAMP } tb_trino_conversion;
 
 tb_trino_conversion tb_trino_conversion_of(tb_str type);
 
-/* The time zones that one result has named. */
-typedef struct {
-    tb_arena *arena;
-    tb_map by_name;
-} tb_trino_zones;
-
-void tb_trino_convert(tb_arena *arena, tb_trino_zones *zones, tb_trino_conversion conversion, tb_value *cell);
+void tb_trino_convert(tb_arena *arena, tb_zone_cache *zones, tb_trino_conversion conversion, tb_value *cell);

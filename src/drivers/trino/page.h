@@ -16,7 +16,7 @@ typedef struct {
     /* private */
     bool has_columns;
     TB_VEC(tb_trino_conversion) conversions;
-    tb_trino_zones zones;
+    tb_zone_cache zones;
 } tb_trino_answer;
 
 /* False if the page is malformed, or tells of a failure. With TB_FAILED in `flow` the error is set too. */
