@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "drivers/cassandra/numbers.h"
+#include "engine/cell_values.h"
 
 enum { IPV4_SIZE = 4, IPV6_SIZE = 16, MAX_KEY_NESTING = 4 };
 
@@ -159,13 +160,6 @@ static bool decode_inet(tb_arena *arena, tb_str bytes, tb_value *value)
     return true;
 }
 
-static tb_value date_cell(tb_arena *arena, tb_str bytes)
-{
-    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_buf_add_iso_date(&text, (int64_t)tb_big_endian(bytes) - TB_CQL_DAY_OF_1970);
-    return tb_text_value(TB_DATE, tb_buf_str(&text));
-}
-
 static tb_value timestamp_cell(tb_arena *arena, tb_str bytes)
 {
     tb_division seconds = tb_divide_down(tb_big_endian_signed(bytes), 1000);
@@ -196,7 +190,7 @@ static tb_value fixed_size_cell(tb_arena *arena, tb_cql_kind kind, tb_str bytes)
     case TB_CQL_TIMEUUID:
         return uuid_cell(arena, bytes);
     case TB_CQL_DATE:
-        return date_cell(arena, bytes);
+        return tb_date_cell(arena, (int64_t)tb_big_endian(bytes) - TB_CQL_DAY_OF_1970);
     case TB_CQL_TIMESTAMP:
         return timestamp_cell(arena, bytes);
     default: /* the integers, and a time, which upstream gives in nanoseconds */

@@ -22,9 +22,12 @@ static void learn_peers(search *self, int port)
     tb_arena *arena = &self->arena;
     tb_error ignored = {.arena = arena};
     tb_kept_rows rows;
-    if (!tb_cql_select(session, arena, TB_STR("SELECT data_center, native_address, native_port FROM system.peers_v2"),
-                       &rows, &ignored) &&
-        !tb_cql_select(session, arena, TB_STR("SELECT data_center, rpc_address FROM system.peers"), &rows, &ignored))
+    tb_str with_ports = TB_STR("SELECT data_center, native_address, native_port FROM system.peers_v2");
+    tb_str without_ports = TB_STR("SELECT data_center, rpc_address FROM system.peers");
+    bool has_rows = tb_cql_select(session, arena, with_ports, &rows, &ignored);
+    if (!has_rows)
+        has_rows = tb_cql_select(session, arena, without_ports, &rows, &ignored);
+    if (!has_rows)
         return;
     tb_hosts peers = {0};
     for (size_t at = 0; rows.column_count >= 2 && at < rows.cells.count; at += rows.column_count) {
@@ -108,7 +111,8 @@ tb_cql_session *tb_cql_open(tb_source *source, const tb_stop *stop, tb_error *er
     if (!ok && !self.was_refused) {
         /* The error stays the one about `hosts`, which the operator knows. */
         tb_hosts peers = tb_learnt_hosts_get(config->peers, &self.arena, config->hosts);
-        ok = peers.count && try_nodes(&self, peers, stop, &(tb_error){.arena = &self.arena});
+        if (peers.count)
+            ok = try_nodes(&self, peers, stop, &(tb_error){.arena = &self.arena});
     }
     tb_arena_release(&self.arena);
     if (ok)

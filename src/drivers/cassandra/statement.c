@@ -89,8 +89,9 @@ static int64_t next_timestamp(void)
 static bool read_kind(tb_cql_session *session, tb_cql_frame *reply, tb_cql_result_kind *kind, tb_error *err)
 {
     int64_t number = 0;
-    if (reply->opcode == TB_CQL_RESULT ? tb_cql_read_number(reply, TB_CQL_INT, &number, err)
-                                       : tb_cql_fail_malformed(err)) {
+    if (reply->opcode != TB_CQL_RESULT) {
+        tb_cql_fail_malformed(err);
+    } else if (tb_cql_read_number(reply, TB_CQL_INT, &number, err)) {
         *kind = (tb_cql_result_kind)number;
         return true;
     }
@@ -119,8 +120,9 @@ static const tb_cql_prepared *prepare(tb_cql_session *session, tb_str text, tb_e
     if (!is_answered)
         return NULL;
     prepared = tb_alloc_owner(sizeof *prepared);
-    if (kind == TB_CQL_PREPARED ? tb_cql_read_prepared(&reply, (int)session->config->version, prepared, err)
-                                : tb_cql_fail_malformed(err)) {
+    if (kind != TB_CQL_PREPARED) {
+        tb_cql_fail_malformed(err);
+    } else if (tb_cql_read_prepared(&reply, (int)session->config->version, prepared, err)) {
         tb_statement_cache_put(&session->statements, text, prepared);
         return prepared;
     }
@@ -176,15 +178,19 @@ static bool ask_for_page(execution *self, tb_cql_frame *reply, tb_error *err)
     tb_arena scratch = {0};
     tb_buf body = tb_buf_new(&scratch, TB_NO_LIMIT);
     self->session->error_code = TB_CQL_NO_ERROR_CODE;
-    bool ok = write_request(self, &body, err) && tb_check_running(self->session->input.deadline, err);
-    if (ok) {
-        ok = tb_cql_ask(self->session, self->query->params.count ? TB_CQL_EXECUTE : TB_CQL_QUERY, tb_buf_str(&body),
-                        reply, err) &&
-             read_kind(self->session, reply, &self->kind, err);
-        if (self->writes)
-            *commit = ok ? TB_COMMITTED : was_turned_down(self) ? TB_UNCOMMITTED : TB_COMMIT_UNKNOWN;
+    if (!write_request(self, &body, err) || !tb_check_running(self->session->input.deadline, err)) {
+        tb_arena_release(&scratch);
+        return false;
     }
+    tb_cql_opcode opcode = self->query->params.count ? TB_CQL_EXECUTE : TB_CQL_QUERY;
+    bool ok = tb_cql_ask(self->session, opcode, tb_buf_str(&body), reply, err);
     tb_arena_release(&scratch);
+    if (ok)
+        ok = read_kind(self->session, reply, &self->kind, err);
+    if (self->writes && ok)
+        *commit = TB_COMMITTED;
+    else if (self->writes)
+        *commit = was_turned_down(self) ? TB_UNCOMMITTED : TB_COMMIT_UNKNOWN;
     return ok;
 }
 
@@ -202,10 +208,10 @@ static bool run_page(execution *self, tb_error *err)
     tb_arena_release(&self->page_arena);
     self->rows.arena = &self->page_arena;
     self->rows.paging_state = (tb_str){0};
-    if (self->kind == TB_CQL_ROWS ? tb_cql_read_page(&reply, &self->rows, err) : tb_cql_skip_rest(&reply, err))
-        return true;
-    tb_input_close(&session->input);
-    return false;
+    ok = self->kind == TB_CQL_ROWS ? tb_cql_read_page(&reply, &self->rows, err) : tb_cql_skip_rest(&reply, err);
+    if (!ok)
+        tb_input_close(&session->input);
+    return ok;
 }
 
 /* The protocol has no cancel. A call that is stopped asks for no more pages, and the server's own timeout bounds the
@@ -234,7 +240,8 @@ bool tb_cql_query(void *own_session, tb_call *call, const tb_query *query, tb_er
     call->result.options.grouping = TB_ROWS_IN_ARRAY_OR_NULL;
     execution self = {.session = session, .query = query, .consistency = QUORUM, .rows.result = &call->result};
     classify(&self);
-    if (!(query->check_only ? check_statement(session, query, err) : run_pages(&self, err)))
+    bool ok = query->check_only ? check_statement(session, query, err) : run_pages(&self, err);
+    if (!ok)
         return tb_wrap(err, "unable to execute query");
     if (self.kind != TB_CQL_KEYSPACE_SET)
         return true;

@@ -7,7 +7,14 @@
 /* A server that fails in mid-answer appends its exception as text, wherever it has got to. */
 enum { MAX_EXCEPTION = 16 << 10 };
 
-typedef enum { READING, BROKEN, CUT, FAILED } state;
+enum { BETWEEN_ROWS = 2 }; /* the depth within the outermost object and its array */
+
+typedef enum {
+    READING,
+    BROKEN, /* what came is no JSON of the right form; the rest is kept, to look for an exception in */
+    CUT,    /* by a cap */
+    FAILED, /* by a limit of ours, which `err` names */
+} state;
 
 struct tb_clickhouse_answer {
     tb_arena *arena;
@@ -79,9 +86,9 @@ static state close_row(tb_clickhouse_answer *answer)
 
 static state take_byte(tb_clickhouse_answer *answer, char c)
 {
-    bool between_rows = answer->in_rows && answer->depth == 2;
+    bool between_rows = answer->in_rows && answer->depth == BETWEEN_ROWS;
     if (between_rows && c == ',')
-        c = ' ';
+        c = ' '; /* so that the next row's text is JSON by itself */
     tb_buf_add_char(&answer->text, c);
     if (answer->text.overflowed) {
         tb_error_set(&answer->err, TB_ERR_TOOL,
@@ -90,14 +97,16 @@ static state take_byte(tb_clickhouse_answer *answer, char c)
     }
     if (tb_json_in_string(&answer->scanner, c) || tb_is_space(c))
         return READING;
-    if ((!answer->depth && (answer->started || c != '{')) || (between_rows && c != '[' && c != ']'))
+    bool is_outside_object = !answer->depth && (answer->started || c != '{');
+    bool is_stray_among_rows = between_rows && c != '[' && c != ']';
+    if (is_outside_object || is_stray_among_rows)
         return BROKEN;
     answer->started = true;
     answer->depth += tb_json_nesting(c);
     if (!answer->in_rows)
-        return c == '[' && answer->depth == 2 ? open_array(answer) : READING;
-    answer->in_rows = answer->depth > 1;
-    return c == ']' && answer->depth == 2 ? close_row(answer) : READING;
+        return c == '[' && answer->depth == BETWEEN_ROWS ? open_array(answer) : READING;
+    answer->in_rows = answer->depth >= BETWEEN_ROWS;
+    return c == ']' && answer->depth == BETWEEN_ROWS ? close_row(answer) : READING;
 }
 
 static state check_unfinished_row(tb_clickhouse_answer *answer)

@@ -17,6 +17,7 @@
 #include "policy/pipeline.h"
 
 #define HTTP_PORT "8123"
+#define READONLY_EXCEPTION "] Code: 164" /* as `post` words it */
 
 enum { CONNECT_SECONDS = 30, KILL_MS = 500, MAX_STATEMENT = 128 << 20, MAX_SHORT_ANSWER = 1 << 20 };
 
@@ -190,7 +191,7 @@ static bool execute(connection *self, tb_call *call, tb_run *run, tb_str stateme
     tb_flow flow = tb_clickhouse_answer_finish(answer, err);
     bool ok = flow == TB_ENOUGH || (flow == TB_MORE && answered);
     if (!ok && head.outcome == TB_FETCH_ANSWERED)
-        run->failure = tb_str_contains(err->message, "] Code: 164") ? TB_FAILED_AS_WRITE : TB_FAILED_ON_TEXT;
+        run->failure = tb_str_contains(err->message, READONLY_EXCEPTION) ? TB_FAILED_AS_WRITE : TB_FAILED_ON_TEXT;
     if (head.outcome == TB_FETCH_UNREACHABLE || run->mode != TB_RUN || tb_clickhouse_only_reads(statement))
         return ok;
     if (ok)
@@ -227,8 +228,9 @@ static bool run_statement(void *self, tb_call *call, tb_run *run, tb_error *err)
     }
     tb_buf statement = tb_buf_new(call->arena, MAX_STATEMENT);
     tb_buf_add(&statement, query->comment);
-    return tb_clickhouse_bind(&statement, query->sql, query->values, query->params.count, err) &&
-           execute(self, call, run, for_mode(call->arena, run->mode, tb_buf_str(&statement)), err);
+    if (!tb_clickhouse_bind(&statement, query->sql, query->values, query->params.count, err))
+        return false;
+    return execute(self, call, run, for_mode(call->arena, run->mode, tb_buf_str(&statement)), err);
 }
 
 static bool read_name(tb_arena *arena, const void *config, tb_str text, tb_sql_name *name)

@@ -128,7 +128,10 @@ bool tb_clickhouse_bind(tb_buf *out, tb_str sql, const tb_value *values, size_t 
         follows_in = tb_token_is_word(&token, "IN");
         if (position > count)
             return tb_fail(err, TB_ERR_TOOL, "the statement has more placeholders than its %zu parameters", count);
-        if (!position && (inserts || !tb_token_is_word(&token, "FORMAT") || !skip_format(&lexer)))
+        bool is_format_clause = false;
+        if (!inserts && tb_token_is_word(&token, "FORMAT")) /* an INSERT's is that of its data */
+            is_format_clause = skip_format(&lexer);
+        if (!position && !is_format_clause)
             continue;
         tb_buf_add(out, tb_str_slice(sql, copied, (size_t)(token.text.data - sql.data)));
         tb_buf_add_char(out, ' '); /* or else a minus before a negative number would open a comment */

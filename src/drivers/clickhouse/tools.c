@@ -37,28 +37,6 @@ static bool prepare_list_tables(tb_tool *tool, tb_arena *arena, tb_error *err)
     return true;
 }
 
-static bool append(void *buf, tb_str piece)
-{
-    tb_buf_add(buf, piece);
-    return true;
-}
-
-/* Upstream gives the tables as one value, an array. */
-static bool run_as_array(void *connection, tb_call *call, const tb_query *query, tb_error *err)
-{
-    tb_call inner = *call;
-    tb_result_options options = call->result.options;
-    options.wrap = TB_WRAP_JSON;
-    tb_result_init(&inner.result, call->arena, options);
-    if (!tb_clickhouse_engine.query(connection, &inner, query, err) || !tb_result_finish(&inner.result, err))
-        return false;
-    tb_buf json = tb_buf_new(call->arena, TB_NO_LIMIT);
-    if (!tb_spool_read(&inner.result.spool, append, &json))
-        return tb_fail(err, TB_ERR_INTERNAL, "unable to read the result back");
-    call->result.options.max_bytes = 0; /* applied already */
-    return tb_result_single(&call->result, &(tb_value){.type = TB_JSON, .text = tb_buf_str(&json)}, err);
-}
-
 /* The first statement makes an unknown database an error, rather than an empty list. */
 static bool list_tables(const tb_tool *tool, void *connection, tb_call *call, tb_error *err)
 {
@@ -79,8 +57,10 @@ static bool list_tables(const tb_tool *tool, void *connection, tb_call *call, tb
     tb_buf_add_text(&probe, "SHOW TABLES FROM ");
     tb_clickhouse_add_quoted(&probe, tb_as_str(list.values), '`');
     tb_buf_add_text(&probe, " LIKE '/'");
-    return tb_clickhouse_engine.query(connection, call, &(tb_query){.sql = tb_buf_str(&probe)}, err) &&
-           run_as_array(connection, call, &list, err);
+    if (!tb_clickhouse_engine.query(connection, call, &(tb_query){.sql = tb_buf_str(&probe)}, err))
+        return false;
+    call->result.options.grouping = TB_ROWS_IN_ARRAY; /* as upstream gives them */
+    return tb_clickhouse_engine.query(connection, call, &list, err);
 }
 
 static const char *const source_types[] = {"clickhouse", NULL};

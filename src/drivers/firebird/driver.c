@@ -16,13 +16,14 @@ typedef struct {
     const char *address; /* host/port:database */
 } source_config;
 
+/* The worker owns it. `cancel` and `sever` come from other threads, and touch only the two atomic members. The worker
+ * may detach meanwhile, which is safe because the library checks that a handle still stands for something. */
 typedef struct {
     tb_arena arena;
     const source_config *config;
-    tb_fb_handle database;
-    _Atomic tb_fb_handle
-        shared; /* the same, for other threads; the library checks that it still stands for something */
-    atomic_bool is_spoilt;
+    tb_fb_handle database;       /* 0 while it is not attached */
+    _Atomic tb_fb_handle shared; /* a copy of that */
+    atomic_bool is_broken;       /* lost, cancelled, or holding a call's state: the pool replaces it */
 } connection;
 
 static const tb_field fields[] = {
@@ -51,12 +52,12 @@ static bool prepare(tb_source *source, tb_error *err)
     return true;
 }
 
-static bool add_option(tb_buf *options, char option, tb_str value)
+/* The value has at most 255 bytes. */
+static void add_option(tb_buf *options, char option, tb_str value)
 {
     tb_buf_add_char(options, option);
     tb_buf_add_char(options, (char)value.len);
     tb_buf_add(options, value);
-    return value.len <= UINT8_MAX;
 }
 
 static bool attach(connection *self, tb_error *err)
@@ -65,14 +66,15 @@ static bool attach(connection *self, tb_error *err)
     const char *password;
     if (!tb_secret_read(&self->config->password, err->arena, &password, err))
         return false;
+    if (strlen(self->config->user) > UINT8_MAX || tb_str_of(password).len > UINT8_MAX)
+        return tb_fail(err, TB_ERR_TOOL, "a user and a password may have at most %d bytes", UINT8_MAX);
     tb_buf options = tb_buf_new(err->arena, TB_NO_LIMIT);
     tb_buf_add_char(&options, VERSION);
     add_option(&options, NAMES_IN_UTF8, TB_STR(""));
     add_option(&options, CHARACTER_SET, TB_STR("UTF8"));
     add_option(&options, TIMEOUT, (tb_str){(const char[]){CONNECT_SECONDS, 0, 0, 0}, 4});
-    if (!add_option(&options, USER, tb_str_of(self->config->user)) ||
-        !add_option(&options, PASSWORD, tb_str_of(password)))
-        return tb_fail(err, TB_ERR_TOOL, "a user and a password may have at most %d bytes", UINT8_MAX);
+    add_option(&options, USER, tb_str_of(self->config->user));
+    add_option(&options, PASSWORD, tb_str_of(password));
     tb_fb_work work = {.err = err};
     bool ok = tb_fb_check(&work, tb_fb.attach_database(work.status, 0, self->config->address, &self->database,
                                                        (int16_t)options.len, options.data));
@@ -83,7 +85,7 @@ static bool attach(connection *self, tb_error *err)
 static void signal_server(connection *self, uint16_t how)
 {
     tb_fb_handle database = self->shared;
-    self->is_spoilt = true; /* a cancel that came late would meet the next statement */
+    self->is_broken = true; /* a cancel that came late would meet the next statement */
     if (database)
         tb_fb.cancel_operation((tb_fb_status){0}, &database, how);
 }
@@ -130,7 +132,7 @@ static void *open_connection(tb_source *source, const tb_stop *stop, tb_error *e
 static bool is_usable(void *own_connection)
 {
     const connection *self = own_connection;
-    return self->database && !self->is_spoilt;
+    return self->database && !self->is_broken;
 }
 
 static bool start_transaction(tb_fb_work *work)
@@ -175,13 +177,17 @@ static bool run_query(void *own_connection, tb_call *call, const tb_query *query
     tb_token verb = tb_lexer_next(&(tb_lexer){.dialect = &tb_firebird_dialect, .sql = query->sql});
     bool may_write = !query->check_only && !tb_token_is_any(&verb, TB_WORDS("select", "with"));
     tb_fb_work work = {.database = &self->database, .err = err};
-    bool ok = begin(self, &work, call->stop) && tb_fb_run_statement(&work, call, query, &may_write);
+    bool ok = begin(self, &work, call->stop);
+    if (ok)
+        ok = tb_fb_run_statement(&work, call, query, &may_write);
     if (ok)
         ok = commit(&work, call, may_write);
-    if (work.transaction && tb_fb.rollback_transaction((tb_fb_status){0}, &work.transaction))
-        work.is_lost = true;
+    if (work.transaction) { /* a commit that succeeds clears it */
+        intptr_t failure = tb_fb.rollback_transaction((tb_fb_status){0}, &work.transaction);
+        work.is_lost |= failure != 0;
+    }
     if (work.is_lost || may_leave_state(call->arena, &verb, query->sql))
-        self->is_spoilt = true;
+        self->is_broken = true;
     if (!ok)
         return tb_fail(err, err->kind, TB_QUERY_FAILED "%.*s", TB_STR_ARG(err->message));
     return true;

@@ -149,7 +149,9 @@ static bool fetch_rows(statement *self)
         intptr_t outcome = tb_fb.fetch(work->status, &work->statement, TB_FB_VARIABLES_VERSION, self->columns);
         if (outcome == NO_MORE_ROWS)
             break;
-        if (!tb_fb_check(work, outcome) || (self->flow == TB_MORE && !take_row(self)))
+        if (!tb_fb_check(work, outcome))
+            return false;
+        if (self->flow == TB_MORE && !take_row(self))
             return false;
     }
     return true;
@@ -175,9 +177,13 @@ static bool execute(statement *self)
                                           self->parameters->count ? self->parameters : NULL,
                                           has_one_row ? self->columns : NULL)))
         return false;
-    if ((has_cursor && !fetch_rows(self)) || (has_one_row && !take_row(self)))
+    if (has_cursor && !fetch_rows(self))
         return false;
-    return !counts_changes || count_changes(self);
+    if (has_one_row && !take_row(self))
+        return false;
+    if (!counts_changes)
+        return true;
+    return count_changes(self);
 }
 
 static bool prepare_and_execute(statement *self, const tb_query *query)
@@ -186,7 +192,9 @@ static bool prepare_and_execute(statement *self, const tb_query *query)
     tb_error *err = self->work->err;
     values bound = {0};
     tb_str text = query->sql;
-    if ((!query->check_only && !tb_bind(arena, &binder, &bound, query, &text, err)) || !prepare(self, text))
+    if (!query->check_only && !tb_bind(arena, &binder, &bound, query, &text, err))
+        return false;
+    if (!prepare(self, text))
         return false;
     size_t given = query->check_only ? query->params.count : bound.count;
     if ((size_t)self->parameters->count != given)
@@ -195,7 +203,9 @@ static bool prepare_and_execute(statement *self, const tb_query *query)
     for (size_t i = 0; i < bound.count; i++)
         if (!tb_fb_set_parameter(self->work, arena, &self->parameters->items[i], &bound.items[i]))
             return false;
-    return query->check_only || execute(self);
+    if (query->check_only)
+        return true;
+    return execute(self);
 }
 
 bool tb_fb_run_statement(tb_fb_work *work, tb_call *call, const tb_query *query, bool *may_write)

@@ -8,6 +8,8 @@ enum { MESSAGE_KIND = 1, MESSAGE_HEADER = 2, MESSAGE_BODY_SIZE = 3 };
 enum { KIND_SCHEMA = 1, KIND_BATCH = 3 };
 enum { SCHEMA_FIELDS = 1 };
 enum { FIELD_NAME = 0, FIELD_TYPE_KIND = 2, FIELD_TYPE = 3, FIELD_DICTIONARY = 4, FIELD_CHILDREN = 5 };
+enum { INT_BITS = 0, INT_IS_SIGNED = 1, FLOAT_PRECISION = 0, DECIMAL_BITS = 2, TIME_BITS = 1, FIXED_LIST_SIZE = 0 };
+enum { PRECISION_SINGLE = 1, PRECISION_DOUBLE = 2 };
 enum { BATCH_ROWS = 0, BATCH_NODES = 1, BATCH_BUFFERS = 2, BATCH_COMPRESSION = 3 };
 enum {
     TYPE_NULL = 1,
@@ -30,6 +32,7 @@ enum {
 
 enum { PREFIX_SIZE = 8, PAIR_SIZE = 16, MAX_FIELDS = 50000, MAX_NESTING = 16, MAX_EMPTY_VALUES = 1 << 20 };
 
+/* The order counts: those from TEXT on are no plain values of one width, and those from LIST on have children. */
 typedef enum { NOTHING, INTEGER, UNSIGNED, REAL, TRUTH, DECIMAL, TEXT, BYTES, LIST, FIXED_LIST, STRUCT } layout;
 
 typedef struct field {
@@ -76,24 +79,36 @@ static bool set_layout(field *out, layout how, int64_t width)
     return width > 0;
 }
 
+/* False for a type that is not supported. */
 static bool read_type(field *out, int64_t kind, tb_flat_table type)
 {
-    int64_t first = tb_flat_number(type, 0, kind == TYPE_INT || kind == TYPE_FIXED_LIST ? 4 : 2);
+    int64_t bits, precision;
+    if ((kind == TYPE_LIST || kind == TYPE_MAP || kind == TYPE_FIXED_LIST) && out->child_count != 1)
+        return false;
     switch (kind) {
     case TYPE_NULL:
         return set_layout(out, NOTHING, 1);
     case TYPE_INT:
-        return first <= 64 && set_layout(out, tb_flat_number(type, 1, 1) ? INTEGER : UNSIGNED, first / 8);
+        bits = tb_flat_number(type, INT_BITS, 4);
+        if (bits > 64)
+            return false;
+        return set_layout(out, tb_flat_number(type, INT_IS_SIGNED, 1) ? INTEGER : UNSIGNED, bits / 8);
     case TYPE_FLOAT:
-        return (first == 1 || first == 2) && set_layout(out, REAL, 4 * first);
+        precision = tb_flat_number(type, FLOAT_PRECISION, 2);
+        if (precision != PRECISION_SINGLE && precision != PRECISION_DOUBLE)
+            return false;
+        return set_layout(out, REAL, precision == PRECISION_SINGLE ? 4 : 8);
     case TYPE_BOOL:
         return set_layout(out, TRUTH, 1);
     case TYPE_DECIMAL:
-        return (tb_flat_number(type, 2, 4) == 0 || tb_flat_number(type, 2, 4) == 128) && set_layout(out, DECIMAL, 16);
+        bits = tb_flat_number(type, DECIMAL_BITS, 4); /* may be left out if it is 128 */
+        if (bits && bits != 128)
+            return false;
+        return set_layout(out, DECIMAL, 16);
     case TYPE_DATE: /* Snowflake's are in days */
         return set_layout(out, INTEGER, 4);
     case TYPE_TIME:
-        return set_layout(out, INTEGER, tb_flat_number(type, 1, 4) == 64 ? 8 : 4);
+        return set_layout(out, INTEGER, tb_flat_number(type, TIME_BITS, 4) == 64 ? 8 : 4);
     case TYPE_TIMESTAMP:
         return set_layout(out, INTEGER, 8);
     case TYPE_TEXT:
@@ -104,11 +119,13 @@ static bool read_type(field *out, int64_t kind, tb_flat_table type)
         return set_layout(out, BYTES, kind == TYPE_BINARY ? 4 : 8);
     case TYPE_LIST:
     case TYPE_MAP:
-        return out->child_count == 1 && set_layout(out, LIST, 4);
+        return set_layout(out, LIST, 4);
     case TYPE_FIXED_LIST:
-        return out->child_count == 1 && set_layout(out, FIXED_LIST, first);
+        return set_layout(out, FIXED_LIST, tb_flat_number(type, FIXED_LIST_SIZE, 4));
+    case TYPE_STRUCT:
+        return set_layout(out, STRUCT, 1);
     default:
-        return kind == TYPE_STRUCT && set_layout(out, STRUCT, 1);
+        return false;
     }
 }
 
@@ -162,6 +179,7 @@ static bool take_buffer(batch *from, tb_str *buffer)
     return true;
 }
 
+/* Finds the buffers of a field and its children in the batch, and checks that they are long enough for its values. */
 static bool place_field(batch *from, field *self)
 {
     size_t nulls;
@@ -343,10 +361,11 @@ static tb_flow take_message(tb_arrow_stream *self, tb_str *rest, bool *is_whole,
     tb_flat_table header = tb_flat_child(message, MESSAGE_HEADER);
     if (kind == KIND_BATCH)
         return read_batch(self, header, body, err);
-    bool ok = !metadata_size;
-    if (kind == KIND_SCHEMA && !self->has_schema)
-        ok = self->has_schema = read_fields(self, tb_flat_items(header, SCHEMA_FIELDS, 4), &self->row, 0);
-    return ok ? TB_MORE : fail_malformed(err);
+    if (kind == KIND_SCHEMA && !self->has_schema) {
+        self->has_schema = read_fields(self, tb_flat_items(header, SCHEMA_FIELDS, 4), &self->row, 0);
+        return self->has_schema ? TB_MORE : fail_malformed(err);
+    }
+    return metadata_size ? fail_malformed(err) : TB_MORE;
 }
 
 tb_flow tb_arrow_feed(tb_arrow_stream *stream, tb_str piece, tb_error *err)

@@ -11,6 +11,9 @@
 
 enum { ABORT_MS = 500, POLL_MS = 50, REPLY_ALLOWANCE = 32 << 20, MAX_BATCH_BYTES = 256 << 20 };
 
+#define CODE_IN_PROGRESS "333333"
+#define CODE_IN_PROGRESS_ASYNC "333334"
+
 /* The classes of an answer's "statementTypeId". */
 enum { STATEMENT_CLASS = 0xf000, CLASS_DML = 0x3000 };
 
@@ -51,7 +54,7 @@ typedef struct {
 
 static bool is_in_progress(const tb_snowflake_reply *reply)
 {
-    return tb_str_is(reply->code, "333333") || tb_str_is(reply->code, "333334");
+    return tb_str_is(reply->code, CODE_IN_PROGRESS) || tb_str_is(reply->code, CODE_IN_PROGRESS_ASYNC);
 }
 
 static bool submit(query *self, tb_error *err)
@@ -59,12 +62,13 @@ static bool submit(query *self, tb_error *err)
     tb_arena *arena = self->call->arena;
     if (!tb_snowflake_log_in(self->connection, self->session, self->call->stop, err))
         return false;
+    self->connection->sequence++;
     tb_buf body = tb_buf_new(arena, TB_NO_LIMIT);
     tb_value describes = tb_bool(self->run->mode == TB_RUN_DESCRIBE);
     tb_json_writef(&body,
                    "{\"sqlText\":%.*s,\"asyncExec\":false,\"sequenceId\":%lld,\"describeOnly\":%p,\"bindings\":%p,"
                    "\"parameters\":{\"MULTI_STATEMENT_COUNT\":1}}",
-                   TB_STR_ARG(self->text), (long long)++self->connection->sequence, (void *)&describes,
+                   TB_STR_ARG(self->text), (long long)self->connection->sequence, (void *)&describes,
                    (void *)&self->bindings);
     self->request_id = tb_random_uuid(arena);
     tb_fetch request = {.url = tb_format(arena, "queries/v1/query-request?requestId=%s", self->request_id).data,
@@ -144,7 +148,9 @@ static bool take_piece(void *context, const tb_fetched *head, tb_str piece, tb_e
     (void)head;
     download *self = context;
     self->flow = tb_snowflake_chunk_feed(&self->rows, piece, err);
-    return self->flow == TB_MORE || (self->flow == TB_ENOUGH && tb_fail(err, TB_ERR_TOOL, "the rest was left unread"));
+    if (self->flow == TB_ENOUGH) /* only a failure ends a transfer */
+        return tb_fail(err, TB_ERR_TOOL, "the rest was left unread");
+    return self->flow == TB_MORE;
 }
 
 /* Chunks lie in the cloud's storage, encrypted with the query's key. The session's token does not go there. */
@@ -224,14 +230,28 @@ static void count_changes(const query *self)
     self->call->result.rows_affected = sum;
 }
 
+static bool failed_to_compile(const tb_snowflake_reply *reply)
+{
+    return tb_str_starts(tb_as_str(tb_get(reply->json, "message")), "SQL compilation error");
+}
+
 static tb_sql_failure failure_of(const tb_snowflake_reply *reply)
 {
     tb_str state = tb_as_str(tb_get(reply->data, "sqlState"));
     if (tb_is_true(tb_get(reply->json, "success")) || !reply->json || tb_snowflake_session_has_expired(reply))
         return TB_FAILED_OTHERWISE;
-    bool is_of_text = tb_str_starts(state, "42") || tb_str_starts(state, "02") ||
-                      tb_str_starts(tb_as_str(tb_get(reply->json, "message")), "SQL compilation error");
+    /* SQLSTATE's class 42 is a fault of syntax or of rights, and Snowflake gives 02 for a name that it lacks. */
+    bool is_of_text = tb_str_starts(state, "42") || tb_str_starts(state, "02") || failed_to_compile(reply);
     return is_of_text ? TB_FAILED_ON_TEXT : TB_FAILED_ON_VALUE;
+}
+
+/* BEGIN may also open a block of statements. */
+static bool begins_transaction(tb_str sql)
+{
+    tb_lexer lexer = {.dialect = &tb_snowflake_dialect, .sql = sql};
+    tb_token first = tb_lexer_next(&lexer), second = tb_lexer_next(&lexer);
+    return tb_token_is_any(&first, TB_WORDS("begin", "start")) &&
+           (!tb_token_is_name(&second) || tb_token_is_any(&second, TB_WORDS("transaction", "work", "name")));
 }
 
 /* One statement takes effect as a whole, but a procedure or a script may have committed some before it failed.
@@ -240,16 +260,17 @@ static bool conclude_write(query *self, bool ok, tb_error *err)
 {
     tb_statement read = tb_statement_read(self->call->arena, &self->connection->base.grammar, self->run->query->sql);
     tb_result *result = &self->call->result;
-    bool is_undone = read.kind <= TB_STATEMENT_DEFINITION || !self->request_id || !self->reply.json ||
-                     tb_str_starts(tb_as_str(tb_get(self->reply.json, "message")), "SQL compilation error");
-    result->commit = ok ? TB_COMMITTED : is_undone && !self->may_be_running ? TB_UNCOMMITTED : TB_COMMIT_UNKNOWN;
+    bool is_one_statement = read.kind <= TB_STATEMENT_DEFINITION;
+    bool was_turned_away = !self->request_id || !self->reply.json || failed_to_compile(&self->reply);
+    if (ok)
+        result->commit = TB_COMMITTED;
+    else if (!self->may_be_running && (is_one_statement || was_turned_away))
+        result->commit = TB_UNCOMMITTED;
+    else
+        result->commit = TB_COMMIT_UNKNOWN;
     if (read.kind != TB_STATEMENT_WRITE)
         tb_snowflake_log_out(self->connection, self->session);
-    tb_lexer lexer = {.dialect = &tb_snowflake_dialect, .sql = self->run->query->sql};
-    tb_token first = tb_lexer_next(&lexer), second = tb_lexer_next(&lexer);
-    bool begins = tb_token_is_any(&first, TB_WORDS("begin", "start")) &&
-                  (!tb_token_is_name(&second) || tb_token_is_any(&second, TB_WORDS("transaction", "work", "name")));
-    if (!ok || !begins)
+    if (!ok || !begins_transaction(self->run->query->sql))
         return ok;
     result->commit = TB_UNCOMMITTED;
     return tb_fail_open_transaction(err);

@@ -120,6 +120,7 @@ def test_a_cap_ends_an_endless_query(toolbox, clickhouse):
 
 def test_the_prebuilt_set_lists_databases_and_tables(toolbox, clickhouse):
     client = toolbox.serve(None, "--prebuilt", "clickhouse", env=clickhouse.env).client()
+    assert client.rows("list_tables", {"database": clickhouse.name}) == [[]]
     assert client.rows("execute_sql", {"sql": "CREATE TABLE t (a Int8) ENGINE = Memory"}) == []
     assert {"name": clickhouse.name} in client.rows("list_databases")
     assert client.rows("list_tables", {"database": clickhouse.name}) == [[{"name": "t", "database": clickhouse.name}]]
