@@ -279,6 +279,7 @@ def test_a_result_past_the_ceiling_is_an_error(toolbox, engine):
     assert echoes(client)
 
 
+@pytest.mark.builds("asan", pytest.param("tsan", marks=pytest.mark.slow))
 def test_a_timeout_says_so_and_ends_the_work(toolbox, engine):
     config = [each | {"queryTimeout": "300ms"} if each["name"] == "slow" else each for each in engine.config()]
     client = toolbox.serve(config).client()
@@ -299,6 +300,7 @@ def test_a_hang_up_ends_the_work_while_other_calls_go_on(toolbox, engine):
     wait_until(lambda: not engine.running(), "the work to end")
 
 
+@pytest.mark.builds("asan", pytest.param("tsan", marks=pytest.mark.slow))
 def test_a_cancel_frees_the_only_connection(toolbox, engine):
     client = toolbox.stdio(engine.config(maxConnections=1)).client()
     slow = client.call_message("slow")

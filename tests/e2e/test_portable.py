@@ -22,7 +22,7 @@ from test_compat import FILES, check
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(BUILD_TIMEOUT)]
 
 TARGETS = ["linux-x64", "linux-arm64", "macos-arm64", "macos-x64", "windows-x64"]
-BUNDLED = "curl libevent libyaml llhttp mariadb mongoc openssl pcre2 pg_query sqlite utf8proc yyjson zlib"
+BUNDLED = "curl freetds libevent libyaml llhttp mariadb mongoc openssl pcre2 pg_query sqlite utf8proc yyjson zlib"
 
 
 def contents_of(package):
