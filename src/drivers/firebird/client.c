@@ -15,6 +15,17 @@ static bool is_loaded;
         prefix #name, offsetof(tb_fb_functions, name) \
     }
 
+enum { ASK_BEFORE_SHUTDOWN = 1, REASON_SIGNAL = -5 };
+
+/* On its first use the library adds handlers of its own for SIGINT and SIGTERM, which end all its connections at once.
+ * Our calls get time to finish then, so that is refused. */
+static int refuse_shutdown_on_signal(int reason, int stage, void *context)
+{
+    (void)stage;
+    (void)context;
+    return reason == REASON_SIGNAL;
+}
+
 static void load_library(void)
 {
     static const struct {
@@ -41,6 +52,7 @@ static void load_library(void)
         FUNCTION("isc_", get_segment),
         FUNCTION("isc_", close_blob),
         FUNCTION("fb_", interpret),
+        FUNCTION("fb_", shutdown_callback),
     };
     void *library = NULL;
     for (size_t i = 0; i < TB_COUNT(library_names) && !library; i++)
@@ -51,6 +63,8 @@ static void load_library(void)
         memcpy((char *)&tb_fb + functions[i].offset, (const void *)&function, sizeof function);
         is_loaded = function != NULL;
     }
+    if (is_loaded)
+        tb_fb.shutdown_callback((tb_fb_status){0}, refuse_shutdown_on_signal, ASK_BEFORE_SHUTDOWN, NULL);
 }
 
 bool tb_fb_load(tb_error *err)

@@ -73,6 +73,7 @@ typedef struct {
     intptr_t (*get_segment)(intptr_t *, tb_fb_handle *, uint16_t *, uint16_t, char *);
     intptr_t (*close_blob)(intptr_t *, tb_fb_handle *);
     int32_t (*interpret)(char *, unsigned, const intptr_t **);
+    intptr_t (*shutdown_callback)(intptr_t *, int (*)(int, int, void *), int, void *);
 } tb_fb_functions;
 
 extern tb_fb_functions tb_fb;

@@ -4,7 +4,7 @@ import pytest
 
 from e2e import test_contract
 from e2e.test_contract import Engine, relay  # noqa: F401
-from support import tool
+from support import tool, wait_until
 from support.databases import PASSWORD
 from support.ledger import ROWS, Ledger, hold_trial
 from support.reuse import adopt
@@ -143,6 +143,18 @@ def test_no_call_leaves_state_to_the_next(toolbox, firebird):
         {"A": None}
     ]
     assert "transaction of its own" in client.tool_error("sql", {"sql": "SET TRANSACTION"})
+
+
+def test_a_call_outlasts_sigterm_when_a_reload_has_brought_the_library(toolbox, engine):
+    """The library's signal handlers then come after the server's own. By a race of its own they act in some runs."""
+    server = toolbox.serve([], "--config=tools.yaml")
+    toolbox.write(engine.config(queryTimeout="4s"), "next").replace(toolbox.dir / "tools.yaml")
+    server.wait_for_log("Reloaded the configuration")
+    client = server.client()
+    pending = client.send(client.call_message("slow"))
+    wait_until(engine.running, "the work to start")
+    server.process.terminate()
+    assert "timed out after 4s" in client.finish(pending).json["result"]["content"][0]["text"]
 
 
 def test_validate_finds_a_wrong_password_and_a_wrong_statement(toolbox, firebird):
