@@ -1,6 +1,6 @@
 /* The AlloyDB API's two methods for connectors, and the exchange of metadata that opens each connection. */
 #include "base/protobuf.h"
-#include "connector/certificates.h"
+#include "connector/service.h"
 #include "rest/url.h"
 
 enum { LENGTH_BYTES = 4, MAX_MESSAGE_BYTES = 16 << 10 };
@@ -74,9 +74,12 @@ static tb_str framed_request(tb_arena *arena, tb_str token, bool uses_iam)
 /* No byte more, since the database's own protocol follows. */
 static bool read_exactly(tb_link *link, char *out, size_t size, tb_deadline deadline, tb_error *err)
 {
-    for (size_t done = 0, got; done < size; done += got)
-        if (!(got = tb_link_read(link, out + done, size - done, deadline, err)))
+    for (size_t done = 0; done < size;) {
+        size_t got = tb_link_read(link, out + done, size - done, deadline, err);
+        if (!got)
             return false;
+        done += got;
+    }
     return true;
 }
 
@@ -119,9 +122,13 @@ static bool greet(tb_link *link, tb_rest_identity *login, bool uses_iam, tb_dead
 {
     tb_google_credentials *credentials = tb_rest_credentials(login, err);
     tb_str token, response;
-    return credentials && tb_google_token(credentials, err->arena, deadline.stop, &token, err) &&
-           tb_link_write(link, framed_request(err->arena, token, uses_iam), deadline, err) &&
-           read_response(link, &response, deadline, err) && check_response(response, token, err);
+    if (!credentials || !tb_google_token(credentials, err->arena, deadline.stop, &token, err))
+        return false;
+    if (!tb_link_write(link, framed_request(err->arena, token, uses_iam), deadline, err))
+        return false;
+    if (!read_response(link, &response, deadline, err))
+        return false;
+    return check_response(response, token, err);
 }
 
 const tb_cloud_service tb_alloydb_service = {

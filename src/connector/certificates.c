@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/library.h"
 #include "build_info.h"
+#include "rest/request.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>

@@ -1,7 +1,19 @@
 /* The connectors' key, and TLS with a certificate that is in memory. */
 #pragma once
 
-#include "connector/service.h"
+#include "net/link.h"
+
+struct evp_pkey_st;
+
+/* All that opening connections takes, until it expires. */
+typedef struct {
+    const char *host;
+    const char *server_name; /* an address or a DNS name that the server's certificate has; may be NULL */
+    const char *common_name; /* or else its subject has this; may be NULL */
+    tb_str authorities;      /* in PEM, as the next is */
+    tb_str chain;            /* ours, with the certificate first */
+    int64_t token_ends_at;   /* of a token inside the certificate, by the wall clock; 0 without one */
+} tb_connect_info;
 
 /* An RSA key, which the arena frees. NULL on failure. */
 struct evp_pkey_st *tb_connector_key_new(tb_arena *arena, tb_error *err);

@@ -1,5 +1,5 @@
 /* The Cloud SQL Admin API's two methods for connectors. */
-#include "connector/certificates.h"
+#include "connector/service.h"
 #include "rest/url.h"
 
 static tb_buf instance_url(const tb_admin_lookup *lookup, const char *method)

@@ -2,7 +2,7 @@
 
 #include "base/lock.h"
 #include "base/log.h"
-#include "connector/certificates.h"
+#include "connector/service.h"
 
 /* While the connect info still holds, a connection waits only so long for a renewal, and the next try waits too. */
 #define EARLY_RENEWAL_TIMEOUT (3 * TB_SECOND)
@@ -22,7 +22,14 @@ typedef struct {
     bool uses_iam;
     tb_rest_identity *admin, *login, *naming;
 
-    /* For all below. It is held while Google is asked, so that one request serves all who wait. */
+    /* For all below, which a source's workers and cancels share. It is held while Google is asked, so that one request
+     * serves all who wait. What a new connection does depends on the time:
+     *
+     *   before `renew_at`   It uses `connect_info`.
+     *   before `ends_at`    It tries once to renew that, and otherwise uses it still.
+     *   later, or at first  It has to renew it.
+     *
+     * A connection that fails moves `renew_at` into the past, unless another has done so within the pause. */
     pthread_mutex_t lock;
     tb_arena arena;
     struct evp_pkey_st *key;
@@ -75,20 +82,19 @@ static void renew_early(connector *self, tb_deadline deadline, tb_arena *arena)
            self->instance->instance, fault.message.data);
 }
 
-/* With the lock held. */
-static bool have_connect_info(connector *self, tb_deadline deadline, bool *is_fresh, tb_error *err)
+/* With the lock held. `has_asked` tells whether this call went to the admin API. */
+static bool have_connect_info(connector *self, tb_deadline deadline, bool *has_asked, tb_error *err)
 {
     if (!self->key)
         self->key = tb_connector_key_new(&self->arena, err);
     if (!self->key)
         return false;
-    *is_fresh = tb_wall_time() >= self->renew_at;
-    if (*is_fresh && tb_wall_time() < self->ends_at) {
+    if (tb_wall_time() < self->renew_at)
+        return true;
+    *has_asked = true;
+    if (tb_wall_time() < self->ends_at)
         renew_early(self, deadline, err->arena);
-        if (tb_wall_time() < self->ends_at)
-            return true;
-    }
-    if (!*is_fresh)
+    if (tb_wall_time() < self->ends_at) /* it may have expired during a try that failed */
         return true;
     return renew(self, deadline, TB_REST_REPEATABLE, err);
 }
@@ -99,15 +105,15 @@ static tb_link *open_link(connector *self, tb_deadline deadline, bool *is_doubtf
     *is_doubtful = false;
     if (!tb_lock_or_stop(&self->lock, deadline.stop, err))
         return NULL;
-    bool is_fresh = false;
-    bool has_connect_info = have_connect_info(self, deadline, &is_fresh, err);
+    bool has_asked = false;
+    bool has_connect_info = have_connect_info(self, deadline, &has_asked, err);
     tb_connect_info connect_info = copy_of(err->arena, &self->connect_info);
     struct evp_pkey_st *key = self->key;
     pthread_mutex_unlock(&self->lock);
     if (!has_connect_info)
         return NULL;
     tb_link *link = tb_open_instance_link(&connect_info, self->service->port, key, deadline, err);
-    *is_doubtful = !link && !is_fresh && !tb_stopped(deadline.stop);
+    *is_doubtful = !link && !has_asked && !tb_stopped(deadline.stop);
     return link;
 }
 
@@ -130,9 +136,15 @@ static tb_link *dial(void *context, tb_deadline deadline, tb_error *err)
     connector *self = context;
     bool is_doubtful;
     tb_link *link = open_link(self, deadline, &is_doubtful, err);
-    if (is_doubtful && doubt_connect_info(self, deadline, err->arena) && !tb_deadline_passed(deadline))
-        link = open_link(self, deadline, &is_doubtful, err);
-    if (link && (!self->service->greet || self->service->greet(link, self->login, self->uses_iam, deadline, err)))
+    if (is_doubtful) {
+        bool will_ask = doubt_connect_info(self, deadline, err->arena);
+        if (will_ask && !tb_deadline_passed(deadline))
+            link = open_link(self, deadline, &is_doubtful, err);
+    }
+    bool ok = link != NULL;
+    if (ok && self->service->greet)
+        ok = self->service->greet(link, self->login, self->uses_iam, deadline, err);
+    if (ok)
         return link;
     tb_link_close(link);
     if (err->kind != TB_ERR_CANCELLED)

@@ -8,7 +8,9 @@ const tb_value *tb_admin_ask(const tb_admin_lookup *lookup, tb_buf *url, const t
                                .body = body ? tb_json_text(lookup->arena, body) : (tb_str){0},
                                .retries = lookup->retries};
     tb_rest_reply reply;
-    return tb_rest_send(&lookup->admin, lookup->arena, &request, &reply, err) ? reply.json : NULL;
+    if (!tb_rest_send(&lookup->admin, lookup->arena, &request, &reply, err))
+        return NULL;
+    return reply.json;
 }
 
 const char *tb_admin_host(tb_arena *arena, const tb_value *text)

@@ -1,22 +1,11 @@
 /* Private to src/connector: what differs between Cloud SQL and AlloyDB. */
 #pragma once
 
-#include "connector/connector.h"
+#include "connector/certificates.h"
+#include "connector/instance.h"
 #include "rest/request.h"
 
-struct evp_pkey_st;
-
 typedef enum { TB_IP_PUBLIC, TB_IP_PRIVATE, TB_IP_PSC } tb_ip_type;
-
-/* All that opening connections takes, until it expires. */
-typedef struct {
-    const char *host;
-    const char *server_name; /* an address or a DNS name that the server's certificate has; may be NULL */
-    const char *common_name; /* or else its subject has this; may be NULL */
-    tb_str authorities;      /* in PEM, as the next is */
-    tb_str chain;            /* ours, with the certificate first */
-    int64_t token_ends_at;   /* of a token inside the certificate, by the wall clock; 0 without one */
-} tb_connect_info;
 
 /* One lookup of an instance at the admin API. */
 typedef struct {

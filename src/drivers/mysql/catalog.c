@@ -3,26 +3,12 @@
 #include "drivers/mysql/catalog.h"
 
 #include "base/encoding.h"
-#include "drivers/mysql/link.h"
 #include "sql/builtins.h"
 
 #define MEMORY_SPAN (5 * TB_SECOND)
 
 #define FOLDED(text) "CAST(LOWER(CONVERT(" text " USING utf8mb4) COLLATE utf8mb4_general_ci) AS BINARY)"
 #define SAME_BUT_FOR_CASE(column) FOLDED(column) " = " FOLDED("%s")
-
-/* All cells, row after row, with "" for NULL. */
-static bool ask_all(tb_mysql_link *link, tb_arena *arena, tb_str sql, tb_names *cells, tb_error *err)
-{
-    MYSQL_RES *rows = mysql_query(link->mysql, sql.data) == 0 ? mysql_store_result(link->mysql) : NULL;
-    if (!rows)
-        return tb_mysql_fail(link, NULL, err);
-    for (MYSQL_ROW row; (row = mysql_fetch_row(rows));)
-        for (unsigned i = 0; i < mysql_num_fields(rows); i++)
-            TB_PUSH(arena, cells, row[i] ? tb_text_copy(arena, row[i]) : "");
-    mysql_free_result(rows);
-    return true;
-}
 
 static const char *is_table(tb_mysql_link *link, tb_arena *arena, tb_sql_name name)
 {
@@ -60,7 +46,8 @@ static bool read_table(tb_mysql_link *link, tb_arena *arena, bool reads_all, tb_
                                     "information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION" TB_MYSQL_ALL_ROWS,
                                     condition);
     tb_names is_plain = {0}, cells = {0};
-    if (!ask_all(link, arena, kind_query, &is_plain, err) || !ask_all(link, arena, column_query, &cells, err))
+    if (!tb_mysql_ask_all(link, arena, kind_query, &is_plain, err) ||
+        !tb_mysql_ask_all(link, arena, column_query, &cells, err))
         return false;
     if (!is_plain.count || !cells.count)
         return true;
@@ -89,12 +76,10 @@ static bool read_signature(tb_mysql_link *link, tb_arena *arena, tb_sql_name nam
     tb_buf_add_char(&text, '.');
     tb_sql_write_name(&text, &quoting, name.name);
     tb_buf_add_text(&text, " LIMIT 0");
-    MYSQL_RES *rows = mysql_query(link->mysql, tb_buf_str(&text).data) == 0 ? mysql_store_result(link->mysql) : NULL;
+    MYSQL_RES *rows = tb_mysql_select(link, tb_buf_str(&text).data, err);
     *signature = (tb_str){0};
-    if (!rows) {
-        tb_mysql_fail(link, NULL, err);
+    if (!rows)
         return !link->broken;
-    }
     for (unsigned i = 0; i < mysql_num_fields(rows); i++) {
         const MYSQL_FIELD *field = mysql_fetch_field_direct(rows, i);
         tb_buf_printf(&text, " %d `%s`", field->type, field->name);
@@ -115,7 +100,7 @@ static bool take_stored_name(tb_mysql_link *link, tb_arena *arena, tb_table_iden
                                "TABLE_SCHEMA") " AND " SAME_BUT_FOR_CASE("TABLE_NAME") " LIMIT 1",
                            tb_mysql_literal(link, arena, name.schema), tb_mysql_literal(link, arena, name.name));
     tb_names stored = {0};
-    if (!ask_all(link, arena, sql, &stored, err))
+    if (!tb_mysql_ask_all(link, arena, sql, &stored, err))
         return false;
     if (stored.count)
         *identity = tb_sql_identify(&link->grammar, link->schemas,
@@ -204,7 +189,8 @@ static bool find_schema(tb_mysql_link *link, tb_arena *arena, tb_table_search *s
                   "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s AND " TB_MYSQL_IS_PLAIN
                       TB_MYSQL_ALL_ROWS,
                   schema);
-    if (!ask_all(link, arena, schema_query, &found, err) || !ask_all(link, arena, table_query, &tables, err))
+    if (!tb_mysql_ask_all(link, arena, schema_query, &found, err) ||
+        !tb_mysql_ask_all(link, arena, table_query, &tables, err))
         return false;
     search->exists = found.count > 0;
     TB_EACH (table, tables)
@@ -228,7 +214,7 @@ bool tb_mysql_find(tb_mysql_link *link, tb_arena *arena, tb_table_search *search
     tb_str sql = tb_format(
         arena, "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE %s" TB_MYSQL_ALL_ROWS, condition);
     tb_names cells = {0};
-    if (!ask_all(link, arena, sql, &cells, err))
+    if (!tb_mysql_ask_all(link, arena, sql, &cells, err))
         return false;
     for (size_t i = 0; i + 1 < cells.count; i += 2) {
         tb_sql_name found = {tb_str_of(cells.items[i]), tb_str_of(cells.items[i + 1])};

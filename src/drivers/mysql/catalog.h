@@ -1,7 +1,7 @@
 /* What the server's catalogue says of tables. */
 #pragma once
 
-#include "base/map.h"
+#include "drivers/mysql/link.h"
 #include "engine/sql_verbs.h"
 
 /* Engines whose tables draw on other tables, and databases that tell of the server. */
@@ -12,15 +12,6 @@
 
 #define TB_MYSQL_ALL_ROWS " LIMIT 1000000" /* whatever sql_select_limit says */
 
-struct tb_mysql_link;
-
-/* The tables that a link has described. Zeroed is empty; release its arena with the link. */
-typedef struct {
-    tb_arena arena;
-    tb_map tables;
-    int64_t expires;
-} tb_mysql_catalog;
-
-/* Gives each table what it wants. The link has learnt its rules, and `arena` is the call's. */
-bool tb_mysql_resolve(struct tb_mysql_link *link, tb_arena *arena, tb_statement *statement, tb_error *err);
-bool tb_mysql_find(struct tb_mysql_link *link, tb_arena *arena, tb_table_search *search, tb_error *err);
+/* Gives each table what it wants. The link has learnt its grammar, and `arena` is the call's. */
+bool tb_mysql_resolve(tb_mysql_link *link, tb_arena *arena, tb_statement *statement, tb_error *err);
+bool tb_mysql_find(tb_mysql_link *link, tb_arena *arena, tb_table_search *search, tb_error *err);

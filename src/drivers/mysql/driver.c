@@ -52,28 +52,29 @@ static bool prepare(tb_source *source, tb_error *err)
 #define GUARDS \
     (TB_ENFORCES_BLOCKED | TB_ENFORCES_CONFIRM | TB_ENFORCES_TABLES | TB_ENFORCES_FUNCTIONS | TB_ENFORCES_ROWS_AFFECTED)
 
-#define ENGINE(name, its_fields, its_url, its_reader, guards, ...) \
+#define ENGINE(name, its_kin, its_fields, its_url, its_reader, guards, ...) \
     &(const tb_engine) \
     { \
-        .type = (name), .url = (its_url), .schema = (its_reader), .variant = &(const tb_mysql_variant){__VA_ARGS__}, \
-        .library = TB_LIBRARY_MARIADB, .fields = (its_fields), .config_size = sizeof(tb_mysql_config), \
-        .enforces = (guards) | TB_ENFORCES_TABLE_FORMAT, .placeholders = TB_PLACEHOLDERS_MYSQL, .prepare = prepare, \
-        .connect = tb_mysql_worker_open, .usable = tb_mysql_worker_is_usable, .ping = tb_mysql_worker_ping, \
-        TB_SQL_ENGINE(&tb_mysql_verbs), .quoting = tb_mysql_worker_quoting, .cancel = tb_mysql_worker_cancel, \
-        .sever = tb_mysql_worker_sever, .close = tb_mysql_worker_close \
+        .type = (name), .acts_as = (its_kin), .url = (its_url), .schema = (its_reader), \
+        .variant = &(const tb_mysql_variant){__VA_ARGS__}, .library = TB_LIBRARY_MARIADB, .fields = (its_fields), \
+        .config_size = sizeof(tb_mysql_config), .enforces = (guards) | TB_ENFORCES_TABLE_FORMAT, \
+        .placeholders = TB_PLACEHOLDERS_MYSQL, .prepare = prepare, .connect = tb_mysql_worker_open, \
+        .usable = tb_mysql_worker_is_usable, .ping = tb_mysql_worker_ping, TB_SQL_ENGINE(&tb_mysql_verbs), \
+        .quoting = tb_mysql_worker_quoting, .cancel = tb_mysql_worker_cancel, .sever = tb_mysql_worker_sever, \
+        .close = tb_mysql_worker_close \
     }
 
 static const tb_engine *const engines[] = {
-    ENGINE("mysql", mysql_fields, &tb_mysql_url, &tb_mysql_schema_reader,
+    ENGINE("mysql", NULL, mysql_fields, &tb_mysql_url, &tb_mysql_schema_reader,
            GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST, .is_mysql = true),
-    ENGINE("cloud-sql-mysql", cloud_sql_fields, NULL, &tb_mysql_schema_reader,
+    ENGINE("cloud-sql-mysql", "mysql", cloud_sql_fields, NULL, &tb_mysql_schema_reader,
            GUARDS | TB_ENFORCES_TABLE_RULES | TB_ENFORCES_PLAN_COST, .is_mysql = true, .is_cloud_sql = true),
-    ENGINE("tidb", tidb_fields, &tb_tidb_url, &tb_mysql_schema_reader, GUARDS, .lacks_read_only = true,
+    ENGINE("tidb", NULL, tidb_fields, &tb_tidb_url, &tb_mysql_schema_reader, GUARDS, .lacks_read_only = true,
            .tls_domain = ".tidbcloud.com"),
-    ENGINE("oceanbase", oceanbase_fields, &tb_oceanbase_url, &tb_mysql_schema_reader, GUARDS, 0),
-    ENGINE("singlestore", singlestore_fields, &tb_singlestore_url, &tb_mysql_schema_reader, GUARDS,
+    ENGINE("oceanbase", NULL, oceanbase_fields, &tb_oceanbase_url, &tb_mysql_schema_reader, GUARDS, 0),
+    ENGINE("singlestore", NULL, singlestore_fields, &tb_singlestore_url, &tb_mysql_schema_reader, GUARDS,
            .lacks_read_only = true, .prefers_tls = true, .preference = "SET vector_type_project_format = JSON"),
-    ENGINE("mindsdb", mindsdb_fields, &tb_mindsdb_url, &tb_mindsdb_schema_reader, 0, .lacks_read_only = true,
+    ENGINE("mindsdb", NULL, mindsdb_fields, &tb_mindsdb_url, &tb_mindsdb_schema_reader, 0, .lacks_read_only = true,
            .lacks_sessions = true),
     NULL,
 };
@@ -84,7 +85,7 @@ static const tb_engine *const engines[] = {
         TB_SCHEMA_TOOLS(prefix, TB_WORDS(__VA_ARGS__))
 
 static const tb_tool_type *const tool_types[] = {
-    TOOL_TYPES("mysql", "mysql", "cloud-sql-mysql", "mindsdb", "oceanbase"),
+    TOOL_TYPES("mysql", "mysql", "mindsdb", "oceanbase"),
     TOOL_TYPES("tidb", "tidb"),
     TOOL_TYPES("oceanbase", "oceanbase"),
     TOOL_TYPES("singlestore", "singlestore"),

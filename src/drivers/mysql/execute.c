@@ -1,6 +1,7 @@
 #include "drivers/mysql/execute.h"
 
 #include "drivers/mysql/cells.h"
+#include "drivers/mysql/grammar.h"
 #include "drivers/mysql/meter.h"
 #include "drivers/mysql/outcome.h"
 #include "engine/reply_size.h"
@@ -63,8 +64,10 @@ static fetch_outcome fetch(execution *run)
         int status = mysql_stmt_fetch(run->statement);
         if (status != 0 && status != MYSQL_DATA_TRUNCATED)
             outcome = status == MYSQL_NO_DATA ? ENDED : FETCH_FAILED;
-    } else if (!(run->row = mysql_fetch_row(run->rows))) {
-        outcome = mysql_errno(run->link->mysql) ? FETCH_FAILED : ENDED;
+    } else {
+        run->row = mysql_fetch_row(run->rows);
+        if (!run->row)
+            outcome = mysql_errno(run->link->mysql) ? FETCH_FAILED : ENDED;
     }
     return run->meter.error.kind ? FETCH_FAILED : outcome;
 }
@@ -74,7 +77,10 @@ static size_t row_size(const execution *run)
     const unsigned long *lengths = run->statement ? NULL : mysql_fetch_lengths(run->rows);
     size_t size = 0;
     for (size_t i = 0; i < run->count; i++)
-        size += lengths ? lengths[i] : run->columns[i].is_null ? 0 : run->columns[i].length;
+        if (lengths)
+            size += lengths[i];
+        else if (!run->columns[i].is_null)
+            size += run->columns[i].length;
     return size;
 }
 
@@ -91,6 +97,7 @@ static void give_buffer(tb_arena *arena, MYSQL_BIND *binding, size_t size)
     binding->buffer_length = size;
 }
 
+/* A cell that did not fit its buffer is fetched again, into a larger one that later rows get too. */
 static bool read_bound_cells(execution *run)
 {
     bool grew = false;
@@ -105,7 +112,9 @@ static bool read_bound_cells(execution *run)
         }
         run->cells[i] = tb_mysql_bound_cell(run->link->config, column, binding);
     }
-    return !grew || !mysql_stmt_bind_result(run->statement, run->bindings);
+    if (!grew)
+        return true;
+    return mysql_stmt_bind_result(run->statement, run->bindings) == 0;
 }
 
 static bool bind_columns(execution *run, MYSQL_FIELD *fields)
@@ -119,19 +128,24 @@ static bool bind_columns(execution *run, MYSQL_FIELD *fields)
         if (!run->bindings[i].buffer)
             give_buffer(run->set_arena, &run->bindings[i], FIRST_BUFFER_SIZE);
     }
-    return !mysql_stmt_bind_result(run->statement, run->bindings);
+    return mysql_stmt_bind_result(run->statement, run->bindings) == 0;
 }
 
 static bool open_rows(execution *run)
 {
-    if (!run->statement && !(run->rows = mysql_use_result(run->link->mysql)))
-        return false;
+    if (!run->statement) {
+        run->rows = mysql_use_result(run->link->mysql);
+        if (!run->rows)
+            return false;
+    }
     MYSQL_FIELD *fields = run->statement ? mariadb_stmt_fetch_fields(run->statement) : mysql_fetch_fields(run->rows);
     run->columns = TB_NEW_ARRAY(run->set_arena, tb_mysql_column, run->count);
     run->cells = TB_NEW_ARRAY(run->set_arena, tb_value, run->count);
     for (size_t i = 0; i < run->count; i++)
         run->columns[i].field = &fields[i];
-    return !run->statement || bind_columns(run, fields);
+    if (!run->statement)
+        return true;
+    return bind_columns(run, fields);
 }
 
 static void send_columns(const execution *run)
@@ -168,12 +182,13 @@ static fetch_outcome drop_rest(execution *run, int64_t *count)
     int64_t last_count = *count + SPARE_ROWS, deadline = tb_now() + SPARE_MILLISECONDS * TB_MILLISECOND;
     bool may_end = only_reads(run);
     fetch_outcome outcome;
-    while ((outcome = fetch(run)) == FETCHED)
-        if (++*count > last_count || tb_now() > deadline)
-            if (may_end) {
-                abandon(run);
-                return ENDED;
-            }
+    while ((outcome = fetch(run)) == FETCHED) {
+        ++*count;
+        if (may_end && (*count > last_count || tb_now() > deadline)) {
+            abandon(run);
+            return ENDED;
+        }
+    }
     return may_end && run->meter.met_large_row ? ENDED : outcome;
 }
 
@@ -205,8 +220,13 @@ static bool send_rows(execution *run)
     fetch_outcome outcome = ENDED;
     int64_t count = 0;
     send_columns(run);
-    for (; flow == TB_MORE && (outcome = fetch(run)) == FETCHED; count++)
+    while (flow == TB_MORE) {
+        outcome = fetch(run);
+        if (outcome != FETCHED)
+            break;
         flow = send_row(run);
+        count++;
+    }
     if (is_cut_by_large_row(run)) {
         tb_result_cut_for_size(&run->call->result);
         return true;
@@ -242,7 +262,13 @@ static bool read_rows(execution *run, bool is_first)
 {
     tb_arena scratch = {0};
     run->set_arena = &scratch;
-    bool ok = open_rows(run) ? (is_first ? send_rows : skip_rows)(run) : fail(run);
+    bool ok = open_rows(run);
+    if (!ok)
+        fail(run);
+    else if (is_first)
+        ok = send_rows(run);
+    else
+        ok = skip_rows(run);
     mysql_free_result(run->rows);
     run->rows = NULL;
     run->set_arena = NULL;
@@ -258,7 +284,7 @@ static int64_t count_affected(const execution *run)
     const char *summary = mysql_info(run->link->mysql);
     int64_t first_number = summary ? strtoll(summary + strcspn(summary, "0123456789"), NULL, 10) : 1;
     tb_token verb = tb_mysql_verb(run->query->sql);
-    if (run->link->config->multi_statements || run->link->grammar.family == TB_FAMILY_MYSQL_LIKE)
+    if (run->link->config->multi_statements || tb_mysql_grammar(run->link).family == TB_FAMILY_MYSQL_LIKE)
         return affected;
     if (tb_token_is_word(&verb, "update") && summary)
         return TB_MAX(affected, first_number);
@@ -288,7 +314,8 @@ static bool read_results(execution *run)
             return true;
         }
         tb_mysql_meter_expect_columns(&run->meter, 0);
-        if ((run->statement ? mysql_stmt_next_result(run->statement) : mysql_next_result(mysql)) != 0)
+        int status = run->statement ? mysql_stmt_next_result(run->statement) : mysql_next_result(mysql);
+        if (status != 0)
             return fail(run);
     }
 }
@@ -310,7 +337,9 @@ static bool execute_prepared(execution *run)
         return fail(run);
     run->progress = SENT;
     tb_mysql_meter_expect_columns(&run->meter, 0);
-    return mysql_stmt_execute(run->statement) == 0 ? read_results(run) : fail(run);
+    if (mysql_stmt_execute(run->statement) != 0)
+        return fail(run);
+    return read_results(run);
 }
 
 static bool prepare_and_execute(execution *run, tb_str sql)
@@ -322,6 +351,7 @@ static bool prepare_and_execute(execution *run, tb_str sql)
         return execute_prepared(run);
     run->statement = tb_must(mysql_stmt_init(run->link->mysql));
     bool prepared = mysql_stmt_prepare(run->statement, sql.data, sql.len) == 0;
+    /* A call would send this as text, which takes more than the server can prepare. */
     bool beyond_checking =
         query->check_only && !query->params.count &&
         (mysql_stmt_errno(run->statement) == ER_UNSUPPORTED_PS || run->link->config->multi_statements);
@@ -347,7 +377,9 @@ static bool send_query(execution *run)
     if (query->params.count || query->check_only)
         return prepare_and_execute(run, sql);
     run->progress = SENT;
-    return mysql_real_query(run->link->mysql, sql.data, sql.len) == 0 ? read_results(run) : fail(run);
+    if (mysql_real_query(run->link->mysql, sql.data, sql.len) != 0)
+        return fail(run);
+    return read_results(run);
 }
 
 /* Of a statement that was sent outside a transaction. */
@@ -358,6 +390,7 @@ static tb_commit outcome_of(const execution *run, bool ok)
         return run->call->result.rows_affected >= 0 ? TB_COMMITTED : TB_UNCOMMITTED;
     if (only_reads(run) || tb_mysql_only_begins(run->link, run->query->sql))
         return TB_UNCOMMITTED;
+    /* The server has done all of it, and only we failed: on a stop that came too late, or on the rows. */
     if (is_complete && !run->link->config->multi_statements && run->call->result.rows_affected >= 0)
         return TB_COMMITTED;
     if (is_complete && run->lost_rows && !tb_stopped(run->call->stop))
@@ -374,7 +407,9 @@ static bool execute(tb_mysql_link *link, tb_call *call, const tb_query *query, t
     if (tb_stopped(call->stop))
         return tb_fail_stopped(err);
     bool is_in_transaction = tb_mysql_status(link) & SERVER_STATUS_IN_TRANS;
-    bool ok = send_query(&run) && !run.lost_rows;
+    bool ok = send_query(&run);
+    if (run.lost_rows)
+        ok = false;
     tb_mysql_meter_stop(&run.meter);
     if (run.meter.error.kind) {
         abandon(&run);

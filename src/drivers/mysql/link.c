@@ -39,7 +39,7 @@ void tb_mysql_close(tb_mysql_link *link)
     tb_socket_close(link->socket);  /* so that a relay sees the library's close */
     tb_mysql_log_out(&link->login); /* so that closing the statements sends nothing */
     tb_statement_cache_clear(&link->statements);
-    tb_arena_release(&link->rules_arena);
+    tb_arena_release(&link->grammar_arena);
     tb_arena_release(&link->catalog.arena);
     free(link);
 }
@@ -68,6 +68,11 @@ unsigned tb_mysql_status(const tb_mysql_link *link)
     return status;
 }
 
+bool tb_mysql_is_client_error(unsigned code)
+{
+    return !code || (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR);
+}
+
 bool tb_mysql_fail(tb_mysql_link *link, MYSQL_STMT *statement, tb_error *err)
 {
     if (statement && !mysql_stmt_errno(statement)) /* a failed fetch leaves its error on the connection */
@@ -76,7 +81,7 @@ bool tb_mysql_fail(tb_mysql_link *link, MYSQL_STMT *statement, tb_error *err)
     bool is_read_only = code == ER_OPTION_PREVENTS_STATEMENT || code == ER_READ_ONLY_MODE ||
                         code == ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION;
     link->last_error = code;
-    if (!code || (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) || (is_read_only && link->config->reject_read_only))
+    if (tb_mysql_is_client_error(code) || (is_read_only && link->config->reject_read_only))
         link->broken = true;
     return tb_fail(err, TB_ERR_TOOL, TB_QUERY_FAILED "Error %u (%s): %s", code,
                    statement ? mysql_stmt_sqlstate(statement) : mysql_sqlstate(link->mysql),
@@ -100,6 +105,28 @@ bool tb_mysql_ask(tb_mysql_link *link, tb_arena *arena, const char *sql, tb_str 
 bool tb_mysql_exec(tb_mysql_link *link, const char *sql, tb_error *err)
 {
     return tb_mysql_ask(link, NULL, sql, NULL, 0, err);
+}
+
+MYSQL_RES *tb_mysql_select(tb_mysql_link *link, const char *sql, tb_error *err)
+{
+    MYSQL_RES *rows = NULL;
+    if (mysql_query(link->mysql, sql) == 0)
+        rows = mysql_store_result(link->mysql);
+    if (!rows)
+        tb_mysql_fail(link, NULL, err);
+    return rows;
+}
+
+bool tb_mysql_ask_all(tb_mysql_link *link, tb_arena *arena, tb_str sql, tb_names *cells, tb_error *err)
+{
+    MYSQL_RES *rows = tb_mysql_select(link, sql.data, err);
+    if (!rows)
+        return false;
+    for (MYSQL_ROW row; (row = mysql_fetch_row(rows));)
+        for (unsigned i = 0; i < mysql_num_fields(rows); i++)
+            TB_PUSH(arena, cells, row[i] ? tb_text_copy(arena, row[i]) : "");
+    mysql_free_result(rows);
+    return true;
 }
 
 const char *tb_mysql_literal(tb_mysql_link *link, tb_arena *arena, tb_str text)

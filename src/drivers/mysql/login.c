@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "build_info.h"
 #include "drivers/mysql/greeting.h"
+#include "drivers/mysql/traffic.h"
 #include "net/hooks.h"
 #include "net/http_client.h"
 #include "net/relay.h"
@@ -12,15 +13,12 @@
 #include <mysqld_error.h>
 #include <stdio.h>
 
-/* The library exports this for its tracing plugins, and has no header for it. */
-int ma_pvio_register_callback(my_bool add, void (*callback)(int mode, MYSQL *, const unsigned char *, size_t));
-
-enum { CONNECT_SECONDS = 10, KILL_SECONDS = 2, TRAFFIC_READ = 0 };
+enum { CONNECT_SECONDS = 10, KILL_SECONDS = 2 };
 
 /* Options of Connector/C 3.4.0 and 3.4.2. Which version is there may show only when the program runs. */
 enum { OPTION_BULK_UNIT_RESULTS = 7030, OPTION_VERIFICATION_CALLBACK = 7031 };
 
-static bool library_verifies_leniently;
+static bool library_verifies_leniently; /* set once, before the first login */
 
 /* One login. The library's callbacks carry no context, so they find it in `current`. */
 typedef struct {
@@ -77,7 +75,7 @@ static int wait_for_socket(my_socket socket, my_bool to_read, int milliseconds)
 static void check_greeting(int direction, MYSQL *mysql, const unsigned char *bytes, size_t count)
 {
     logging_in *self = current;
-    if (!self || !self->awaits_greeting || direction != TRAFFIC_READ || count == SIZE_MAX)
+    if (!self || !self->awaits_greeting || direction != TB_MYSQL_TRAFFIC_READ || count == SIZE_MAX)
         return;
     count = TB_MIN(count, sizeof self->greeting - self->greeting_len);
     memcpy(self->greeting + self->greeting_len, bytes, count);
@@ -119,8 +117,9 @@ static bool take_over_verification(MYSQL *mysql, tb_error *err)
     if (!library_verifies_leniently)
         return true;
     mariadb_get_infov(mysql, MARIADB_TLS_LIBRARY, (void *)&tls_library);
-    if (!tb_str_starts(tb_str_of(tls_library), "OpenSSL") ||
-        mysql_optionsv(mysql, (enum mysql_option)OPTION_VERIFICATION_CALLBACK, check_certificate) != 0)
+    bool takes_callback =
+        mysql_optionsv(mysql, (enum mysql_option)OPTION_VERIFICATION_CALLBACK, check_certificate) == 0;
+    if (!takes_callback || !tb_str_starts(tb_str_of(tls_library), "OpenSSL"))
         return tb_fail(err, TB_ERR_TOOL, "verified TLS needs MariaDB Connector/C 3.3, or 3.4.2 or later with OpenSSL");
     return true;
 }
@@ -129,7 +128,7 @@ static void set_up_library(void)
 {
     mysql_library_init(0, NULL, NULL);
     ma_pvio_register_callback(true, check_greeting);
-    MYSQL *probe = tb_must(mysql_init(NULL));
+    MYSQL *probe = tb_must(mysql_init(NULL)); /* only 3.4 and later know this option */
     library_verifies_leniently = mysql_options(probe, (enum mysql_option)OPTION_BULK_UNIT_RESULTS, &(my_bool){0}) == 0;
     mysql_close(probe);
 }
@@ -254,9 +253,11 @@ static tb_attempt try_server(logging_in *self, const char *host, unsigned port, 
 
     login->mysql = tb_must(mysql_init(NULL));
     set_login_options(login->mysql, self, is_tunnelled || demands_tls(self));
-    tb_attempt outcome = TB_ATTEMPT_FATAL;
-    if (self->tls != TB_TLS_VERIFIED || take_over_verification(login->mysql, err))
-        outcome = connect_library(self, host, port) ? TB_ATTEMPT_SUCCEEDED : explain_failure(self);
+    tb_attempt outcome = TB_ATTEMPT_SUCCEEDED;
+    if (self->tls == TB_TLS_VERIFIED && !take_over_verification(login->mysql, err))
+        outcome = TB_ATTEMPT_FATAL;
+    else if (!connect_library(self, host, port))
+        outcome = explain_failure(self);
     if (outcome != TB_ATTEMPT_SUCCEEDED) {
         mysql_close(login->mysql);
         login->mysql = NULL;

@@ -1,12 +1,9 @@
 #include "drivers/mysql/meter.h"
 
+#include "drivers/mysql/traffic.h"
 #include "engine/reply_size.h"
 
-/* The library exports this for its tracing plugins, and has no header for it. */
-int ma_pvio_register_callback(my_bool add, void (*callback)(int mode, MYSQL *, const unsigned char *, size_t));
-
 enum {
-    MODE_READ = 0,
     COLUMNS_LIMIT = 1 << 20,
     PLACEHOLDER_SIZE = 64,      /* a prepared statement describes these too */
     COLUMNS_GROWTH = 40,        /* from a description on the wire to the structures for its column */
@@ -32,12 +29,12 @@ static bool admit(tb_mysql_meter *meter, size_t held)
                    meter->limit);
 }
 
-static void count_bytes(int mode, MYSQL *mysql, const unsigned char *bytes, size_t count)
+static void count_bytes(int direction, MYSQL *mysql, const unsigned char *bytes, size_t count)
 {
     (void)bytes;
     tb_mysql_meter *meter = current;
     bool has_failed = count == SIZE_MAX;
-    if (!meter || mode != MODE_READ || mysql != meter->link->mysql || has_failed || meter->error.kind)
+    if (!meter || direction != TB_MYSQL_TRAFFIC_READ || mysql != meter->link->mysql || has_failed || meter->error.kind)
         return;
     meter->received += mysql->net.compress && !meter->expects_row ? count * COLUMNS_PACKING : count;
     /* Under compression, what has been unpacked so far is far more than what was received. */

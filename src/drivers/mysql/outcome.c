@@ -1,6 +1,7 @@
 #include "drivers/mysql/outcome.h"
 
-#include <errmsg.h>
+#include "drivers/mysql/grammar.h"
+
 #include <mysqld_error.h>
 
 static bool has_comma(tb_lexer *lexer)
@@ -43,8 +44,8 @@ tb_commit tb_mysql_outcome_of_error(const tb_mysql_link *link, tb_str sql, bool 
 {
     const tb_mysql_variant *variant = link->config->variant;
     unsigned code = link->last_error;
-    bool is_lost = !code || (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR);
-    if (is_lost || code == ER_ERROR_DURING_COMMIT || code == ER_SERVER_SHUTDOWN || code == ER_CONNECTION_KILLED)
+    if (tb_mysql_is_client_error(code) || code == ER_ERROR_DURING_COMMIT || code == ER_SERVER_SHUTDOWN ||
+        code == ER_CONNECTION_KILLED)
         return TB_COMMIT_UNKNOWN;
     if (works_in_steps(link, sql))
         return TB_COMMIT_UNKNOWN;

@@ -27,9 +27,13 @@ static const tb_value *read_plan(tb_mysql_link *link, const tb_call *call, const
         &apart.result, call->arena,
         (tb_result_options){.wrap = TB_WRAP_JSON, .ceiling = MAX_PLAN_BYTES, .first_cell_only = is_one_cell});
     tb_query plan = {.sql = sql, .comment = query->comment, .params = query->params, .values = query->values};
-    bool ok = tb_mysql_execute(link, &apart, &plan, err) && tb_result_finish(&apart.result, err);
+    bool ok = tb_mysql_execute(link, &apart, &plan, err);
+    if (ok)
+        ok = tb_result_finish(&apart.result, err);
     tb_result_end_work(&apart.result);
-    return ok ? tb_json_parse_reply(call->arena, tb_buf_str(&apart.result.spool.buf), err) : NULL;
+    if (!ok)
+        return NULL;
+    return tb_json_parse_reply(call->arena, tb_buf_str(&apart.result.spool.buf), err);
 }
 
 static double number_of(const tb_value *value)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drivers/mysql/link.h"
+#include "engine/sql_verbs.h"
 
 tb_str tb_mysql_plan_query(const tb_mysql_link *link, tb_arena *arena, tb_str plannable);
 

@@ -1,5 +1,7 @@
 #include "drivers/mysql/session.h"
 
+#include "drivers/mysql/grammar.h"
+
 bool tb_mysql_may_leave_state(const tb_mysql_link *link, const tb_statement *statement)
 {
     return statement->kind > TB_STATEMENT_WRITE || statement->obstacle || statement->uses_variables ||
@@ -32,22 +34,29 @@ bool tb_mysql_reads_history(const tb_mysql_link *link, tb_str sql)
     return false;
 }
 
-bool tb_mysql_reset_session(tb_mysql_link *link, tb_error *err)
+static bool repeat_settings_of_login(tb_mysql_link *link, tb_error *err)
 {
     const tb_mysql_config *config = link->config;
-    tb_statement_cache_clear(&link->statements);
-    bool ok = mysql_reset_connection(link->mysql) == 0;
-    if (!ok)
-        tb_mysql_fail(link, NULL, err);
     /* The login asks for utf8mb4_general_ci, which to MariaDB means its own default for the character set. */
     bool is_mariadb = tb_mysql_grammar(link).family == TB_FAMILY_MARIADB;
-    if (ok && !config->charset && !config->collation)
-        ok =
-            tb_mysql_exec(link, is_mariadb ? "SET NAMES utf8mb4" : "SET NAMES utf8mb4 COLLATE utf8mb4_general_ci", err);
-    for (size_t i = 0; ok && i < config->preparations.count; i++)
-        ok = tb_mysql_exec(link, config->preparations.items[i], err);
-    if (ok && config->variant->preference)
+    const char *set_names = is_mariadb ? "SET NAMES utf8mb4" : "SET NAMES utf8mb4 COLLATE utf8mb4_general_ci";
+    if (!config->charset && !config->collation && !tb_mysql_exec(link, set_names, err))
+        return false;
+    TB_EACH (statement, config->preparations)
+        if (!tb_mysql_exec(link, *statement, err))
+            return false;
+    if (config->variant->preference)
         mysql_query(link->mysql, config->variant->preference);
-    link->broken |= !ok;
-    return ok;
+    return true;
+}
+
+bool tb_mysql_reset_session(tb_mysql_link *link, tb_error *err)
+{
+    tb_statement_cache_clear(&link->statements);
+    if (mysql_reset_connection(link->mysql) != 0)
+        tb_mysql_fail(link, NULL, err);
+    else if (repeat_settings_of_login(link, err))
+        return true;
+    link->broken = true;
+    return false;
 }

@@ -1,6 +1,8 @@
 #include "drivers/mysql/verbs.h"
 
+#include "drivers/mysql/catalog.h"
 #include "drivers/mysql/execute.h"
+#include "drivers/mysql/grammar.h"
 #include "drivers/mysql/outcome.h"
 #include "drivers/mysql/plan.h"
 #include "drivers/mysql/session.h"
@@ -68,7 +70,8 @@ static void release(tb_sql_call *sql)
     tb_mysql_link *link = link_of(sql);
     if (!link->config->variant->lacks_sessions)
         clean_up_after(link, &state->statement, sql->call->arena);
-    link->knows_rules &= state->statement.kind != TB_STATEMENT_DEFINITION; /* it may have made a function */
+    if (state->statement.kind == TB_STATEMENT_DEFINITION) /* it may have made a function */
+        link->knows_grammar = false;
 }
 
 /* Facts */
@@ -76,7 +79,7 @@ static void release(tb_sql_call *sql)
 static bool analyze(tb_sql_call *sql, tb_str text, tb_statement *statement, tb_error *err)
 {
     tb_mysql_link *link = link_of(sql);
-    if (!tb_mysql_learn_rules(link, err))
+    if (!tb_mysql_learn_grammar(link, err))
         return false;
     *statement = tb_statement_read(sql->call->arena, &link->grammar, text);
     if (link->unreadable && sql->query->from_model)
@@ -88,12 +91,16 @@ static bool analyze(tb_sql_call *sql, tb_str text, tb_statement *statement, tb_e
 
 static bool resolve(tb_sql_call *sql, tb_statement *statement, tb_error *err)
 {
-    return tb_mysql_learn_rules(link_of(sql), err) && tb_mysql_resolve(link_of(sql), sql->call->arena, statement, err);
+    if (!tb_mysql_learn_grammar(link_of(sql), err))
+        return false;
+    return tb_mysql_resolve(link_of(sql), sql->call->arena, statement, err);
 }
 
 static bool find(tb_sql_call *sql, tb_table_search *search, tb_error *err)
 {
-    return tb_mysql_learn_rules(link_of(sql), err) && tb_mysql_find(link_of(sql), sql->call->arena, search, err);
+    if (!tb_mysql_learn_grammar(link_of(sql), err))
+        return false;
+    return tb_mysql_find(link_of(sql), sql->call->arena, search, err);
 }
 
 static bool lacks_costs(tb_sql_call *sql)
@@ -107,8 +114,9 @@ static const char *excess_rights(tb_sql_call *sql, tb_error *err)
     static const char question[] = "SELECT 1 FROM information_schema.USER_PRIVILEGES WHERE PRIVILEGE_TYPE IN ('SUPER', "
                                    "'FILE') AND REPLACE(GRANTEE, '''', '') = CURRENT_USER() LIMIT 1";
     tb_str found;
-    bool has_excess = tb_mysql_ask(link_of(sql), sql->call->arena, question, &found, 1, err) && found.data;
-    return has_excess ? "user is a superuser (it has SUPER or FILE)" : NULL;
+    if (!tb_mysql_ask(link_of(sql), sql->call->arena, question, &found, 1, err))
+        return NULL;
+    return found.data ? "user is a superuser (it has SUPER or FILE)" : NULL;
 }
 
 /* Errors */
@@ -137,7 +145,9 @@ static void speak_of_model_text(tb_sql_call *sql, tb_error *err)
         tb_error_set(err, err->kind, "%.*s'...'", (int)(expression - err->message.data), err->message.data);
     if (code != ER_PARSE_ERROR && code != ER_SYNTAX_ERROR)
         return;
-    if (prepare_only(link, sql->call->arena, sql->query->sql, NULL, err) || link->last_error != code)
+    /* If the model's own text has the same fault, that error replaces ours. Otherwise the rewrite caused it. */
+    bool is_sound = prepare_only(link, sql->call->arena, sql->query->sql, NULL, err);
+    if (is_sound || link->last_error != code)
         tb_error_set(
             err, TB_ERR_REFUSED,
             "this form of query is not allowed on a table whose rows or columns are limited; write it plainly");
@@ -182,8 +192,8 @@ static bool choose_session_for_operator(tb_sql_call *sql, tb_error *err)
 {
     tb_mysql_link *link = link_of(sql);
     tb_str text = sql->query->sql;
-    if (!link->config->variant->lacks_sessions && tb_mysql_reads_history(link, text) &&
-        !tb_mysql_reset_session(link, err))
+    bool would_see_earlier_calls = !link->config->variant->lacks_sessions && tb_mysql_reads_history(link, text);
+    if (would_see_earlier_calls && !tb_mysql_reset_session(link, err))
         return false;
     tb_sql_grammar grammar = tb_mysql_grammar(link);
     ((call_state *)sql->state)->statement = tb_statement_read(sql->call->arena, &grammar, text);
@@ -195,7 +205,8 @@ static bool choose_session(tb_sql_call *sql, tb_error *err)
     call_state *state = sql->state;
     if (state->has_session || sql->query->check_only)
         return true;
-    if (!(sql->query->from_model ? choose_session_for_model : choose_session_for_operator)(sql, err))
+    bool ok = sql->query->from_model ? choose_session_for_model(sql, err) : choose_session_for_operator(sql, err);
+    if (!ok)
         return false;
     state->has_session = true;
     return true;
@@ -237,6 +248,13 @@ static bool execute(tb_sql_call *sql, const tb_query *query, tb_error *err)
     return true;
 }
 
+/* For a call that has its answer or its error already. */
+static void roll_back_or_break(tb_mysql_link *link, tb_arena *arena)
+{
+    if (!link->broken && !tb_mysql_exec(link, "ROLLBACK", &(tb_error){.arena = arena}))
+        link->broken = true;
+}
+
 /* The server's errors do not say whether a transaction is open, so each is followed by a rollback. */
 static bool leave_no_transaction(tb_mysql_link *link, const tb_call *call, bool ok, tb_error *err)
 {
@@ -244,9 +262,10 @@ static bool leave_no_transaction(tb_mysql_link *link, const tb_call *call, bool 
         return ok;
     bool is_status_current = !link->broken || call->result.commit == TB_COMMIT_UNKNOWN;
     bool left_open = is_status_current && (tb_mysql_status(link) & SERVER_STATUS_IN_TRANS);
-    if (!link->broken && (left_open || link->last_error))
-        link->broken |= !tb_mysql_exec(link, "ROLLBACK", &(tb_error){.arena = err->arena});
-    link->broken |= !(tb_mysql_status(link) & SERVER_STATUS_AUTOCOMMIT);
+    if (left_open || link->last_error)
+        roll_back_or_break(link, err->arena);
+    if (!(tb_mysql_status(link) & SERVER_STATUS_AUTOCOMMIT)) /* the next call's write would not last */
+        link->broken = true;
     if (ok && left_open)
         return tb_fail_open_transaction(err);
     return ok;
@@ -266,8 +285,8 @@ static bool end(tb_sql_call *sql, bool commit, tb_error *err)
         call->result.commit = tb_mysql_roll_back(link);
     else if (state->transaction == TO_ROLL_BACK && commit && !link->broken)
         commit = tb_mysql_exec(link, "ROLLBACK", err);
-    else if (state->transaction == TO_ROLL_BACK && !link->broken)
-        link->broken = !tb_mysql_exec(link, "ROLLBACK", &(tb_error){.arena = err->arena});
+    else if (state->transaction == TO_ROLL_BACK)
+        roll_back_or_break(link, err->arena);
     return leave_no_transaction(link, call, commit, err);
 }
 
@@ -299,7 +318,9 @@ static bool explain(tb_sql_call *sql, const tb_query *query, tb_str plannable, t
     plan.check_only = !plannable.data;
     if (plannable.data)
         plan.sql = tb_mysql_plan_query(link_of(sql), sql->call->arena, plannable);
-    bool ok = begin_planning(sql, err) && execute(sql, &plan, err);
+    bool ok = begin_planning(sql, err);
+    if (ok)
+        ok = execute(sql, &plan, err);
     return end(sql, ok, err);
 }
 
