@@ -59,7 +59,7 @@ typedef struct {
     int64_t rows;
     int64_t rows_affected;      /* -1 unless the driver sets it, as it does for every write */
     const char *cut_by;         /* the field that cut the result, or NULL */
-    int64_t omitted_sets;       /* of rows, after the one that is the result */
+    int64_t omitted_sets;       /* of rows, besides the one that is the result */
     tb_commit commit;           /* the driver's to set; nothing here resets it */
     tb_reservation reservation; /* for all that the call needs while it runs; see "engine/reply_size.h" */
     tb_kept_rows kept;

@@ -1,8 +1,9 @@
 #include "drivers/sqlite/catalog.h"
 
-#include "drivers/sqlite/connection.h"
-
 enum { MAX_REMEMBERED_TABLES = 500 };
+
+/* The column `hidden` of table_xinfo, as text. */
+enum { HIDDEN_IN_VIRTUAL_TABLE = '1', GENERATED_ON_READ = '2' };
 
 static const tb_sql_schemas schemas = {{"main", 4}, {"main", 4}};
 
@@ -62,11 +63,11 @@ static bool read_table(tb_sql_call *sql, tb_arena *arena, tb_sql_name name, tb_t
         table->kind = TB_TABLE_MISSING;
     for (size_t i = 0; i + 1 < cells.count; i += 2) {
         char hidden = cells.items[i + 1][0];
-        bool is_computed = hidden == '2'; /* on each read, which may fail */
+        bool is_computed = hidden == GENERATED_ON_READ; /* which may fail */
         TB_PUSH(arena, &table->columns,
                 (tb_column){.name = tb_str_of(cells.items[i]),
                             .compares = is_computed ? TB_COMPARES_WITH_NOTHING : TB_COMPARES_WITH_ANYTHING,
-                            .is_implicit = hidden == '1'});
+                            .is_implicit = hidden == HIDDEN_IN_VIRTUAL_TABLE});
     }
     return true;
 }
@@ -153,13 +154,7 @@ bool tb_sqlite_find(tb_sql_call *sql, tb_table_search *search, tb_error *err)
     return true;
 }
 
-void tb_sqlite_catalog_end_call(tb_sqlite_catalog *catalog)
+void tb_sqlite_catalog_end_call(tb_sqlite *connection)
 {
-    sqlite3_reset(catalog->read_version);
-}
-
-void tb_sqlite_catalog_free(tb_sqlite_catalog *catalog)
-{
-    sqlite3_finalize(catalog->read_version);
-    forget_tables(catalog);
+    sqlite3_reset(connection->catalog.read_version);
 }

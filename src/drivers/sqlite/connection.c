@@ -1,9 +1,9 @@
 #include "drivers/sqlite/connection.h"
 
 #include "base/encoding.h"
+#include "drivers/sqlite/authorizer.h"
 #include "drivers/sqlite/cells.h"
-#include "drivers/sqlite/functions.h"
-#include "drivers/sqlite/verbs.h"
+#include "drivers/sqlite/text_functions.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -20,7 +20,7 @@ void tb_sqlite_enter(tb_sqlite *connection, const tb_call *call)
     const tb_result_options *options = &call->result.options;
     bool bounds_cells = options->max_bytes && !options->max_cell_bytes; /* a cell has to be read before it is cut */
     size_t cap = bounds_cells ? TB_MIN((size_t)options->max_bytes, options->ceiling) : options->ceiling;
-    connection->has_timeout = tb_call_timeout(call).nanoseconds != 0;
+    connection->originals.has_timeout = tb_call_timeout(call).nanoseconds != 0;
     connection->is_for_model = false;
     sqlite3_limit(connection->db, SQLITE_LIMIT_LENGTH, INT_MAX); /* as high as the library allows */
     tb_sqlite_heap_enter(&connection->heap, cap, call->stop);
@@ -69,7 +69,8 @@ bool tb_sqlite_fail(const tb_sqlite *connection, tb_error *err)
     int code = sqlite3_extended_errcode(connection->db);
     const char *category = sqlite3_errstr(code);
     tb_str message = tb_utf8_clip(tb_str_of(sqlite3_errmsg(connection->db)), MAX_MESSAGE_LENGTH);
-    if (connection->sql && (code & 0xff) == SQLITE_ERROR)
+    int primary_code = code & 0xff;
+    if (connection->sql && primary_code == SQLITE_ERROR)
         connection->sql->failure = TB_FAILED_ON_TEXT;
     if (connection->heap.exhausted)
         return tb_fail(err, TB_ERR_TOOL,
@@ -77,7 +78,7 @@ bool tb_sqlite_fail(const tb_sqlite *connection, tb_error *err)
                                        "%s; use smaller values or fewer rows",
                        (long long)(tb_sqlite_heap_limit(&connection->heap) >> 20),
                        connection->heap.source_reserve->size ? "hard_heap_limit allows" : "it may take");
-    if ((code & 0xff) == SQLITE_AUTH)
+    if (primary_code == SQLITE_AUTH)
         return tb_fail(err, TB_ERR_REFUSED, "the statement does something that is not allowed: %.*s",
                        TB_STR_ARG(message));
     if (tb_str_is(message, category))
@@ -132,11 +133,11 @@ static int watch_setting(tb_sqlite *connection, tb_str name, const char *value)
         return SQLITE_IGNORE;
     if (tb_str_is_nocase(name, "busy_timeout"))
         connection->busy_timeout = number > 0 && number <= INT_MAX ? (int)number : 0;
-    if (tb_str_is_nocase(name, "journal_mode") && tb_lower(value[0]) == 'o')
+    if (tb_str_is_nocase(name, "journal_mode") && tb_lower(value[0]) == 'o') /* any start of "off" means that */
         connection->may_lack_journal = true;
     if (tb_str_is_nocase(name, "hard_heap_limit") && number > 0) {
         tb_sqlite_reserve_lower(connection->heap.source_reserve, number);
-        tb_sqlite_heap_enter(&connection->heap, 0, connection->heap.stop);
+        tb_sqlite_heap_enter(&connection->heap, 0, connection->heap.stop); /* so that it binds this call too */
     }
     return SQLITE_OK;
 }
@@ -147,9 +148,13 @@ static int authorize(void *resource, int action, const char *first, const char *
     (void)schema;
     (void)view;
     tb_sqlite *connection = resource;
-    if (connection->is_judged && !tb_sqlite_is_permitted(connection->sql, action, first, second))
+    bool stops_writes = connection->transaction == TB_READ_ONLY;
+    if (connection->is_judged &&
+        !tb_sqlite_is_permitted(connection->sql->allowed_functions, stops_writes, action, first, second))
         return SQLITE_DENY;
-    return action == SQLITE_PRAGMA && second ? watch_setting(connection, tb_str_of(first), second) : SQLITE_OK;
+    if (action == SQLITE_PRAGMA && second)
+        return watch_setting(connection, tb_str_of(first), second);
+    return SQLITE_OK;
 }
 
 /* Not zero turns the commit into a rollback. Some functions give NULL where a stop cuts them short. */
@@ -198,7 +203,8 @@ static bool set_up(tb_sqlite *connection, const tb_sqlite_config *config, bool r
     /* The first would let SQL load code, the second pass raw pointers. */
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
-    if (!tb_sqlite_replace_text_functions(db) || !tb_sqlite_screen_functions(db))
+    if (!tb_sqlite_replace_text_functions(db, &connection->originals) ||
+        !tb_sqlite_screen_functions(db, &connection->originals))
         return tb_sqlite_fail(connection, err);
     TB_EACH (pragma, config->pragmas)
         if (!apply_pragma(connection, *pragma, err))
@@ -214,14 +220,16 @@ tb_sqlite *tb_sqlite_open(tb_sqlite_config *config, bool read_only, const tb_sto
     pthread_once(&once, set_up_library);
 
     tb_sqlite *connection = tb_must(calloc(1, sizeof *connection));
-    connection->statements.release = connection->original_calls.release = finalize;
+    connection->statements.release = finalize;
     connection->heap.source_reserve = &config->hard_heap_limit;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     tb_sqlite_heap_enter(&connection->heap, 0, stop);
-    bool ok = sqlite3_open_v2(config->location, &connection->db, flags, stoppable_vfs.zName) == SQLITE_OK
-                  ? set_up(connection, config, read_only, err)
-                  : tb_fail(err, TB_ERR_TOOL, "%s (%d)", sqlite3_errmsg(connection->db),
-                            sqlite3_extended_errcode(connection->db));
+    bool ok = sqlite3_open_v2(config->location, &connection->db, flags, stoppable_vfs.zName) == SQLITE_OK;
+    if (ok)
+        ok = set_up(connection, config, read_only, err);
+    else
+        tb_error_set(err, TB_ERR_TOOL, "%s (%d)", sqlite3_errmsg(connection->db),
+                     sqlite3_extended_errcode(connection->db));
     tb_sqlite_heap_leave(&connection->heap);
     if (ok)
         return connection;
@@ -233,11 +241,11 @@ void tb_sqlite_close(tb_sqlite *connection)
 {
     connection->heap.db = NULL;
     tb_sqlite_heap_enter(&connection->heap, 0, NULL);
-    tb_sqlite_catalog_free(&connection->catalog);
+    sqlite3_finalize(connection->catalog.read_version);
+    tb_arena_release(&connection->catalog.arena);
     tb_statement_cache_clear(&connection->statements);
-    tb_statement_cache_clear(&connection->original_calls);
     sqlite3_close_v2(connection->db);
-    sqlite3_close_v2(connection->originals);
+    tb_sqlite_originals_free(&connection->originals);
     tb_sqlite_heap_leave(&connection->heap);
     free(connection);
 }

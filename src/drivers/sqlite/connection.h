@@ -1,19 +1,31 @@
-/* One connection to a SQLite database, and the parts of the driver that work on it. */
+/* One connection to a SQLite database. */
 #pragma once
 
-#include "drivers/sqlite/catalog.h"
+#include "base/map.h"
 #include "drivers/sqlite/heap.h"
 #include "drivers/sqlite/like.h"
+#include "drivers/sqlite/originals.h"
 #include "engine/source.h"
+#include "engine/sql_verbs.h"
 #include "engine/statement_cache.h"
 
 #include <sqlite3.h>
 
-typedef struct tb_sqlite {
+/* The tables that a connection has described, for catalog.c. They hold while the schema's version does. */
+typedef struct {
+    tb_arena arena;
+    tb_map tables;
+    int64_t version;
+    sqlite3_stmt *read_version; /* left unfinished during a call, which keeps the schema as it was read */
+} tb_sqlite_catalog;
+
+/* One worker uses it at a time, SQLite's callbacks included. Only tb_sqlite_interrupt comes from another thread, and
+ * touches nothing but `db`. */
+typedef struct {
     sqlite3 *db;
     tb_statement_cache statements;
     tb_sqlite_catalog catalog;
-    bool outlives_workers;
+    bool outlives_workers; /* it is a private database's only one, and closes with the source */
     tb_sqlite_heap heap;
     int busy_timeout;      /* in milliseconds, as last set */
     bool may_lack_journal; /* a rollback may then leave any part of a write */
@@ -22,12 +34,11 @@ typedef struct tb_sqlite {
     tb_sql_call *sql; /* NULL outside a query */
     tb_transaction transaction;
     bool is_judged; /* set while a model's guarded statement is prepared and run; the authorizer reads it */
-    bool has_timeout;
     bool is_for_model;
     bool began_commit; /* of a transaction that wrote */
 
-    sqlite3 *originals; /* see originals.c */
-    tb_statement_cache original_calls;
+    /* Of the functions that stand in for SQLite's: see functions.h. */
+    tb_sqlite_originals originals;
     bool replaced_like;
     tb_like_rules like, glob;
 } tb_sqlite;
@@ -42,7 +53,6 @@ typedef struct {
     tb_sqlite_reserve hard_heap_limit;
 } tb_sqlite_config;
 
-/* connection.c */
 tb_sqlite *tb_sqlite_open(tb_sqlite_config *config, bool read_only, const tb_stop *stop, tb_error *err);
 void tb_sqlite_close(tb_sqlite *connection);
 
@@ -65,9 +75,3 @@ bool tb_sqlite_ask(tb_sqlite *connection, tb_arena *arena, const char *sql, cons
                    tb_names *cells, tb_error *err);
 
 void tb_sqlite_roll_back(tb_sqlite *connection); /* if a transaction is open */
-
-/* query.c. Runs all the statements of the text; the last one's rows are the result. Outside a transaction it makes one
- * around the writes, which the caller rolls back after a failure. What it commits is TB_COMMIT_UNKNOWN until the
- * caller has seen the whole call succeed. */
-bool tb_sqlite_run(tb_sqlite *connection, tb_call *call, const tb_query *query, tb_error *err);
-bool tb_sqlite_commit(tb_sqlite *connection, tb_call *call, tb_error *err);

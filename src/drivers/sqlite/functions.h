@@ -1,15 +1,10 @@
 /* SQLite cannot be interrupted inside a function, and some of its own take hours on arguments of a few megabytes.
- * These stand in for them, under the same names and with the same results. */
+ * like.h, text_functions.h and originals.h stand in for them, under the same names and with the same results.
+ * This is what those share. */
 #pragma once
 
 #include <sqlite3.h>
 #include <stdbool.h>
-
-bool tb_sqlite_replace_text_functions(sqlite3 *db);
-
-/* originals.c. Functions that are refused arguments on which they would take too long, and are otherwise SQLite's. */
-bool tb_sqlite_screen_functions(sqlite3 *db);
-void tb_sqlite_call_original(sqlite3_context *context, const char *name, int count, sqlite3_value **arguments);
 
 typedef void tb_sqlite_function(sqlite3_context *context, int count, sqlite3_value **arguments);
 

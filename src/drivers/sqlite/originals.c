@@ -1,6 +1,8 @@
-/* A connection cannot reach a built-in function that it has replaced, so a second, empty one evaluates it. */
-#include "drivers/sqlite/connection.h"
+#include "drivers/sqlite/originals.h"
+
+#include "base/buf.h"
 #include "drivers/sqlite/functions.h"
+#include "drivers/sqlite/heap.h"
 
 #ifndef SQLITE_RESULT_SUBTYPE
 #define SQLITE_RESULT_SUBTYPE 0 /* before 3.45 any function may give one */
@@ -8,32 +10,48 @@
 
 enum { MAX_STEPS = 100000000 }; /* about half a second */
 
-static tb_sqlite *current_connection(void)
+#define BEFORE_CONVERSION "-+ #!,0123456789*.l" /* in a printf format: flags, width, precision and length */
+
+static void finalize(void *statement)
 {
-    return TB_OWNER_OF(tb_sqlite_current_heap(), tb_sqlite, heap);
+    sqlite3_finalize(statement);
 }
 
-static int prepare_call(tb_sqlite *connection, tb_str sql, sqlite3_stmt **statement)
+void tb_sqlite_originals_free(tb_sqlite_originals *originals)
 {
-    *statement = tb_statement_cache_get(&connection->original_calls, sql);
-    if (*statement)
-        return SQLITE_OK;
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    int code = connection->originals ? SQLITE_OK : sqlite3_open_v2(":memory:", &connection->originals, flags, NULL);
+    tb_statement_cache_clear(&originals->calls);
+    sqlite3_close_v2(originals->db);
+}
+
+static int open_database(tb_sqlite_originals *originals)
+{
+    originals->calls.release = finalize;
+    int code = sqlite3_open_v2(":memory:", &originals->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     if (code != SQLITE_OK) {
-        sqlite3_close(connection->originals);
-        connection->originals = NULL;
-        return code;
+        sqlite3_close(originals->db);
+        originals->db = NULL;
     }
-    code = sqlite3_prepare_v2(connection->originals, sql.data, -1, statement, NULL);
-    if (code == SQLITE_OK)
-        tb_statement_cache_put(&connection->original_calls, sql, *statement);
     return code;
 }
 
-void tb_sqlite_call_original(sqlite3_context *context, const char *name, int count, sqlite3_value **arguments)
+static int prepare_call(tb_sqlite_originals *originals, tb_str sql, sqlite3_stmt **statement)
 {
-    tb_sqlite *connection = current_connection();
+    *statement = tb_statement_cache_get(&originals->calls, sql);
+    if (*statement)
+        return SQLITE_OK;
+    int code = SQLITE_OK;
+    if (!originals->db)
+        code = open_database(originals);
+    if (code == SQLITE_OK)
+        code = sqlite3_prepare_v2(originals->db, sql.data, -1, statement, NULL);
+    if (code == SQLITE_OK)
+        tb_statement_cache_put(&originals->calls, sql, *statement);
+    return code;
+}
+
+void tb_sqlite_call_original(tb_sqlite_originals *originals, sqlite3_context *context, const char *name, int count,
+                             sqlite3_value **arguments)
+{
     tb_arena scratch = {0};
     tb_buf sql = tb_buf_new(&scratch, TB_NO_LIMIT);
     tb_buf_add_text(&sql, "SELECT ");
@@ -43,7 +61,7 @@ void tb_sqlite_call_original(sqlite3_context *context, const char *name, int cou
         tb_buf_add_text(&sql, i ? ",?" : "?");
     tb_buf_add_char(&sql, ')');
     sqlite3_stmt *statement;
-    int code = prepare_call(connection, tb_buf_str(&sql), &statement);
+    int code = prepare_call(originals, tb_buf_str(&sql), &statement);
     tb_arena_release(&scratch);
     for (int i = 0; i < count && code == SQLITE_OK; i++)
         code = sqlite3_bind_value(statement, i + 1, arguments[i]);
@@ -52,8 +70,7 @@ void tb_sqlite_call_original(sqlite3_context *context, const char *name, int cou
     if (code == SQLITE_ROW) {
         sqlite3_result_value(context, sqlite3_column_value(statement, 0)); /* with the subtype that marks JSON */
     } else {
-        sqlite3_result_error(context,
-                             code == SQLITE_ERROR ? sqlite3_errmsg(connection->originals) : sqlite3_errstr(code), -1);
+        sqlite3_result_error(context, code == SQLITE_ERROR ? sqlite3_errmsg(originals->db) : sqlite3_errstr(code), -1);
         sqlite3_result_error_code(context, code);
     }
     if (statement) {
@@ -88,7 +105,7 @@ static int64_t count_repeats(int count, sqlite3_value **arguments)
     int64_t repeats = 0;
     while (reader.format && (reader.format = strchr(reader.format, '%'))) {
         int64_t precision = 0;
-        for (reader.format++; *reader.format && strchr("-+ #!,0123456789*.l", *reader.format);) {
+        for (reader.format++; *reader.format && strchr(BEFORE_CONVERSION, *reader.format);) {
             if (*reader.format == '*') {
                 take_size(&reader);
             } else if (*reader.format++ == '.') {
@@ -113,7 +130,7 @@ static void printf_function(sqlite3_context *context, int count, sqlite3_value *
         sqlite3_result_error_nomem(context);
         return;
     }
-    tb_sqlite_call_original(context, "printf", count, arguments);
+    tb_sqlite_call_original(sqlite3_user_data(context), context, "printf", count, arguments);
 }
 
 /* At least the number of members in all the objects of a document. In the binary form each takes two bytes or more. */
@@ -129,11 +146,11 @@ static int64_t count_members(sqlite3_value *document)
     return members;
 }
 
-static void call_unless_slow(sqlite3_context *context, int64_t steps, sqlite3_value **arguments)
+static void call_unless_slow(sqlite3_context *context, const char *name, int64_t steps, sqlite3_value **arguments)
 {
-    const char *name = sqlite3_user_data(context);
-    if (steps <= MAX_STEPS || !current_connection()->has_timeout) {
-        tb_sqlite_call_original(context, name, 2, arguments);
+    tb_sqlite_originals *originals = sqlite3_user_data(context);
+    if (steps <= MAX_STEPS || !originals->has_timeout) {
+        tb_sqlite_call_original(originals, context, name, 2, arguments);
         return;
     }
     char message[128];
@@ -143,23 +160,34 @@ static void call_unless_slow(sqlite3_context *context, int64_t steps, sqlite3_va
 }
 
 /* Each member of the patch is looked for among all the others, and may move the rest of the document. */
-static void patch_function(sqlite3_context *context, int count, sqlite3_value **arguments)
+static int64_t steps_of_patch(sqlite3_value **arguments)
 {
     enum { BYTES_IN_A_STEP = 64 };
-    (void)count;
     int64_t changes = count_members(arguments[1]);
     int64_t bytes = (int64_t)sqlite3_value_bytes(arguments[0]) + sqlite3_value_bytes(arguments[1]);
-    call_unless_slow(context, changes * (changes + count_members(arguments[0]) + bytes / BYTES_IN_A_STEP), arguments);
+    return changes * (changes + count_members(arguments[0]) + bytes / BYTES_IN_A_STEP);
+}
+
+static void json_patch_function(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    call_unless_slow(context, "json_patch", steps_of_patch(arguments), arguments);
+}
+
+static void jsonb_patch_function(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    call_unless_slow(context, "jsonb_patch", steps_of_patch(arguments), arguments);
 }
 
 static void unhex_function(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    call_unless_slow(context, (int64_t)sqlite3_value_bytes(arguments[0]) * sqlite3_value_bytes(arguments[1]),
-                     arguments);
+    int64_t steps = (int64_t)sqlite3_value_bytes(arguments[0]) * sqlite3_value_bytes(arguments[1]);
+    call_unless_slow(context, "unhex", steps, arguments);
 }
 
-bool tb_sqlite_screen_functions(sqlite3 *db)
+bool tb_sqlite_screen_functions(sqlite3 *db, tb_sqlite_originals *originals)
 {
     static const struct {
         const char *name;
@@ -168,14 +196,13 @@ bool tb_sqlite_screen_functions(sqlite3 *db)
     } screened[] = {
         {"printf", -1, 0, 0, printf_function},
         {"format", -1, 0, 0, printf_function},
-        {"json_patch", 2, SQLITE_RESULT_SUBTYPE, 0, patch_function},
-        {"jsonb_patch", 2, SQLITE_RESULT_SUBTYPE, 3045000, patch_function},
+        {"json_patch", 2, SQLITE_RESULT_SUBTYPE, 0, json_patch_function},
+        {"jsonb_patch", 2, SQLITE_RESULT_SUBTYPE, 3045000, jsonb_patch_function},
         {"unhex", 2, 0, 3041000, unhex_function},
     };
     for (size_t i = 0; i < TB_COUNT(screened); i++)
         if (sqlite3_libversion_number() >= screened[i].since_version &&
-            !tb_sqlite_define(db, screened[i].name, screened[i].count, screened[i].flags, screened[i].name,
-                              screened[i].run))
+            !tb_sqlite_define(db, screened[i].name, screened[i].count, screened[i].flags, originals, screened[i].run))
             return false;
     return true;
 }

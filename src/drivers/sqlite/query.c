@@ -1,7 +1,8 @@
+#include "drivers/sqlite/query.h"
+
 #include "drivers/sqlite/cells.h"
-#include "drivers/sqlite/connection.h"
 #include "engine/reply_size.h"
-#include "sql/statement.h"
+#include "sql/lexer.h"
 
 #include <limits.h>
 
@@ -77,7 +78,10 @@ static bool step_through(const run *run, sqlite3_stmt *statement, bool is_last)
     bool only_reads = sqlite3_stmt_readonly(statement);
     connection->heap.only_reads = only_reads && sqlite3_get_autocommit(connection->db);
     int step = sqlite3_step(statement);
-    tb_flow flow = is_last && (step == SQLITE_ROW || step == SQLITE_DONE) ? send_rows(run, statement, &step) : TB_MORE;
+    tb_flow flow = TB_MORE;
+    if (is_last && (step == SQLITE_ROW || step == SQLITE_DONE))
+        flow = send_rows(run, statement, &step);
+    /* A statement that is not the last runs to its end, and so does a write whose rows were cut. */
     while (step == SQLITE_ROW && (flow == TB_MORE || (flow == TB_ENOUGH && !only_reads)))
         step = sqlite3_step(statement);
     if (flow == TB_FAILED && connection->heap.only_reads && result->commit == TB_COMMIT_UNKNOWN)
@@ -93,13 +97,26 @@ static bool step_through(const run *run, sqlite3_stmt *statement, bool is_last)
     return true;
 }
 
+static tb_token first_token(tb_str sql)
+{
+    tb_lexer lexer = {.dialect = &tb_sqlite_dialect, .sql = sql};
+    tb_token token = tb_lexer_next(&lexer);
+    while (tb_token_is_symbol(&token, ';'))
+        token = tb_lexer_next(&lexer);
+    return token;
+}
+
+/* To SQLite, the end of the text also closes a comment. */
+static bool has_no_statement(tb_str sql)
+{
+    tb_token first = first_token(sql);
+    return first.kind == TB_TOKEN_END || (first.kind == TB_TOKEN_INVALID && tb_str_starts(first.text, "/*"));
+}
+
 /* Whether the first statement of `sql` fails, or acts otherwise, inside a transaction that it does not know of. */
 static bool needs_autocommit(tb_str sql)
 {
-    tb_lexer lexer = {.dialect = &tb_sqlite_dialect, .sql = sql};
-    tb_token verb = tb_lexer_next(&lexer);
-    while (tb_token_is_symbol(&verb, ';'))
-        verb = tb_lexer_next(&lexer);
+    tb_token verb = first_token(sql);
     return tb_token_is_any(&verb, TB_WORDS("begin", "commit", "end", "rollback", "savepoint", "release", "pragma",
                                            "vacuum", "attach", "detach"));
 }
@@ -215,10 +232,13 @@ static bool run_text(run *run, tb_str sql, bool cacheable)
             return false;
         if (!statement)
             break;
-        is_last = tb_sql_is_empty(&tb_sqlite_dialect, sql);
+        is_last = has_no_statement(sql);
         if (!is_last && run->connection->is_judged)
             ok = tb_fail(run->err, TB_ERR_REFUSED, "more than one statement is not allowed");
-        ok = ok && run_statement(run, statement, is_last);
+        else
+            ok = run_statement(run, statement, is_last);
+        if (!is_last && sqlite3_column_count(statement))
+            run->call->result.omitted_sets++;
         if (ok && is_first && is_last && run->query->check_only && !run->query->dry_run)
             ok = check_all_are_used(run, statement);
         /* What follows a write that did not run may need the table that it would have made. */
@@ -241,5 +261,7 @@ bool tb_sqlite_run(tb_sqlite *connection, tb_call *call, const tb_query *query, 
         sql = tb_format(call->arena, "%.*s%s", TB_STR_ARG(query->comment), sql.data);
     bool ok = cached ? run_statement(&run, cached, true) : run_text(&run, sql, cacheable);
     call->result.rows_affected = run.rows_affected;
-    return ok && end_own_transaction(&run);
+    if (!ok)
+        return false;
+    return end_own_transaction(&run);
 }

@@ -52,7 +52,9 @@ static bool list(tb_schema_request *request, tb_schema_tables *listed, tb_error 
                       TB_COUNT(values), &(tb_names){0}, &(tb_error){.arena = arena});
     }
     tb_sqlite_leave(request->connection);
-    return ok && tb_schema_list_by_sql(request, listed, err);
+    if (!ok)
+        return false;
+    return tb_schema_list_by_sql(request, listed, err);
 }
 
 const tb_schema_reader tb_sqlite_schema_reader = {

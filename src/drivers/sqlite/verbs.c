@@ -1,9 +1,9 @@
 /* Tables come from the statement's text, since the authorizer hears nothing of a USING or NATURAL join's columns and
- * cannot tell a view from a CTE. It is a second wall for actions and functions. */
+ * cannot tell a view from a CTE. It is a second wall for actions and functions: see authorizer.h. */
 #include "drivers/sqlite/verbs.h"
 
-#include "drivers/sqlite/connection.h"
-#include "sql/builtins.h"
+#include "drivers/sqlite/catalog.h"
+#include "drivers/sqlite/query.h"
 
 enum { PLAN_COLUMNS = 4, MAX_PLAN_BYTES = 2000 };
 
@@ -23,39 +23,6 @@ static const tb_sql_syntax syntax = {
     .aliases_hide_truth = true,
 };
 
-static bool lists_function(const tb_sql_call *sql, const char *name)
-{
-    TB_EACH (entry, sql->allowed_functions)
-        if (tb_str_is_nocase(entry->name, name))
-            return true;
-    return false;
-}
-
-/* Writes are left to sqlite3_stmt_readonly: virtual tables prepare some of their own even for a read. */
-bool tb_sqlite_is_permitted(const tb_sql_call *sql, int action, const char *first, const char *second)
-{
-    bool stops_writes = ((const tb_sqlite *)sql->connection)->transaction == TB_READ_ONLY;
-    switch (action) {
-    case SQLITE_FUNCTION:
-        return !tb_sqlite_function_reaches_out(tb_str_of(second)) || lists_function(sql, second);
-    case SQLITE_PRAGMA:
-        return tb_sqlite_pragma_effect(tb_str_of(first), second != NULL) != TB_PRAGMA_ACTS;
-    case SQLITE_ATTACH: /* VACUUM works in a nameless database */
-        return first && !*first && !stops_writes;
-    case SQLITE_DETACH:
-    case SQLITE_CREATE_VTABLE:
-    case SQLITE_CREATE_TEMP_TABLE:
-    case SQLITE_CREATE_TEMP_VIEW:
-    case SQLITE_CREATE_TEMP_TRIGGER:
-        return false;
-    case SQLITE_TRANSACTION:
-    case SQLITE_SAVEPOINT:
-        return !stops_writes;
-    default:
-        return true;
-    }
-}
-
 static void acquire(tb_sql_call *sql)
 {
     tb_sqlite *connection = sql->connection;
@@ -67,7 +34,7 @@ static void acquire(tb_sql_call *sql)
 static void release(tb_sql_call *sql)
 {
     tb_sqlite *connection = sql->connection;
-    tb_sqlite_catalog_end_call(&connection->catalog);
+    tb_sqlite_catalog_end_call(connection);
     connection->sql = NULL;
     tb_sqlite_leave(connection);
 }

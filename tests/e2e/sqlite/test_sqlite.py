@@ -88,6 +88,9 @@ def test_scripts_comments_and_errors(toolbox, sqlite):
     script = 'BEGIN; CREATE TABLE t (a UNIQUE); INSERT INTO t VALUES (1); COMMIT; SELECT a, "b" b FROM t; -- end'
     assert client.rows("q", {"sql": script}) == [{"a": 1, "b": "b"}]
     assert client.rows("q", {"sql": "/* nothing */"}) == []
+    assert client.rows("q", {"sql": "SELECT 1 a; /* SQLite needs no end to this"}) == [{"a": 1}]
+    several = client.call("q", {"sql": "SELECT 1; DELETE FROM t WHERE 0; SELECT 2 WHERE 0; SELECT 3 c"})
+    assert (several["content"][0]["text"], several["_meta"]["toolbox/omittedResultSets"]) == ('{"c":3}', 2)
     for sql, text in {
         "x": 'SQL logic error: near "x": syntax error (1)',
         "INSERT INTO t VALUES (1)": "constraint failed: UNIQUE constraint failed: t.a (2067)",
