@@ -1,9 +1,9 @@
 #include "base/clock.h"
 
+#include "base/iso_time.h"
 #include "base/number.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <time.h>
 
 static const struct {
@@ -30,13 +30,14 @@ static bool add_term(tb_str *text, int64_t *total)
     const int64_t longest = INT64_MAX / 2; /* so that a deadline can be added up */
     tb_str digits = take_run(text, true), name = take_run(text, false);
     size_t unit = 0;
-    while (!tb_str_is(name, units[unit].name))
-        if (++unit == TB_COUNT(units))
-            return false;
+    while (unit < TB_COUNT(units) && !tb_str_is(name, units[unit].name))
+        unit++;
+    if (unit == TB_COUNT(units))
+        return false;
     double amount;
     if (!tb_parse_float(digits, &amount) || amount * (double)units[unit].size > (double)longest)
         return false;
-    int64_t whole;
+    int64_t whole; /* a double would lose its last digits */
     int64_t term = tb_parse_int(digits, &whole) ? whole * units[unit].size : llround(amount * (double)units[unit].size);
     return !__builtin_add_overflow(*total, term, total) && *total <= longest;
 }
@@ -62,6 +63,7 @@ const char *tb_duration_text(tb_arena *arena, tb_duration duration)
         tb_buf_printf(&text, "%lldh", minutes / 60);
     if (minutes)
         tb_buf_printf(&text, "%lldm", minutes % 60);
+    /* The rest is in seconds, or for less than one in the largest unit that fits. */
     size_t unit = 0;
     while (units[unit].size > TB_SECOND || (left && units[unit].size > left))
         unit++;
@@ -74,27 +76,10 @@ const char *tb_duration_text(tb_arena *arena, tb_duration duration)
     return tb_buf_str(&text).data;
 }
 
-static void add_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds, int offset)
-{
-    struct tm time = {0};
-    gmtime_r(&(time_t){seconds + offset}, &time);
-    tb_buf_printf(buf, "%04d-%02d-%02dT%02d:%02d:%02d", time.tm_year + 1900, time.tm_mon + 1, time.tm_mday,
-                  time.tm_hour, time.tm_min, time.tm_sec);
-    int digits = 9;
-    for (; nanoseconds && nanoseconds % 10 == 0; nanoseconds /= 10)
-        digits--;
-    if (nanoseconds)
-        tb_buf_printf(buf, ".%0*d", digits, nanoseconds);
-    int minutes = abs(offset) / 60;
-    if (minutes)
-        tb_buf_printf(buf, "%c%02d:%02d", offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
-    else
-        tb_buf_add_char(buf, 'Z');
-}
-
 void tb_buf_add_utc_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds)
 {
-    add_time(buf, seconds, nanoseconds, 0);
+    tb_buf_add_iso_datetime(buf, seconds, nanoseconds);
+    tb_buf_add_iso_offset(buf, 0);
 }
 
 void tb_buf_add_local_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds)
@@ -102,7 +87,8 @@ void tb_buf_add_local_time(tb_buf *buf, int64_t seconds, int32_t nanoseconds)
     int offset = tb_local_offset(seconds);
     if (offset % 60) /* RFC 3339 has no seconds in an offset, as local mean times need */
         offset = 0;
-    add_time(buf, seconds, nanoseconds, offset);
+    tb_buf_add_iso_datetime(buf, seconds + offset, nanoseconds);
+    tb_buf_add_iso_offset(buf, offset);
 }
 
 /* Takes a number of up to `width` digits off `text`. -1 if there is none. */

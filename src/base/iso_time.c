@@ -1,5 +1,6 @@
 #include "base/iso_time.h"
 
+#include "base/number.h"
 #include "os/clock.h"
 
 #include <stdlib.h>
@@ -13,13 +14,28 @@ tb_division tb_divide_down(int64_t number, int64_t unit)
     return (tb_division){number / unit - borrows, number % unit + (borrows ? unit : 0)};
 }
 
+/* A number that is not negative, with zeros up to `width`. A result may have a time in each row, and printf is slow. */
+static void add_padded(tb_buf *buf, const char *separator, int64_t number, int width)
+{
+    tb_buf_add_text(buf, separator);
+    int64_t place = 10;
+    for (int digits = 1; digits < width; digits++, place *= 10)
+        if (number < place)
+            tb_buf_add_char(buf, '0');
+    tb_buf_add_int(buf, number);
+}
+
 void tb_buf_add_iso_date(tb_buf *buf, int64_t days)
 {
     tb_division cycles = tb_divide_down(days, DAYS_PER_CYCLE);
     struct tm day = {0};
     gmtime_r(&(time_t){cycles.rest * TB_SECONDS_PER_DAY}, &day);
     long long year = cycles.whole * YEARS_PER_CYCLE + day.tm_year + 1900;
-    tb_buf_printf(buf, "%s%04lld-%02d-%02d", year < 0 ? "-" : "", llabs(year), day.tm_mon + 1, day.tm_mday);
+    if (year < 0)
+        tb_buf_add_char(buf, '-');
+    add_padded(buf, "", llabs(year), 4);
+    add_padded(buf, "-", day.tm_mon + 1, 2);
+    add_padded(buf, "-", day.tm_mday, 2);
 }
 
 static void add_fraction(tb_buf *buf, int64_t nanoseconds)
@@ -28,14 +44,16 @@ static void add_fraction(tb_buf *buf, int64_t nanoseconds)
     for (; nanoseconds && nanoseconds % 10 == 0; nanoseconds /= 10)
         digits--;
     if (nanoseconds)
-        tb_buf_printf(buf, ".%0*d", digits, (int)nanoseconds);
+        add_padded(buf, ".", nanoseconds, digits);
 }
 
 void tb_buf_add_iso_time(tb_buf *buf, int64_t nanoseconds)
 {
     tb_division seconds = tb_divide_down(nanoseconds, TB_SECOND);
     int of_day = (int)tb_divide_down(seconds.whole, TB_SECONDS_PER_DAY).rest;
-    tb_buf_printf(buf, "%02d:%02d:%02d", of_day / 3600, of_day / 60 % 60, of_day % 60);
+    add_padded(buf, "", of_day / 3600, 2);
+    add_padded(buf, ":", of_day / 60 % 60, 2);
+    add_padded(buf, ":", of_day % 60, 2);
     add_fraction(buf, seconds.rest);
 }
 

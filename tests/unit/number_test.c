@@ -179,11 +179,13 @@ TEST(times_are_rfc_3339)
     tb_buf text = test_buf();
     tb_buf_add_utc_time(&text, 1704164645, 120000000);
     tb_buf_add_utc_time(&text, -1, 0);
+    tb_buf_add_utc_time(&text, -62167219201, 1000);
     setenv("TZ", "NST3:30", 1);
     tzset();
     tb_buf_add_local_time(&text, 0, 1);
     assert_string_equal(tb_buf_str(&text).data, "2024-01-02T03:04:05.12Z"
                                                 "1969-12-31T23:59:59Z"
+                                                "-0001-12-31T23:59:59.000001Z"
                                                 "1969-12-31T20:30:00.000000001-03:30");
 }
 
