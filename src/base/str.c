@@ -1,7 +1,5 @@
 #include "base/str.h"
 
-#include "base/buf.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -101,9 +99,19 @@ const char *tb_text_copy(tb_arena *arena, const char *text)
 
 tb_str tb_vformat(tb_arena *arena, const char *format, va_list args)
 {
-    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
-    tb_buf_vprintf(&text, format, args);
-    return tb_buf_str(&text);
+    char usual[256]; /* most texts fit, and so are formatted only once */
+    va_list again;
+    va_copy(again, args);
+    int written = vsnprintf(usual, sizeof usual, format, args);
+    size_t len = (size_t)TB_MAX(written, 0);
+    char *text = tb_alloc_raw(arena, len + 1);
+    if (len < sizeof usual)
+        memcpy(text, usual, len);
+    else
+        vsnprintf(text, len + 1, format, again);
+    text[len] = '\0';
+    va_end(again);
+    return (tb_str){text, len};
 }
 
 tb_str tb_format(tb_arena *arena, const char *format, ...)
@@ -150,15 +158,26 @@ void tb_names_sort(tb_names *names)
         qsort(names->items, names->count, sizeof *names->items, compare_names);
 }
 
+static const char *separator_before(size_t index, size_t count, const char *last_separator)
+{
+    if (index == 0)
+        return "";
+    return index + 1 == count ? last_separator : ", ";
+}
+
 const char *tb_names_join(tb_arena *arena, tb_names names, const char *last_separator)
 {
-    tb_buf text = tb_buf_new(arena, TB_NO_LIMIT);
+    size_t len = 0;
+    for (size_t i = 0; i < names.count; i++)
+        len += strlen(separator_before(i, names.count, last_separator)) + tb_str_of(names.items[i]).len;
+    char *text = tb_alloc(arena, len + 1), *end = text;
     for (size_t i = 0; i < names.count; i++) {
-        if (i > 0)
-            tb_buf_add_text(&text, i + 1 == names.count ? last_separator : ", ");
-        tb_buf_add_text(&text, names.items[i]);
+        const char *separator = separator_before(i, names.count, last_separator);
+        end = mempcpy(end, separator, strlen(separator));
+        if (names.items[i])
+            end = mempcpy(end, names.items[i], strlen(names.items[i]));
     }
-    return tb_buf_str(&text).data;
+    return text;
 }
 
 enum { SPELLING_MAX = 48 };

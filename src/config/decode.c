@@ -118,17 +118,19 @@ static bool decode_field(tb_decoder *decoder, const tb_node *map, const tb_field
     void *member = (char *)out + field->offset;
     const tb_node *node = tb_node_get(map, field->key);
     bool is_text = field->type == &tb_text_field || field->type == &tb_str_field || field->type == &tb_secret_field;
-    bool unknown = node && node->unresolved && (!is_text || field->one_of);
+    /* Where unset variables are allowed, a field that cannot hold the placeholder as text is passed over. */
+    bool is_unset = node && node->unresolved && (!is_text || field->one_of);
     /* A variable that says "null" is text in a text field, and null in the others. */
-    bool absent = !node || unknown || (!is_text && node->plain && tb_node_scalar(node).type == TB_NULL);
-    if (field->required && !unknown && (absent || (node->kind == TB_NODE_SCALAR && !node->text.len))) {
+    bool absent = !node || is_unset || (!is_text && node->plain && tb_node_scalar(node).type == TB_NULL);
+    bool is_empty = !is_unset && (absent || (node->kind == TB_NODE_SCALAR && !node->text.len));
+    if (field->required && is_empty) {
         if (tb_node_entry(map, field->key))
             return tb_reject(decoder, tb_node_near(map, field->key), "\"%s\" is required, and is empty", field->key);
-        return !tb_names_has(suggested, tb_str_of(field->key)) &&
-               tb_reject(decoder, map, "\"%s\" is required", field->key);
+        if (!tb_names_has(suggested, tb_str_of(field->key))) /* or else its misspelling is reported already */
+            tb_report(decoder, TB_FAULT_ERROR, map, "\"%s\" is required", field->key);
+        return false;
     }
-    if (field->not_empty && !unknown && tb_node_entry(map, field->key) &&
-        (absent || (node->kind == TB_NODE_SCALAR && !node->text.len)))
+    if (field->not_empty && is_empty && tb_node_entry(map, field->key))
         return tb_reject(decoder, tb_node_entry(map, field->key)->key, "\"%s\" is empty", field->key);
     if (!absent)
         return field->type->read(decoder, field, node, member);
@@ -163,6 +165,9 @@ bool tb_decode_parts(tb_decoder *decoder, const tb_node *map, const tb_part *par
 bool tb_decode_shape(tb_decoder *decoder, const tb_node *map, const tb_shape *shape, void *out)
 {
     map = tb_yaml_reread(decoder->faults->arena, map);
-    return tb_decode_parts(decoder, map, &(tb_part){shape->fields, out}, 1) &&
-           (!shape->check || shape->check(decoder, map, out));
+    if (!tb_decode_parts(decoder, map, &(tb_part){shape->fields, out}, 1))
+        return false;
+    if (!shape->check)
+        return true;
+    return shape->check(decoder, map, out);
 }

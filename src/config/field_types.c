@@ -1,6 +1,7 @@
 /* The readers of the members that TB_FIELD knows, and of nested structs. */
 #include "base/number.h"
 #include "config/decode.h"
+#include "config/yaml.h"
 
 static bool expected(tb_decoder *decoder, const tb_field *field, const tb_node *node, const char *wanted)
 {
@@ -98,7 +99,9 @@ static bool read_int(tb_decoder *decoder, const tb_field *field, const tb_node *
 static bool read_float(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)
 {
     tb_value value = unquoted_value(node);
-    return tb_as_float(&value, member) || expected(decoder, field, node, "a number");
+    if (!tb_as_float(&value, member))
+        return expected(decoder, field, node, "a number");
+    return true;
 }
 
 static bool read_optional_bool(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)
@@ -120,8 +123,9 @@ static bool read_duration(tb_decoder *decoder, const tb_field *field, const tb_n
     tb_str text = tb_node_text(node);
     if (text.data && !text.len) /* as "${TIMEOUT:}" gives */
         text = tb_str_of(field->fallback ? field->fallback : "0s");
-    return (text.data && tb_parse_duration(text, member)) ||
-           expected(decoder, field, node, "a duration such as 500ms, 30s or 1h30m");
+    if (!text.data || !tb_parse_duration(text, member))
+        return expected(decoder, field, node, "a duration such as 500ms, 30s or 1h30m");
+    return true;
 }
 
 static bool read_names(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)
@@ -135,8 +139,8 @@ static bool read_names(tb_decoder *decoder, const tb_field *field, const tb_node
         if ((*item)->kind != TB_NODE_SCALAR)
             tb_report(decoder, TB_FAULT_ERROR, *item, "each item of \"%s\" must be text, not %s", field->key,
                       tb_node_noun(*item));
-        else
-            names.count += copy_text(decoder, field, *item, &names.items[names.count]);
+        else if (copy_text(decoder, field, *item, &names.items[names.count]))
+            names.count++;
     }
     *(tb_names *)member = names;
     return names.count == list->items.count;
@@ -170,8 +174,10 @@ static bool read_value(tb_decoder *decoder, const tb_field *field, const tb_node
 static bool read_struct(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)
 {
     const tb_node *map = tb_decode_map(decoder, field, node);
+    if (!map)
+        return false;
     tb_decoder inner = tb_decoder_within(decoder, "%s", field->key);
-    return map && tb_decode_shape(&inner, map, field->shape, member);
+    return tb_decode_shape(&inner, map, field->shape, member);
 }
 
 static bool read_pointer(tb_decoder *decoder, const tb_field *field, const tb_node *node, void *member)

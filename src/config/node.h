@@ -41,9 +41,6 @@ const tb_node *tb_node_near(const tb_node *map, const char *key);
 /* What a scalar stands for: TB_NULL, TB_BOOL, TB_INT, TB_FLOAT or TB_STRING, which borrows the text. */
 tb_value tb_node_scalar(const tb_node *scalar);
 
-/* A copy of the whole tree, as data. */
-tb_value tb_node_value(tb_arena *arena, const tb_node *node);
-
 /* For messages: a short scalar in quotes, or else "a list", "the value from the environment", ...
  * Not for a field that may hold a secret. */
 const char *tb_node_show(tb_arena *arena, const tb_node *node);

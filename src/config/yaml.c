@@ -365,3 +365,37 @@ const tb_node *tb_yaml_reread(tb_arena *arena, const tb_node *node)
     const tb_node *value = node->plain && node->substituted ? parse_value(arena, node) : NULL;
     return value && value->kind != TB_NODE_SCALAR ? value : node;
 }
+
+static tb_value scalar_value(tb_arena *arena, const tb_node *node)
+{
+    if (node->substituted && (tb_str_starts(node->text, "[") || tb_str_starts(node->text, "{"))) {
+        tb_arena scratch = {0};
+        const tb_node *collection = tb_yaml_reread(&scratch, node);
+        tb_value value = collection == node ? (tb_value){0} : tb_node_value(arena, collection);
+        tb_arena_release(&scratch);
+        if (value.type != TB_NULL)
+            return value;
+    }
+    tb_value value = tb_node_scalar(node);
+    return tb_value_copy(arena, &value);
+}
+
+tb_value tb_node_value(tb_arena *arena, const tb_node *node)
+{
+    if (!node)
+        return (tb_value){0};
+    if (node->kind == TB_NODE_SCALAR)
+        return scalar_value(arena, node);
+    if (node->kind == TB_NODE_LIST) {
+        tb_value array = tb_array();
+        TB_EACH (item, node->items)
+            tb_array_add(arena, &array, tb_node_value(arena, *item));
+        return array;
+    }
+    tb_value object = tb_object();
+    TB_EACH (entry, node->entries) {
+        tb_member member = {tb_str_copy(arena, entry->key->text), tb_node_value(arena, entry->value)};
+        TB_PUSH(arena, &object.object, member);
+    }
+    return object;
+}

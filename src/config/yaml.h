@@ -21,3 +21,6 @@ bool tb_yaml_parse(tb_arena *arena, const char *file, tb_str text, tb_variables 
 
 /* The list or map that an unquoted scalar from the environment spells; otherwise `node`. */
 const tb_node *tb_yaml_reread(tb_arena *arena, const tb_node *node);
+
+/* A copy of the whole tree, as data. Each scalar is reread in that way. */
+tb_value tb_node_value(tb_arena *arena, const tb_node *node);

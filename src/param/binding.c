@@ -2,6 +2,7 @@
  * an ordinary parameter that a model can set. */
 #include "param/binding.h"
 
+#include "config/yaml.h"
 #include "net/http_client.h"
 
 static const char *conflicting_field(const tb_param *param)

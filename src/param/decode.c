@@ -1,6 +1,7 @@
 #include "param/decode.h"
 
 #include "base/map.h"
+#include "config/yaml.h"
 #include "param/binding.h"
 #include "param/pattern.h"
 

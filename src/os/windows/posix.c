@@ -1,14 +1,17 @@
-#include "os/libc.h"
+#include "os/windows/posix.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void *tb_memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_size)
 {
     if (!wanted_size)
         return (void *)bytes;
-    const char *at = bytes;
-    for (size_t left = size; left >= wanted_size; left = size - (size_t)(++at - (const char *)bytes)) {
-        at = memchr(at, *(const char *)wanted, left - wanted_size + 1);
+    if (size < wanted_size)
+        return NULL;
+    const char *last = (const char *)bytes + (size - wanted_size); /* where a match can still start */
+    for (const char *at = bytes; at <= last; at++) {
+        at = memchr(at, *(const char *)wanted, (size_t)(last - at) + 1);
         if (!at || memcmp(at, wanted, wanted_size) == 0)
             return (void *)at;
     }
