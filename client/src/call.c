@@ -9,9 +9,11 @@ static bool check_auth(tb_arena *arena, const tbx_tool *tool, tbx_error *err)
     tb_buf list = tb_buf_new(arena, TB_NO_LIMIT);
     TB_EACH (service, wanted)
         tb_buf_printf(&list, "%s%s", list.len ? "," : "", *service);
-    return !wanted.count ||
-           tbc_fail(err, TBX_AUTH, "One or more of the following authn services are required to invoke this tool: %s",
-                    tb_buf_str(&list).data);
+    if (wanted.count)
+        return tbc_fail(err, TBX_AUTH,
+                        "One or more of the following authn services are required to invoke this tool: %s",
+                        tb_buf_str(&list).data);
+    return true;
 }
 
 static bool secure_is_missing(const tbx_tool *tool, const char *names, tbx_error *err)
@@ -23,10 +25,15 @@ static bool check_secure(tb_arena *arena, const tbx_tool *tool, tbx_error *err)
 {
     tb_buf missing = tb_buf_new(arena, TB_NO_LIMIT);
     size_t count = 0;
-    TB_EACH (param, tool->params)
-        if ((*param)->secure && (*param)->required && !tbc_bound_value(tool, *param))
-            tb_buf_printf(&missing, "%s%s", count++ ? "', '" : "", (*param)->name.data);
-    return !count || secure_is_missing(tool, tb_buf_str(&missing).data, err);
+    TB_EACH (param, tool->params) {
+        if ((*param)->secure && (*param)->required && !tbc_bound_value(tool, *param)) {
+            tb_buf_printf(&missing, "%s%s", count ? "', '" : "", (*param)->name.data);
+            count++;
+        }
+    }
+    if (count)
+        return secure_is_missing(tool, tb_buf_str(&missing).data, err);
+    return true;
 }
 
 /* What `value` should be and is not, or NULL. A type that is not known here is left to the server. */
@@ -113,7 +120,9 @@ static bool check_names(const tbx_tool *tool, const tb_value *given, tbx_error *
         if (!param && !unknown)
             unknown = member;
     }
-    return !unknown || tbc_fail(err, TBX_USAGE, "unexpected parameter '%s' provided", unknown->key.data);
+    if (unknown)
+        return tbc_fail(err, TBX_USAGE, "unexpected parameter '%s' provided", unknown->key.data);
+    return true;
 }
 
 /* What is sent is written anew from the checked values, so the server cannot read the model's text another way. */
@@ -168,9 +177,12 @@ bool tbc_prepare_call(tb_arena *arena, const tbx_tool *tool, const char *argumen
 {
     *request = (tbc_request){tool->client, arena, err, "tools/call", .tool_name = tool->name, .params = tb_object()};
     tb_value arguments = tb_object(), secure = tb_object();
-    if (!check_auth(arena, tool, err) || !check_secure(arena, tool, err) ||
-        !take_arguments(request, tool, arguments_json, &arguments) ||
-        !take_bound(request, tool, TBC_PARAM, &arguments) || !take_bound(request, tool, TBC_SECURE, &secure))
+    if (!check_auth(arena, tool, err) || !check_secure(arena, tool, err))
+        return false;
+    if (!take_arguments(request, tool, arguments_json, &arguments))
+        return false;
+    /* The getters come last, so that none runs for a call that is refused anyway. */
+    if (!take_bound(request, tool, TBC_PARAM, &arguments) || !take_bound(request, tool, TBC_SECURE, &secure))
         return false;
     TB_EACH (token, tool->bound[TBC_TOKEN])
         if (!tbc_request_add_header(request, token, TBC_TOKEN))

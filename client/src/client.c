@@ -44,9 +44,11 @@ static bool set_url(tbx_client *client, const char *url, tbx_error *err)
 static bool add_version(tb_arena *arena, unsigned *set, const char *name, tbx_error *err)
 {
     unsigned named = tbc_versions_named(tb_str_of(name));
+    if (!named)
+        return tbc_fail(err, TBX_USAGE, "unknown protocol version '%s': the known ones are %s", name,
+                        tbc_versions_text(arena, TBC_ALL_VERSIONS));
     *set |= named;
-    return named || tbc_fail(err, TBX_USAGE, "unknown protocol version '%s': the known ones are %s", name,
-                             tbc_versions_text(arena, TBC_ALL_VERSIONS));
+    return true;
 }
 
 static bool set_versions(tbx_client *client, const tbx_options *options, tbx_error *err)
@@ -116,7 +118,10 @@ tbx_client *tbc_client_hold(tbx_client *client)
 
 void tbx_client_free(tbx_client *client)
 {
-    if (!client || --client->holders)
+    if (!client)
+        return;
+    size_t holders_left = --client->holders;
+    if (holders_left)
         return;
     free(client->session_id);
     pthread_cond_destroy(&client->greeting_ended);

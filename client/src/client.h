@@ -25,7 +25,10 @@ struct tbx_client {
     atomic_bool warned;
     const tbc_version *_Atomic version; /* where a request starts */
 
-    pthread_mutex_t mutex; /* never held across a request or a callback */
+    /* The handshake of the older versions. `mutex` guards the rest, and is never held across a request or a callback.
+     * A request whose version is `greeted` copies `session_id`. Any other waits until `greeting` is false, sets it, and
+     * does the handshake unlocked. A 404 clears `greeted`, so that the next request starts a new session. */
+    pthread_mutex_t mutex;
     pthread_cond_t greeting_ended;
     bool greeting;              /* one thread at a time does the handshake */
     const tbc_version *greeted; /* the version that it was last done for, or NULL */

@@ -68,8 +68,10 @@ const tb_value *tbc_resolve(tb_arena *arena, const tbx_value *given, tbc_role ro
 {
     tbx_slot slot = {arena, given->text, given->json};
     tb_value *value = TB_NEW(arena, tb_value);
-    const char *fault =
-        given->get && !given->get(given->ctx, &slot) ? "its getter failed" : read_slot(&slot, role, value);
+    bool answered = true;
+    if (given->get)
+        answered = given->get(given->ctx, &slot);
+    const char *fault = answered ? read_slot(&slot, role, value) : "its getter failed";
     if (!fault)
         return value;
     tbc_fail(err, given->get ? TBX_GETTER : TBX_USAGE, "no usable value for %s '%s': %s", nouns[role], given->name,
@@ -97,8 +99,10 @@ static bool check_list(tb_arena *arena, const tbx_value *list, tbc_role role, tb
 {
     for (const tbx_value *given = list; given; given++) {
         int forms = !!given->text + !!given->json + !!given->get;
+        if (!given->name && !forms)
+            break;
         if (!given->name) /* taking this for the end would drop the rest in silence */
-            return !forms || tbc_fail(err, TBX_USAGE, "a %s has no name", nouns[role]);
+            return tbc_fail(err, TBX_USAGE, "a %s has no name", nouns[role]);
         if (!check_name(arena, list, given, role, err))
             return false;
         if (forms != 1)

@@ -54,8 +54,10 @@ static bool check_used(tbx_tool *const *tools, const tbx_bindings *bindings, boo
             tb_buf_printf(&faults, "%sunused %s%s: %s", faults.len ? "; " : "", kinds[i].noun,
                           is_toolset ? " could not be applied to any tool" : "", tb_names_join(&scratch, unused, ", "));
     }
-    bool ok = !faults.len || tbc_fail(err, TBX_USAGE, "Validation failed for %s '%s': %s.",
-                                      is_toolset ? "toolset" : "tool", name, tb_buf_str(&faults).data);
+    bool ok = !faults.len;
+    if (!ok)
+        tbc_fail(err, TBX_USAGE, "Validation failed for %s '%s': %s.", is_toolset ? "toolset" : "tool", name,
+                 tb_buf_str(&faults).data);
     tb_arena_release(&scratch);
     return ok;
 }
@@ -98,7 +100,8 @@ tbx_tool **tbc_make_toolset(tbx_client *client, const tb_value *listing, const c
     bool ok = true;
     for (size_t i = 0; ok && i < entries->array.count; i++) {
         tools[i] = tbc_tool_new(client, &entries->array.items[i], bindings);
-        ok = !strict || check_used_by(tools[i], bindings, err);
+        if (strict)
+            ok = check_used_by(tools[i], bindings, err);
     }
     if (ok && check_used(tools, bindings, true, name ? name : "default", err))
         return tools;

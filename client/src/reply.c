@@ -51,7 +51,7 @@ static bool refuses_version(tb_arena *arena, const tbc_question *question, const
     if (!tb_str_contains(complaint, "invalid protocol version") &&
         !tb_str_contains(complaint, "unsupported protocol version"))
         return code == UNSUPPORTED_VERSION;
-    *versions = tbc_version_bit(question->version) - 1;
+    *versions = tbc_version_bit(question->version) - 1; /* all the older ones */
     return true;
 }
 

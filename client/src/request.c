@@ -133,7 +133,9 @@ static bool post(const attempt *self, tb_fetch *fetch, tb_fetched *answer)
     bool answered = tb_http_pool_fetch(request->client->connections, request->arena, fetch, answer, &cause);
     if (answer->outcome == TB_FETCH_TIMED_OUT)
         return time_is_up(self);
-    return answered || tbc_fail(request->err, TBX_NETWORK, "%s", cause.message.data);
+    if (!answered)
+        return tbc_fail(request->err, TBX_NETWORK, "%s", cause.message.data);
+    return true;
 }
 
 /* The next request starts a new session, unless another thread has already. */
@@ -146,7 +148,7 @@ static void forget_session(const attempt *self)
     pthread_mutex_unlock(&client->mutex);
 }
 
-static tbc_reply exchange(const attempt *self, const char *method, const char *toolset)
+static tbc_reply round_trip(const attempt *self, const char *method, const char *toolset)
 {
     tbc_request *request = self->request;
     tbc_question question = {
@@ -216,10 +218,10 @@ static tbc_reply shake_hands(attempt *self)
         time_is_up(self);
         return failed;
     }
-    tbc_reply reply = exchange(self, "initialize", NULL);
+    tbc_reply reply = round_trip(self, "initialize", NULL);
     self->session_id = reply.session_id;
     if (reply.outcome == TBC_ANSWERED)
-        reply = exchange(self, "notifications/initialized", NULL);
+        reply = round_trip(self, "notifications/initialized", NULL);
     if (reply.outcome == TBC_ANSWERED)
         record_greeting(self);
     end_turn(self->request->client);
@@ -237,7 +239,7 @@ static tbc_reply try_version(attempt *self)
         if (greeting.outcome != TBC_ANSWERED)
             return greeting;
     }
-    tbc_reply reply = exchange(self, request->method, request->toolset);
+    tbc_reply reply = round_trip(self, request->method, request->toolset);
     /* Only an answer moves the client, so that a server's bad moment does not leave it on an old version. */
     if (reply.outcome == TBC_ANSWERED && self->refused_versions)
         request->client->version = self->version;

@@ -212,8 +212,9 @@ static bool check_token(const tbx_tool *tool, const char *service, tbx_error *er
     tb_arena scratch = {0};
     bool wanted = tb_names_has(tbc_wanted_services(&scratch, tool), tb_str_of(service));
     tb_arena_release(&scratch);
-    return wanted ||
-           tbc_fail(err, TBX_USAGE, "Authentication source(s) `%s` unused by tool `%s`.", service, tool->name);
+    if (!wanted)
+        return tbc_fail(err, TBX_USAGE, "Authentication source(s) `%s` unused by tool `%s`.", service, tool->name);
+    return true;
 }
 
 static tbx_tool *bind_more(const tbx_tool *tool, const tbx_bindings *more, tbc_role role, tbx_error *err)

@@ -48,6 +48,7 @@ bool tb_parse_whole_number(tb_str text, int64_t *out)
     if (end == 0 || !tb_is_digit(text.data[0]) ||
         (end < text.len && !tb_parse_int(tb_str_from(text, end + 1), &exponent)))
         return false;
+    /* The digits before the point, once the exponent has moved that. */
     const char *point = memchr(text.data, '.', end);
     int64_t whole_digits = point ? point - text.data : (int64_t)end;
     whole_digits += TB_MAX(TB_MIN(exponent, INT32_MAX), INT32_MIN);
@@ -57,10 +58,14 @@ bool tb_parse_whole_number(tb_str text, int64_t *out)
         char c = text.data[i];
         if (text.data + i == point)
             continue;
-        bool fits = whole_digits-- > 0 ? tb_is_digit(c) && push_digit(&magnitude, (unsigned)(c - '0')) : c == '0';
-        if (!fits)
+        bool is_in_fraction = whole_digits <= 0;
+        whole_digits--;
+        if (!tb_is_digit(c) || (is_in_fraction && c != '0'))
+            return false;
+        if (!is_in_fraction && !push_digit(&magnitude, (unsigned)(c - '0')))
             return false;
     }
+    /* The zeros that the exponent adds. */
     for (; magnitude && whole_digits > 0; whole_digits--)
         if (!push_digit(&magnitude, 0))
             return false;

@@ -9,7 +9,7 @@
 enum { SPILL_SIZE = 1 << 20, USUAL_CAPACITY = 3 << 20, PIECE_SIZE = 1 << 16 };
 enum { WORTH_COUNTING = 16 << 10, MAX_SET_ASIDE = 16 << 20 };
 
-static atomic_size_t bytes_set_aside;
+static atomic_size_t bytes_set_aside; /* by all spools of the process, and still in memory */
 
 void tb_spool_init(tb_spool *spool, tb_arena *arena)
 {
@@ -60,7 +60,9 @@ static bool open_file(tb_spool *spool)
 
 static bool spill(tb_spool *spool, size_t kept_capacity)
 {
-    if ((spool->fd < 0 && !open_file(spool)) || !tb_write_all(spool->fd, tb_buf_str(&spool->buf)))
+    if (spool->fd < 0 && !open_file(spool))
+        return false;
+    if (!tb_write_all(spool->fd, tb_buf_str(&spool->buf)))
         return false;
     spool->spilled += spool->buf.len;
     tb_buf_clear(&spool->buf, kept_capacity);
@@ -81,8 +83,11 @@ static void count_no_longer(void *bytes)
 
 void tb_spool_set_aside(tb_spool *spool)
 {
-    if (spool->buf.capacity < WORTH_COUNTING || (bytes_set_aside > MAX_SET_ASIDE && spill(spool, 0)))
+    if (spool->buf.capacity < WORTH_COUNTING)
         return;
+    if (bytes_set_aside > MAX_SET_ASIDE && spill(spool, 0))
+        return;
+    /* It stays in memory, and counts until its arena is released. */
     size_t *bytes = TB_NEW(spool->buf.arena, size_t);
     *bytes = spool->buf.capacity;
     bytes_set_aside += *bytes;
@@ -110,5 +115,7 @@ size_t tb_payload_size(const tb_payload *payload)
 const int *tb_mirror_new(tb_arena *arena, tb_str bytes)
 {
     const int *fd = close_with_arena(arena, tb_file_open_in_memory());
-    return *fd >= 0 && tb_write_all(*fd, bytes) ? fd : NULL;
+    if (*fd < 0 || !tb_write_all(*fd, bytes))
+        return NULL;
+    return fd;
 }

@@ -29,7 +29,9 @@ static bool take_number(tb_str *text, int least, int most, int *number)
 static bool take_time(tb_str *text, int32_t *time)
 {
     int hours, minutes = 0, seconds = 0;
-    int sign = !tb_str_skip(text, "+") && tb_str_skip(text, "-") ? -1 : 1;
+    int sign = tb_str_skip(text, "-") ? -1 : 1;
+    if (sign > 0)
+        tb_str_skip(text, "+");
     if (!take_number(text, 0, MAX_HOURS, &hours))
         return false;
     if (tb_str_skip(text, ":") && !take_number(text, 0, 59, &minutes))
@@ -78,7 +80,10 @@ bool tb_zone_rule_read(tb_str text, tb_zone_rule *rule)
     if (!text.len)
         return true;
     rule->summer += HOUR;
-    if (!skip_name(&text) || (!tb_str_starts(text, ",") && !take_offset(&text, &rule->summer)))
+    if (!skip_name(&text))
+        return false;
+    bool has_own_offset = !tb_str_starts(text, ",");
+    if (has_own_offset && !take_offset(&text, &rule->summer))
         return false;
     return take_change(&text, &rule->start) && take_change(&text, &rule->end) && !text.len;
 }

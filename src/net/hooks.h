@@ -1,6 +1,6 @@
 /* How a source reaches its server and who it signs in as, where `host`, `user` and `password` do not say it all: a
- * cloud's connector, a short-lived token, a password in a file. The PostgreSQL and MySQL drivers run the hooks for each
- * new connection, those that cancel a statement included. Several threads may run them at once. */
+ * cloud's connector, a short-lived token, a password in a file. The PostgreSQL, MySQL and SQL Server drivers run the
+ * hooks for each new connection, those that cancel a statement included. Several threads may run them at once. */
 #pragma once
 
 #include "net/link.h"

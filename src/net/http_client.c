@@ -26,8 +26,9 @@ typedef struct {
     tb_error *err;
     tb_buf body;
     size_t header_bytes;
-    bool refused, address_refused, address_admitted;
-    int sendings;
+    bool refused;                           /* a callback ended the transfer, and has filled `err` */
+    bool address_refused, address_admitted; /* both, if the host has addresses of each kind */
+    int sendings;                           /* the times that libcurl was connected, and about to send */
 } transfer;
 
 static void start_library(void)
@@ -77,11 +78,11 @@ static size_t take_header(char *data, size_t size, size_t count, void *context)
     tb_str rest = {data, size * count}, name;
     x->header_bytes += rest.len;
     if (x->header_bytes > MAX_HEADER_BYTES) {
-        x->refused =
-            !tb_fail(x->err, TB_ERR_TOOL, "the response's headers exceed the limit of %d bytes", MAX_HEADER_BYTES);
+        tb_error_set(x->err, TB_ERR_TOOL, "the response's headers exceed the limit of %d bytes", MAX_HEADER_BYTES);
+        x->refused = true;
         return 0;
     }
-    if (tb_str_starts(rest, "HTTP/")) {
+    if (tb_str_starts(rest, "HTTP/")) { /* a status line; an interim answer may have come before it */
         long status = 0;
         curl_easy_getinfo(x->client->easy, CURLINFO_RESPONSE_CODE, &status);
         x->out->status = (int)status;
@@ -103,8 +104,9 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
         x->refused = true;
     } else {
         tb_buf_add(&x->body, piece);
-        if (x->body.overflowed)
-            x->refused = !tb_fail(x->err, TB_ERR_TOOL, "the response exceeds the limit of %zu bytes", x->body.limit);
+        x->refused = x->body.overflowed;
+        if (x->refused)
+            tb_error_set(x->err, TB_ERR_TOOL, "the response exceeds the limit of %zu bytes", x->body.limit);
     }
     return x->refused ? 0 : piece.len;
 }
@@ -229,7 +231,8 @@ static int admit_sending(void *context, char *remote_address, char *own_address,
     transfer *x = context;
     const char *const *reading = TB_WORDS("GET", "HEAD", "OPTIONS"); /* many a PUT or DELETE is not idempotent */
     bool may_repeat = x->request->repeatable || tb_words_index(reading, tb_str_of(method_of(x->request))) >= 0;
-    return !x->sendings++ || (may_repeat && !x->request->sent_once) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+    x->sendings++;
+    return x->sendings == 1 || (may_repeat && !x->request->sent_once) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
 static void set_request(transfer *x, struct curl_slist *headers)
@@ -346,6 +349,7 @@ static void drop_headers(tb_arena *arena, tb_fetch *request, const char *const *
 
 static void redirect(tb_arena *arena, tb_fetch *request, int status, const char *url)
 {
+    /* Only 307 and 308 ask for the same method and body. */
     if (status < 307 && strcmp(method_of(request), "HEAD") != 0) {
         request->method = "GET";
         request->body = (tb_str){0};

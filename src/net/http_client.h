@@ -19,6 +19,7 @@ typedef struct {
     void *context;
 } tb_http_client_options;
 
+/* Of the last request. If that followed a redirect, the server has received the ones before it. */
 typedef enum {
     TB_FETCH_ANSWERED,    /* with any status */
     TB_FETCH_REFUSED,     /* by a hook, a ceiling or a check of the request: trying again changes nothing */

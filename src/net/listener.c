@@ -68,11 +68,17 @@ static bool accept_one(tb_listener *listener)
     return true;
 }
 
+static void accept_up_to(tb_listener *listener, int most)
+{
+    for (int i = 0; i < most; i++)
+        if (!accept_one(listener))
+            break;
+}
+
 static void on_ready(evutil_socket_t fd, short what, void *listener)
 {
     (void)fd, (void)what;
-    for (int i = 0; i < ACCEPTS_PER_TURN && accept_one(listener); i++) {
-    }
+    accept_up_to(listener, ACCEPTS_PER_TURN);
 }
 
 static void on_rested(evutil_socket_t fd, short what, void *context)
@@ -148,8 +154,7 @@ void tb_listener_close(tb_listener *listener)
 {
     if (!listener->ready)
         return;
-    for (int i = 0; i < BACKLOG && accept_one(listener); i++) {
-    }
+    accept_up_to(listener, BACKLOG);
     event_free(listener->ready);
     event_free(listener->rested);
     listener->ready = listener->rested = NULL;

@@ -9,6 +9,7 @@ static void deliver_all(evutil_socket_t fd, short what, void *context)
     tb_mailbox *mailbox = context;
     if (!TB_WAKEUP_HAS_EDGES)
         tb_wakeup_clear(mailbox->wakeup); /* first, so that a signal from now on is seen */
+    /* The senders push onto a stack, which is taken whole and reversed. */
     tb_loop_message *oldest = NULL;
     for (tb_loop_message *message = atomic_exchange(&mailbox->newest, NULL), *next; message; message = next) {
         next = message->next;
@@ -41,11 +42,11 @@ void tb_mailbox_close(tb_mailbox *mailbox)
 
 void tb_mailbox_post(tb_mailbox *mailbox, tb_loop_message *message)
 {
-    tb_wakeup wakeup = mailbox->wakeup;
+    tb_wakeup wakeup = mailbox->wakeup; /* once the message is in, the loop may deliver it and free the mailbox */
     tb_loop_message *newest = atomic_load(&mailbox->newest);
     do
         message->next = newest;
     while (!atomic_compare_exchange_weak(&mailbox->newest, &newest, message));
-    if (!newest)
+    if (!newest) /* otherwise an earlier sender signals, and the loop has not taken the stack yet */
         tb_wakeup_signal(wakeup);
 }

@@ -5,7 +5,9 @@
 
 #include <stdlib.h>
 
-enum { FILE_WEIGHT = 256 << 10, RUNS = 6, RUNS_BEFORE_FILE = 3 };
+/* The runs of text that a message is made of, in order. A spool's file comes before its unspilled bytes. */
+enum { PREFIX, HEAD, MIDDLE, UNSPILLED, TAIL, SUFFIX, RUNS, RUNS_BEFORE_FILE = UNSPILLED };
+enum { FILE_WEIGHT = 256 << 10 };
 enum { USUAL_COPIED_BYTES = 16 << 20, MAX_COPIED_BYTES = 48 << 20, WORTH_A_FILE = 16 << 10 };
 
 typedef struct tb_outbox_piece {
@@ -69,9 +71,10 @@ static bool add_runs(tb_outbox *outbox, const tb_str *runs, size_t count)
     size_t total = total_size(runs, count);
     if (!total)
         return true;
-    if (total >= WORTH_A_FILE && *outbox->all_copied + total > USUAL_COPIED_BYTES &&
-        add_runs_as_file(outbox, runs, count))
+    bool prefers_file = total >= WORTH_A_FILE && *outbox->all_copied + total > USUAL_COPIED_BYTES;
+    if (prefers_file && add_runs_as_file(outbox, runs, count))
         return true;
+    /* Without a file, memory has to do, up to a higher limit. */
     if (*outbox->all_copied > MAX_COPIED_BYTES)
         return false;
     char *end = add_piece(outbox, -1, total)->text;
@@ -81,11 +84,12 @@ static bool add_runs(tb_outbox *outbox, const tb_str *runs, size_t count)
     return true;
 }
 
-/* Takes what the socket accepts off the front of the runs. A mirror is that of the third. */
+/* Takes what the socket accepts off the front of the runs. A mirror is that of MIDDLE, and serves only while none is
+ * sent. */
 static bool write_runs(tb_channel *channel, tb_str *runs, size_t count, const int *mirror)
 {
     for (; total_size(runs, count); mirror = NULL) {
-        ssize_t written = mirror && !channel->tls ? tb_channel_write_mirrored(channel, runs, *mirror, runs[2].len)
+        ssize_t written = mirror && !channel->tls ? tb_channel_write_mirrored(channel, runs, *mirror, runs[MIDDLE].len)
                                                   : tb_channel_write(channel, runs, count);
         if (written <= 0)
             return written == 0;

@@ -148,7 +148,10 @@ bool tb_relay_admit(tb_relay *relay, int client, tb_deadline deadline, tb_error 
 bool tb_relay_admit_by_greeting(tb_relay *relay, tb_relay_greeter *greet, void *context, tb_deadline deadline,
                                 tb_error *err)
 {
-    for (int fd; relay->local < 0 && (fd = accept_only(relay->listener, NULL, deadline, err)) >= 0;) {
+    while (relay->local < 0) {
+        int fd = accept_only(relay->listener, NULL, deadline, err);
+        if (fd < 0)
+            break;
         tb_link *local = tb_link_adopt(fd);
         if (greet(context, local, deadline, err))
             relay->local = tb_socket_duplicate(fd);

@@ -156,11 +156,14 @@ static bool format_integer(tb_buf *out, directive d, int64_t integer)
     char digits[64];
     size_t count = 0;
     uint64_t magnitude = integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
-    for (; magnitude; magnitude /= styles[style].base)
-        digits[sizeof digits - ++count] =
-            (d.verb == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[magnitude % styles[style].base];
+    const char *alphabet = d.verb == 'X' ? "0123456789ABCDEF" : "0123456789abcdef";
+    for (; magnitude; magnitude /= styles[style].base) {
+        count++;
+        digits[sizeof digits - count] = alphabet[magnitude % styles[style].base];
+    }
     size_t start = out->len;
     add_sign(out, &d, integer < 0);
+    /* The precision, or else the width under the 0 flag, is the least number of digits. */
     size_t least = d.precision >= 0 ? (size_t)d.precision : 1;
     if (d.precision < 0 && d.zero && !d.left && (size_t)d.width > out->len - start)
         least = (size_t)d.width - (out->len - start);
@@ -210,8 +213,11 @@ static bool format_number(tb_buf *out, const directive *d, const tb_value *value
     bool as_float = strchr("eEfFgG", d->verb) || (value->type == TB_FLOAT && strchr("vs", d->verb));
     if (!as_float && tb_as_int(value, &integer))
         return format_integer(out, *d, integer);
-    return tb_as_float(value, &real) ? format_float(out, d, real)
-                                     : value->type == TB_NUMBER && format_text(out, d, value->text);
+    if (tb_as_float(value, &real))
+        return format_float(out, d, real);
+    if (value->type != TB_NUMBER)
+        return false;
+    return format_text(out, d, value->text); /* past the range of a double */
 }
 
 static bool format_array(tb_buf *out, const directive *d, const tb_value *array)
@@ -294,7 +300,9 @@ static const tb_tpl_term *take_argument(formatter *f)
         f->next_arg = tb_str_skip(&f->rest, "]") ? index : 0;
         f->reordered = true;
     }
-    return f->next_arg && f->next_arg < f->call->count ? &f->call->args[f->next_arg++] : NULL;
+    if (!f->next_arg || f->next_arg >= f->call->count) /* argument 0 is the format */
+        return NULL;
+    return &f->call->args[f->next_arg++];
 }
 
 static bool take_size(formatter *f, int *size)

@@ -40,6 +40,7 @@ bool tb_tpl_check_present(const tb_tpl_term *term, tb_template_use use, tb_error
     return unsuitable(term, err);
 }
 
+/* Always true, so that `return answer(...)` ends a function. */
 static bool answer(tb_tpl_call *call, tb_value value)
 {
     call->result.value = value;
@@ -86,7 +87,9 @@ static bool equal(tb_tpl_call *call)
 
 static bool unequal(tb_tpl_call *call)
 {
-    return equal(call) && answer(call, tb_bool(!call->result.value.boolean));
+    if (!equal(call))
+        return false;
+    return answer(call, tb_bool(!call->result.value.boolean));
 }
 
 /* Answers whether the arguments' order, as -1, 0 or 1, lies from `low` to `high`. */
@@ -143,7 +146,9 @@ static bool length_of(tb_tpl_call *call, const tb_tpl_term *term, size_t *len)
 static bool length(tb_tpl_call *call)
 {
     size_t len = 0;
-    return length_of(call, &call->args[0], &len) && answer(call, tb_int((int64_t)len));
+    if (!length_of(call, &call->args[0], &len))
+        return false;
+    return answer(call, tb_int((int64_t)len));
 }
 
 static bool index_below(tb_tpl_call *call, const tb_tpl_term *term, size_t end, size_t *index)
@@ -170,9 +175,11 @@ static bool select_item(tb_tpl_call *call, const tb_tpl_term *key)
             call->result.origin = key->value.text;
         return answer(call, member ? *member : (tb_value){0});
     }
-    return length_of(call, &call->result, &len) && index_below(call, key, len, &index) &&
-           answer(call,
-                  from->type == TB_ARRAY ? from->array.items[index] : tb_int((unsigned char)from->text.data[index]));
+    if (!length_of(call, &call->result, &len) || !index_below(call, key, len, &index))
+        return false;
+    if (from->type == TB_ARRAY)
+        return answer(call, from->array.items[index]);
+    return answer(call, tb_int((unsigned char)from->text.data[index]));
 }
 
 static bool select_items(tb_tpl_call *call)
@@ -191,9 +198,12 @@ static bool slice(tb_tpl_call *call)
     size_t end = 0;
     if (part.type == TB_OBJECT)
         return unsuitable(&call->args[0], call->err);
-    if (!length_of(call, &call->args[0], &end) ||
-        (call->count > 2 && !index_below(call, &call->args[2], end + 1, &end)) ||
-        (call->count > 1 && !index_below(call, &call->args[1], end + 1, &start)))
+    /* The length bounds the end, which bounds the start. */
+    if (!length_of(call, &call->args[0], &end))
+        return false;
+    if (call->count > 2 && !index_below(call, &call->args[2], end + 1, &end))
+        return false;
+    if (call->count > 1 && !index_below(call, &call->args[1], end + 1, &start))
         return false;
     if (part.type == TB_STRING) {
         part.text = tb_str_slice(part.text, start, end);
@@ -206,12 +216,11 @@ static bool slice(tb_tpl_call *call)
 }
 
 /* Text put together from nothing but trusted pieces is trusted too. */
-static bool inherit_trust(tb_tpl_call *call)
+static void inherit_trust(tb_tpl_call *call)
 {
     call->result.trusted = true;
     for (size_t i = 0; i < call->count; i++)
         call->result.trusted &= call->args[i].trusted;
-    return true;
 }
 
 static bool join_arguments(tb_tpl_call *call, tb_buf *out, bool always_spaced)
@@ -229,19 +238,22 @@ static bool join_arguments(tb_tpl_call *call, tb_buf *out, bool always_spaced)
 
 static bool print(tb_tpl_call *call)
 {
-    return join_arguments(call, call->text, false) && inherit_trust(call);
+    inherit_trust(call);
+    return join_arguments(call, call->text, false);
 }
 
 static bool print_line(tb_tpl_call *call)
 {
+    inherit_trust(call);
     bool ok = join_arguments(call, call->text, true);
     tb_buf_add_char(call->text, '\n');
-    return ok && inherit_trust(call);
+    return ok;
 }
 
 static bool print_formatted(tb_tpl_call *call)
 {
-    return tb_tpl_printf(call) && inherit_trust(call);
+    inherit_trust(call);
+    return tb_tpl_printf(call);
 }
 
 static bool print_escaped(tb_tpl_call *call, void (*escape)(tb_buf *, tb_str), bool suits_a_url)

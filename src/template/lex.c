@@ -97,8 +97,9 @@ static bool lex_string(lexer *lex, tb_value *constant)
 static bool lex_raw_string(lexer *lex, tb_value *constant)
 {
     tb_str text;
-    if (find(lex->rest, "`") == lex->rest.len || !tb_str_next(&lex->rest, '`', &text))
+    if (!tb_str_contains(lex->rest, "`"))
         return tb_fail(lex->err, TB_ERR_CONFIG, "unterminated raw quoted string");
+    tb_str_next(&lex->rest, '`', &text);
     *constant = tb_string(text);
     return true;
 }
@@ -124,8 +125,12 @@ static bool parse_integer(tb_str text, int64_t *out)
         tb_str_skip(&digits, "+");
     if (digits.len < 2 || !tb_str_skip(&digits, "0"))
         return tb_parse_int(text, out);
-    int base = tb_str_skip(&digits, "x") ? 16 : tb_str_skip(&digits, "b") ? 2 : 8;
-    if (base == 8)
+    int base = 8;
+    if (tb_str_skip(&digits, "x"))
+        base = 16;
+    else if (tb_str_skip(&digits, "b"))
+        base = 2;
+    else
         tb_str_skip(&digits, "o");
     *out = 0;
     for (size_t i = 0; i < digits.len; i++) {
@@ -141,6 +146,7 @@ static bool lex_number(lexer *lex, tb_value *constant)
 {
     tb_buf plain = tb_buf_new(lex->arena, TB_NO_LIMIT);
     size_t len = 0;
+    /* A sign may follow an exponent's letter. Starting as if one had come admits the leading sign too. */
     for (char previous = 'e';; len++) {
         char c = tb_lower(char_at(lex->rest, len));
         bool is_sign = (c == '+' || c == '-') && (previous == 'e' || previous == 'p');
@@ -163,10 +169,13 @@ static bool lex_number(lexer *lex, tb_value *constant)
 
 static bool lex_constant(lexer *lex, tb_value *constant)
 {
-    return tb_str_skip(&lex->rest, "\"")  ? lex_string(lex, constant)
-           : tb_str_skip(&lex->rest, "`") ? lex_raw_string(lex, constant)
-           : tb_str_skip(&lex->rest, "'") ? lex_character(lex, constant)
-                                          : lex_number(lex, constant);
+    if (tb_str_skip(&lex->rest, "\""))
+        return lex_string(lex, constant);
+    if (tb_str_skip(&lex->rest, "`"))
+        return lex_raw_string(lex, constant);
+    if (tb_str_skip(&lex->rest, "'"))
+        return lex_character(lex, constant);
+    return lex_number(lex, constant);
 }
 
 static bool lex_token(lexer *lex, bool after_space)
@@ -200,6 +209,7 @@ static void add_token(lexer *lex, tb_tpl_token_kind kind, tb_str text)
     TB_PUSH(lex->arena, lex->tokens, (tb_tpl_token){.kind = kind, .text = text});
 }
 
+/* Takes "}}", or " -}}" and the white space after it. */
 static bool take_close(lexer *lex, bool after_space)
 {
     if (!after_space || !tb_str_skip(&lex->rest, "-}}"))

@@ -1,4 +1,4 @@
-/* A template's text as tokens, for template_parse.c. Tokens borrow the text. */
+/* A template's text as tokens, for parse.c. Tokens borrow the text. */
 #pragma once
 
 #include "base/error.h"

@@ -71,9 +71,18 @@ static bool expect_close(parser *p)
     return true;
 }
 
+static bool expect_mark(parser *p, const char *mark)
+{
+    if (!accept(p, mark))
+        return unexpected(p);
+    return true;
+}
+
 static bool expect_end(parser *p)
 {
-    return accept_action(p, "end") ? expect_close(p) : unexpected(p);
+    if (!accept_action(p, "end"))
+        return unexpected(p);
+    return expect_close(p);
 }
 
 static bool check_depth(parser *p, size_t depth)
@@ -81,6 +90,13 @@ static bool check_depth(parser *p, size_t depth)
     if (depth > TB_MAX_DEPTH)
         return tb_fail(p->err, TB_ERR_CONFIG, "nested deeper than %d levels", TB_MAX_DEPTH);
     return true;
+}
+
+/* The caller lowers the depth again once it has succeeded. A failure ends the whole parse. */
+static bool descend(parser *p)
+{
+    p->depth++;
+    return check_depth(p, p->depth);
 }
 
 static bool declare(parser *p, tb_str name, size_t *slot)
@@ -116,6 +132,7 @@ static bool add_operand(parser *p, tb_tpl_expr *expr, const tb_tpl_expr *operand
     return check_depth(p, expr->height);
 }
 
+/* Puts `outer` in the place of `*expr`, which becomes its operand. */
 static bool wrap(parser *p, tb_tpl_expr outer, tb_tpl_expr **expr)
 {
     const tb_tpl_expr *inner = *expr;
@@ -128,7 +145,7 @@ static bool parse_word(parser *p, tb_tpl_expr *expr)
     if (token_is(p->token, "true") || token_is(p->token, "false")) {
         expr->constant = tb_bool(token_is(p->token, "true"));
     } else if (!token_is(p->token, "nil")) {
-        expr->kind = TB_EXPR_CALL;
+        expr->kind = TB_TPL_EXPR_CALL;
         expr->function = tb_tpl_find_function(p->token->text, p->use);
         if (!expr->function)
             return tb_fail(p->err, TB_ERR_CONFIG, "function \"%.*s\" not defined", TB_STR_ARG(p->token->text));
@@ -137,29 +154,41 @@ static bool parse_word(parser *p, tb_tpl_expr *expr)
     return true;
 }
 
+static bool parse_field(parser *p, tb_tpl_expr **of)
+{
+    tb_str name = p->token->text;
+    p->token++;
+    return wrap(p, (tb_tpl_expr){.kind = TB_TPL_EXPR_FIELD, .field = name}, of);
+}
+
 static bool parse_term(parser *p, tb_tpl_expr **out)
 {
     if (accept(p, "(")) {
-        bool ok = check_depth(p, ++p->depth) && parse_pipeline(p, out) && (accept(p, ")") || unexpected(p));
+        if (!descend(p) || !parse_pipeline(p, out))
+            return false;
         p->depth--;
-        return ok;
+        return expect_mark(p, ")");
     }
-    tb_tpl_expr *expr = *out = TB_NEW(p->arena, tb_tpl_expr);
-    switch (p->token->kind) {
+    const tb_tpl_token *token = p->token;
+    tb_tpl_expr *expr = TB_NEW(p->arena, tb_tpl_expr);
+    *out = expr;
+    switch (token->kind) {
     case TB_TPL_CONSTANT:
-        expr->constant = tb_value_copy(p->arena, &p->token++->constant);
+        p->token++;
+        expr->constant = tb_value_copy(p->arena, &token->constant);
         return true;
     case TB_TPL_VARIABLE:
-        expr->kind = TB_EXPR_LOAD;
-        return resolve(p, p->token++->text, &expr->slot);
+        p->token++;
+        expr->kind = TB_TPL_EXPR_LOAD;
+        return resolve(p, token->text, &expr->slot);
     case TB_TPL_WORD:
         return parse_word(p, expr);
     case TB_TPL_FIELD:
-        expr->kind = TB_EXPR_DOT;
-        return wrap(p, (tb_tpl_expr){.kind = TB_EXPR_FIELD, .field = p->token++->text}, out);
+        expr->kind = TB_TPL_EXPR_DOT;
+        return parse_field(p, out);
     default:
-        expr->kind = TB_EXPR_DOT;
-        return accept(p, ".") || unexpected(p);
+        expr->kind = TB_TPL_EXPR_DOT;
+        return expect_mark(p, ".");
     }
 }
 
@@ -168,7 +197,7 @@ static bool parse_operand(parser *p, tb_tpl_expr **out)
     if (!parse_term(p, out))
         return false;
     while (p->token->kind == TB_TPL_FIELD && !p->token->after_space)
-        if (!wrap(p, (tb_tpl_expr){.kind = TB_EXPR_FIELD, .field = p->token++->text}, out))
+        if (!parse_field(p, out))
             return false;
     return true;
 }
@@ -183,7 +212,7 @@ static bool parse_command(parser *p, const tb_tpl_expr *piped, tb_tpl_expr **out
     bool starts_with_word = p->token->kind == TB_TPL_WORD;
     if (!parse_operand(p, out))
         return false;
-    if (!starts_with_word || (*out)->kind != TB_EXPR_CALL) {
+    if (!starts_with_word || (*out)->kind != TB_TPL_EXPR_CALL) {
         if (piped)
             return tb_fail(p->err, TB_ERR_CONFIG, "only a function can follow \"|\"");
         return true;
@@ -195,7 +224,9 @@ static bool parse_command(parser *p, const tb_tpl_expr *piped, tb_tpl_expr **out
         if (!parse_operand(p, &operand) || !add_operand(p, *out, operand))
             return false;
     }
-    return !piped || add_operand(p, *out, piped);
+    if (!piped)
+        return true;
+    return add_operand(p, *out, piped);
 }
 
 static bool parse_commands(parser *p, tb_tpl_expr **out)
@@ -222,9 +253,13 @@ static bool parse_binding(parser *p, size_t *slots, size_t *count, tb_tpl_expr *
     }
     if (!parse_commands(p, out))
         return false;
-    for (size_t i = 0; i < *count; i++)
-        if (!(token_is(sign, "=") ? resolve : declare)(p, first[2 * i].text, &slots[i]))
+    /* Only now, so that in `$a := f $a` the second is the outer one. */
+    for (size_t i = 0; i < *count; i++) {
+        tb_str name = first[2 * i].text; /* a comma stands between the two */
+        bool has_slot = token_is(sign, "=") ? resolve(p, name, &slots[i]) : declare(p, name, &slots[i]);
+        if (!has_slot)
             return false;
+    }
     return true;
 }
 
@@ -232,14 +267,17 @@ static bool parse_pipeline(parser *p, tb_tpl_expr **out)
 {
     size_t slot = 0;
     size_t count = 1;
-    return parse_binding(p, &slot, &count, out) &&
-           (!count || wrap(p, (tb_tpl_expr){.kind = TB_EXPR_STORE, .slot = slot}, out));
+    if (!parse_binding(p, &slot, &count, out))
+        return false;
+    if (!count)
+        return true;
+    return wrap(p, (tb_tpl_expr){.kind = TB_TPL_EXPR_STORE, .slot = slot}, out);
 }
 
 static bool parse_head(parser *p, tb_tpl_node *node)
 {
     tb_tpl_expr *expr = NULL;
-    node->slot_count = node->kind == TB_NODE_RANGE ? 2 : 0;
+    node->slot_count = node->kind == TB_TPL_NODE_RANGE ? 2 : 0;
     bool ok = node->slot_count ? parse_binding(p, node->slots, &node->slot_count, &expr) : parse_pipeline(p, &expr);
     node->expr = expr;
     return ok && expect_close(p);
@@ -251,8 +289,9 @@ static bool parse_else(parser *p, tb_tpl_node *node)
 {
     if (!accept_action(p, "else"))
         return expect_end(p);
-    if (node->kind == TB_NODE_RANGE || !accept(p, node->kind == TB_NODE_IF ? "if" : "with"))
+    if (node->kind == TB_TPL_NODE_RANGE || !accept(p, node->kind == TB_TPL_NODE_IF ? "if" : "with"))
         return expect_close(p) && parse_list(p, &node->otherwise) && expect_end(p);
+    /* {{else if}} and {{else with}} share the first one's {{end}}. */
     tb_tpl_node *chained = TB_NEW(p->arena, tb_tpl_node);
     chained->kind = node->kind;
     node->otherwise = chained;
@@ -262,12 +301,12 @@ static bool parse_else(parser *p, tb_tpl_node *node)
 static bool parse_control(parser *p, tb_tpl_node *node)
 {
     size_t outer_variables = p->scope.variables.count;
-    if (!check_depth(p, ++p->depth) || !parse_head(p, node))
+    if (!descend(p) || !parse_head(p, node))
         return false;
-    p->scope.open_ranges += node->kind == TB_NODE_RANGE;
+    p->scope.open_ranges += node->kind == TB_TPL_NODE_RANGE;
     if (!parse_list(p, &node->body))
         return false;
-    p->scope.open_ranges -= node->kind == TB_NODE_RANGE;
+    p->scope.open_ranges -= node->kind == TB_TPL_NODE_RANGE;
     if (!parse_else(p, node))
         return false;
     p->scope.variables.count = outer_variables;
@@ -290,9 +329,10 @@ static bool parse_definition(parser *p, tb_tpl_definition *definition)
 {
     if (definition->body)
         return tb_fail(p->err, TB_ERR_CONFIG, "a template is defined twice");
-    bool ok = check_depth(p, ++p->depth) && parse_body(p, definition) && expect_end(p);
+    if (!descend(p) || !parse_body(p, definition))
+        return false;
     p->depth--;
-    return ok;
+    return expect_end(p);
 }
 
 /* A name may be used before its definition, so both find the same entry. */
@@ -314,11 +354,17 @@ static bool parse_name(parser *p, tb_tpl_node *node, tb_tpl_definition **definit
 static bool parse_invocation(parser *p, tb_tpl_node *node, bool defines)
 {
     tb_tpl_definition *definition;
-    node->kind = TB_NODE_TEMPLATE;
+    node->kind = TB_TPL_NODE_TEMPLATE;
     node->text = tb_str_copy(p->arena, tb_as_str(&p->token->constant));
-    return parse_name(p, node, &definition) &&
-           (p->token->kind == TB_TPL_CLOSE ? expect_close(p) : parse_head(p, node)) &&
-           (!defines || parse_definition(p, definition));
+    if (!parse_name(p, node, &definition))
+        return false;
+    if (p->token->kind == TB_TPL_CLOSE)
+        p->token++; /* it is given no data */
+    else if (!parse_head(p, node))
+        return false;
+    if (!defines)
+        return true;
+    return parse_definition(p, definition);
 }
 
 static bool parse_action(parser *p, tb_tpl_node *node)
@@ -326,14 +372,16 @@ static bool parse_action(parser *p, tb_tpl_node *node)
     const tb_tpl_token *first = p->token;
     tb_tpl_definition *definition;
     if (accept(p, "if") || accept(p, "with") || accept(p, "range")) {
-        node->kind = token_is(first, "if") ? TB_NODE_IF : token_is(first, "with") ? TB_NODE_WITH : TB_NODE_RANGE;
+        node->kind = token_is(first, "if")     ? TB_TPL_NODE_IF
+                     : token_is(first, "with") ? TB_TPL_NODE_WITH
+                                               : TB_TPL_NODE_RANGE;
         return parse_control(p, node);
     }
     if (accept(p, "break") || accept(p, "continue")) {
-        node->kind = token_is(first, "break") ? TB_NODE_BREAK : TB_NODE_CONTINUE;
-        return p->scope.open_ranges
-                   ? expect_close(p)
-                   : tb_fail(p->err, TB_ERR_CONFIG, "{{%.*s}} outside {{range}}", TB_STR_ARG(first->text));
+        node->kind = token_is(first, "break") ? TB_TPL_NODE_BREAK : TB_TPL_NODE_CONTINUE;
+        if (!p->scope.open_ranges)
+            return tb_fail(p->err, TB_ERR_CONFIG, "{{%.*s}} outside {{range}}", TB_STR_ARG(first->text));
+        return expect_close(p);
     }
     if (accept(p, "template") || accept(p, "block"))
         return parse_invocation(p, node, token_is(first, "block"));
@@ -341,7 +389,8 @@ static bool parse_action(parser *p, tb_tpl_node *node)
         return parse_name(p, node, &definition) && expect_close(p) && parse_definition(p, definition);
     if (!parse_head(p, node))
         return false;
-    node->kind = node->expr->kind == TB_EXPR_STORE && first->kind == TB_TPL_VARIABLE ? TB_NODE_EVALUATE : TB_NODE_PRINT;
+    node->kind = node->expr->kind == TB_TPL_EXPR_STORE && first->kind == TB_TPL_VARIABLE ? TB_TPL_NODE_EVALUATE
+                                                                                         : TB_TPL_NODE_PRINT;
     return true;
 }
 
@@ -390,7 +439,10 @@ const tb_template *tb_template_compile(tb_arena *arena, tb_str text, tb_template
     bool ok = tb_tpl_lex(&scratch, text, &tokens, err);
     parser p = {.arena = arena, .scratch = &scratch, .use = use, .err = err};
     p.token = ok ? tokens.items : &tokens.items[tokens.count - 1];
-    ok = ok && parse_body(&p, &template->main) && (p.token->kind == TB_TPL_END || unexpected(&p));
+    if (ok)
+        ok = parse_body(&p, &template->main);
+    if (ok && p.token->kind != TB_TPL_END) /* an {{end}} or an {{else}} that closes nothing */
+        ok = unexpected(&p);
     template->opens_like_json = opens_like_json(tokens.items);
     if (!ok)
         tb_error_prefix(err, "line %zu of the template", line_of(text, p.token->text.data));

@@ -15,7 +15,8 @@ typedef struct {
     TB_VEC(tb_tpl_term) stack; /* variables, from `frame` on, and arguments */
     size_t frame, depth, steps, scratch_bytes;
     tb_json_scanner scanner;
-    bool in_json, in_query, has_text;
+    bool in_json, in_query; /* with `scanner`, where the next value will stand */
+    bool has_text;          /* the JSON so far has more of the template's own text than white space */
     tb_names private_keys;
     const char *mask;
     tb_error *err;
@@ -81,13 +82,18 @@ static bool evaluate_call(renderer *r, const tb_tpl_expr *expr, const tb_tpl_ter
         return tb_fail(r->err, TB_ERR_TOOL, "wrong number of arguments for %s", function->name);
     if (!push_arguments(r, expr, dot))
         return false;
-    tb_tpl_call call = {r->template->use, r->stack.items + base, r->stack.count - base,
-                        r->in_query,      .text = &r->text,      .err = r->err};
+    tb_tpl_call call = {.use = r->template->use,
+                        .args = r->stack.items + base,
+                        .count = r->stack.count - base,
+                        .in_query = r->in_query,
+                        .text = &r->text,
+                        .err = r->err};
     r->text.len = 0;
-    r->stack.count = base;
+    r->stack.count = base; /* the arguments stay readable, since a function pushes nothing */
     if (!function->run(&call))
         return tb_wrap(r->err, "error calling %s", function->name);
     *out = call.result;
+    /* Whatever is computed from a private value is private. */
     for (size_t i = 0; i < call.count; i++)
         if (call.args[i].privacy != TB_TPL_PUBLIC)
             out->privacy = TB_TPL_PRIVATE;
@@ -102,21 +108,21 @@ static bool evaluate(renderer *r, const tb_tpl_expr *expr, const tb_tpl_term *do
 {
     r->steps++;
     switch (expr->kind) {
-    case TB_EXPR_CONSTANT:
+    case TB_TPL_EXPR_CONSTANT:
         *out = (tb_tpl_term){.value = expr->constant, .origin = TB_STR("nil"), .trusted = true};
         return true;
-    case TB_EXPR_DOT:
+    case TB_TPL_EXPR_DOT:
         *out = *dot;
         return true;
-    case TB_EXPR_LOAD:
+    case TB_TPL_EXPR_LOAD:
         *out = r->stack.items[r->frame + expr->slot];
         return true;
-    case TB_EXPR_STORE:
+    case TB_TPL_EXPR_STORE:
         if (!evaluate(r, expr->operands.items[0], dot, out))
             return false;
         r->stack.items[r->frame + expr->slot] = *out;
         return true;
-    case TB_EXPR_FIELD:
+    case TB_TPL_EXPR_FIELD:
         return evaluate(r, expr->operands.items[0], dot, out) && evaluate_field(r, expr->field, out);
     default:
         return evaluate_call(r, expr, dot, out);
@@ -263,24 +269,26 @@ static flow render_node(renderer *r, const tb_tpl_node *node, const tb_tpl_term 
     if (node->expr && !evaluate(r, node->expr, dot, &term))
         return FLOW_FAILED;
     switch (node->kind) {
-    case TB_NODE_TEXT:
+    case TB_TPL_NODE_TEXT:
         add_own_text(r, node->text);
         return FLOW_NEXT;
-    case TB_NODE_PRINT:
+    case TB_TPL_NODE_PRINT:
         return print_term(r, &term) ? FLOW_NEXT : FLOW_FAILED;
-    case TB_NODE_IF:
+    case TB_TPL_NODE_IF:
         return render_list(r, tb_tpl_is_true(&term.value) ? node->body : node->otherwise, dot);
-    case TB_NODE_WITH:
+    case TB_TPL_NODE_WITH:
         return tb_tpl_is_true(&term.value) ? render_list(r, node->body, &term) : render_list(r, node->otherwise, dot);
-    case TB_NODE_RANGE:
+    case TB_TPL_NODE_RANGE:
         return render_range(r, node, &term, dot);
-    case TB_NODE_TEMPLATE:
+    case TB_TPL_NODE_TEMPLATE:
         if (node->callee->slot_count)
             return render_definition(r, node->callee, &term);
         tb_error_set(r->err, TB_ERR_TOOL, "template \"%.*s\" not defined", TB_STR_ARG(node->text));
         return FLOW_FAILED;
     default:
-        return node->kind == TB_NODE_BREAK ? FLOW_BREAK : node->kind == TB_NODE_CONTINUE ? FLOW_CONTINUE : FLOW_NEXT;
+        return node->kind == TB_TPL_NODE_BREAK      ? FLOW_BREAK
+               : node->kind == TB_TPL_NODE_CONTINUE ? FLOW_CONTINUE
+                                                    : FLOW_NEXT;
     }
 }
 

@@ -32,7 +32,14 @@ typedef struct {
 } tb_tpl_function;
 
 typedef struct tb_tpl_expr {
-    enum { TB_EXPR_CONSTANT, TB_EXPR_DOT, TB_EXPR_LOAD, TB_EXPR_STORE, TB_EXPR_FIELD, TB_EXPR_CALL } kind;
+    enum {
+        TB_TPL_EXPR_CONSTANT,
+        TB_TPL_EXPR_DOT,
+        TB_TPL_EXPR_LOAD,
+        TB_TPL_EXPR_STORE,
+        TB_TPL_EXPR_FIELD,
+        TB_TPL_EXPR_CALL
+    } kind;
     size_t height;
     tb_value constant;
     size_t slot; /* of a variable; $ has the first */
@@ -43,15 +50,15 @@ typedef struct tb_tpl_expr {
 
 typedef struct tb_tpl_node {
     enum {
-        TB_NODE_TEXT,
-        TB_NODE_PRINT,
-        TB_NODE_EVALUATE,
-        TB_NODE_IF,
-        TB_NODE_WITH,
-        TB_NODE_RANGE,
-        TB_NODE_TEMPLATE,
-        TB_NODE_BREAK,
-        TB_NODE_CONTINUE,
+        TB_TPL_NODE_TEXT,
+        TB_TPL_NODE_PRINT,
+        TB_TPL_NODE_EVALUATE,
+        TB_TPL_NODE_IF,
+        TB_TPL_NODE_WITH,
+        TB_TPL_NODE_RANGE,
+        TB_TPL_NODE_TEMPLATE,
+        TB_TPL_NODE_BREAK,
+        TB_TPL_NODE_CONTINUE,
     } kind;
     tb_str text;
     const tb_tpl_expr *expr;

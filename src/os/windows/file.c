@@ -87,7 +87,7 @@ static int create_for_appending(const char *path, DWORD disposition, DWORD flags
 
 bool tb_file_can_block(int fd)
 {
-    return GetFileType((HANDLE)_get_osfhandle(fd)) != FILE_TYPE_DISK;
+    return GetFileType(handle_of(fd)) != FILE_TYPE_DISK;
 }
 
 int tb_file_open_log(const char *path)
