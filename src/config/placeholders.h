@@ -2,7 +2,13 @@
 #pragma once
 
 #include "base/buf.h"
-#include "config/yaml.h"
+#include "config/faults.h"
+
+typedef enum {
+    TB_VARIABLES_REQUIRED,
+    TB_VARIABLES_OPTIONAL, /* an unset one stays as it is written */
+    TB_VARIABLES_IGNORED,  /* all stay as they are written */
+} tb_variables;
 
 typedef struct {
     tb_variables variables;

@@ -3,14 +3,9 @@
 #pragma once
 
 #include "config/node.h"
+#include "config/placeholders.h"
 
 enum { TB_YAML_MAX_BYTES = 16 << 20, TB_YAML_MAX_NODES = 1000000 };
-
-typedef enum {
-    TB_VARIABLES_REQUIRED,
-    TB_VARIABLES_OPTIONAL, /* an unset one stays as it is written */
-    TB_VARIABLES_IGNORED,  /* all stay as they are written */
-} tb_variables;
 
 typedef TB_VEC(const tb_node *) tb_documents;
 
