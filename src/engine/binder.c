@@ -8,7 +8,11 @@ typedef struct {
     tb_lexer lexer;
     tb_token before[2]; /* the nearest first */
     size_t question_marks;
+    size_t depth;
+    bool in_list[TB_MAX_DEPTH]; /* by depth: the parentheses hold the members of an IN, or one such member */
 } scanner;
+
+typedef enum { AS_VALUE, AS_MEMBER_OF_LIST, AS_WHOLE_LIST } placeholder_use;
 
 static size_t position_of_name(tb_params params, tb_str name)
 {
@@ -56,19 +60,52 @@ static size_t take_position(scanner *self, const tb_token *token)
     return self->question_marks;
 }
 
+/* Whether the token after `before[0]` starts a member of a list. */
+static bool at_start_of_member(const scanner *self)
+{
+    bool follows_separator = tb_token_is_symbol(&self->before[0], '(') || tb_token_is_symbol(&self->before[0], ',');
+    return follows_separator && self->depth < TB_MAX_DEPTH && self->in_list[self->depth];
+}
+
+static void follow_lists(scanner *self, const tb_token *token)
+{
+    if (tb_token_is_symbol(token, '(')) {
+        bool is_list = tb_token_is_word(&self->before[0], "in") || at_start_of_member(self);
+        self->depth++;
+        if (self->depth < TB_MAX_DEPTH)
+            self->in_list[self->depth] = is_list;
+    } else if (tb_token_is_symbol(token, ')') && self->depth) {
+        self->depth--;
+    } else if (at_start_of_member(self) && tb_token_is_any(token, TB_WORDS("select", "with"))) {
+        self->in_list[self->depth] = false;
+    }
+}
+
+/* Of the placeholder that was just taken. */
+static placeholder_use use_of_placeholder(const scanner *self)
+{
+    tb_lexer ahead = self->lexer;
+    tb_token next = tb_lexer_next(&ahead);
+    bool opens_list = tb_token_is_symbol(&self->before[0], '(') && tb_token_is_word(&self->before[1], "in");
+    if (opens_list && tb_token_is_symbol(&next, ')'))
+        return AS_WHOLE_LIST;
+    bool ends_member = tb_token_is_symbol(&next, ',') || tb_token_is_symbol(&next, ')');
+    return at_start_of_member(self) && ends_member ? AS_MEMBER_OF_LIST : AS_VALUE;
+}
+
 /* Moves past the next placeholder, and gives its position and its text. 0 at the end. */
-static size_t next_placeholder(scanner *self, tb_str *written, bool *is_whole_list)
+static size_t next_placeholder(scanner *self, tb_str *written, placeholder_use *use)
 {
     for (tb_token token; (token = tb_lexer_next(&self->lexer)).kind != TB_TOKEN_END;) {
-        bool opens_list = tb_token_is_symbol(&self->before[0], '(') && tb_token_is_word(&self->before[1], "in");
+        follow_lists(self, &token);
         size_t position = take_position(self, &token);
+        if (position)
+            *use = use_of_placeholder(self);
         self->before[1] = self->before[0];
         self->before[0] = token;
         if (!position)
             continue;
-        tb_lexer ahead = self->lexer;
         *written = (tb_str){token.text.data, (size_t)(self->lexer.sql.data + self->lexer.position - token.text.data)};
-        *is_whole_list = opens_list && tb_str_is(tb_lexer_next(&ahead).text, ")");
         return position;
     }
     return 0;
@@ -95,16 +132,24 @@ bool tb_bind(tb_arena *arena, const tb_binder *binder, void *context, const tb_q
     scanner self = scanner_of(binder, query);
     tb_buf out = tb_buf_new(arena, TB_MAX_BOUND_BYTES);
     tb_buf_add(&out, query->comment);
-    size_t copied = 0, position;
-    tb_str written;
-    bool is_whole_list;
-    while (query->params.count && (position = next_placeholder(&self, &written, &is_whole_list))) {
+    size_t copied = 0;
+    while (query->params.count) {
+        tb_str written;
+        placeholder_use use;
+        size_t position = next_placeholder(&self, &written, &use);
+        if (!position)
+            break;
         if (position > query->params.count)
             return tb_fail(err, TB_ERR_TOOL, "the statement has more placeholders than its %zu parameters",
                            query->params.count);
         const tb_value *value = &query->values[position - 1];
         tb_buf_add(&out, tb_str_slice(query->sql, copied, (size_t)(written.data - query->sql.data)));
-        if (is_whole_list && value->type == TB_ARRAY)
+        if (use == AS_MEMBER_OF_LIST && value->type == TB_ARRAY && !binder->has_arrays)
+            return tb_fail(err, TB_ERR_TOOL,
+                           "parameter \"%s\" is an array, which IN would compare as one value here; make it the "
+                           "whole list, as in IN (?)",
+                           query->params.items[position - 1].name);
+        if (use == AS_WHOLE_LIST && value->type == TB_ARRAY)
             write_list(binder, context, &out, value);
         else
             binder->write(context, &out, value, written);
@@ -121,10 +166,14 @@ bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_er
 {
     scanner self = scanner_of(binder, query);
     size_t most = 0;
-    tb_str written;
-    bool is_whole_list;
-    for (size_t position; query->params.count && (position = next_placeholder(&self, &written, &is_whole_list));)
+    while (query->params.count) {
+        tb_str written;
+        placeholder_use use;
+        size_t position = next_placeholder(&self, &written, &use);
+        if (!position)
+            break;
         most = TB_MAX(most, position);
+    }
     if (most != query->params.count)
         return tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters", most,
                        query->params.count);

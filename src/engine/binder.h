@@ -1,5 +1,6 @@
 /* Finds a statement's placeholders for a driver of TB_PLACEHOLDERS_LITERAL, which writes a literal or a mark of its own
- * for each. An array that is the whole list of an IN becomes one for each item. No I/O. */
+ * for each. An array that is the whole list of an IN becomes one for each item, and one among other members of such a
+ * list is an error: as one text it would equal nothing, and NOT IN would hold for every row. No I/O. */
 #pragma once
 
 #include "engine/engine.h"
@@ -14,6 +15,8 @@ typedef struct {
 
     /* `written` is the placeholder as the text has it; absent for an item of a list. */
     void (*write)(void *context, tb_buf *out, const tb_value *value, tb_str written);
+
+    bool has_arrays; /* an array is written as one of the engine's, whose type the engine checks */
 } tb_binder;
 
 enum { TB_MAX_BOUND_BYTES = 128 << 20 };

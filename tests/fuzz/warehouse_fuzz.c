@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         tb_warehouse_read_entry(&arena, &grammar, text, &(tb_sql_name){0});
 
         /* A binder that writes each mark as it was changes nothing. */
-        tb_binder binder = {&grammar.dialect, true, "", write_mark};
+        tb_binder binder = {.dialect = &grammar.dialect, .has_at_names = true, .empty_list = "", .write = write_mark};
         tb_query query = {.sql = text, .params = {&(tb_param){.name = "a"}, 1, 1}, .values = &(tb_value){0}};
         tb_str bound;
         if (tb_bind(&arena, &binder, NULL, &query, &bound, &(tb_error){.arena = &arena}) && !tb_str_equal(bound, text))

@@ -250,7 +250,7 @@ TEST(placeholders_take_their_values)
 {
     tb_sql_dialect dialect = tb_tsql_dialect;
     dialect.colon_numbers = true;
-    const tb_binder binder = {&dialect, true, "none", write_integer};
+    const tb_binder binder = {.dialect = &dialect, .has_at_names = true, .empty_list = "none", .write = write_integer};
     static const char *const texts[][2] = {
         {"? '?' ?1 /* ? */ IN (?) IN (?3) f(?2)", "<7> '?' <7> /* ? */ IN (<1>, <2>) IN (none) f(<-1>)"},
         {"@A @p1 @other @@a = :1 {'k':1, 'l' :1.5}", "<7> <7> @other @@a = <7> {'k':1, 'l' :1.5}"},
@@ -267,6 +267,20 @@ TEST(placeholders_take_their_values)
         assert_true(tb_bind(&test_arena, &binder, NULL, &query, &text, &err));
         assert_string_equal(text.data, texts[i][1]);
         assert_int_equal(tb_check_placeholders(&binder, &query, &err), i == 0);
+    }
+    static const struct {
+        const char *sql;
+        bool binds;
+    } members[] = {
+        {"a NOT IN (?2, 0)", false},
+        {"a NOT IN (0, f(1), ?2)", false},
+        {"a NOT IN ((?2))", false},
+        {"a NOT IN (?1, 0, f(?2, 1)) AND g(1, ?2)", true},
+        {"a NOT IN (SELECT f(b) FROM t ORDER BY b, ?2)", true},
+    };
+    for (size_t i = 0; i < TB_COUNT(members); i++) {
+        query.sql = tb_str_of(members[i].sql);
+        CHECK(tb_bind(&test_arena, &binder, NULL, &query, &text, &err) == members[i].binds, "%s", members[i].sql);
     }
     query.sql = TB_STR("?4");
     assert_false(tb_bind(&test_arena, &binder, NULL, &query, &text, &err));

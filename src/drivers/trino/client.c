@@ -60,7 +60,7 @@ static void write_literal(void *context, tb_buf *out, const tb_value *value, tb_
 }
 
 static const tb_binder binder = {
-    .dialect = &tb_trino_dialect, .empty_list = "SELECT NULL WHERE false", .write = write_literal};
+    .dialect = &tb_trino_dialect, .empty_list = "SELECT NULL WHERE false", .write = write_literal, .has_arrays = true};
 
 /* Requests */
 
