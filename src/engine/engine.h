@@ -56,7 +56,7 @@ typedef struct tb_engine {
     bool takes_vectors_as_text;      /* "[0.1, 0.2]" rather than an array */
     bool cut_is_silent;              /* a cut is reported beside the result, not among its items */
     bool obeys_read_only_hint;       /* a tool's `readOnlyHint` means `readOnly` */
-    bool bills_bytes;                /* its driver keeps to `bytesBilledPerDay`, with limits/budget.h */
+    bool bills_bytes;                /* its driver keeps to `bytesBilledPerDay`, with limits/daily_budget.h */
 
     /* Optional. The row that a source takes in place of this one, where a field such as a dialect decides that. */
     const struct tb_engine *(*row_for)(const void *config);

@@ -8,7 +8,7 @@ bool tb_bq_reserve(const bq_client *client, const bq_job *job, tb_charge *reserv
     int64_t estimate;
     if (job->estimate_is_spent || !tb_bq_estimate_bytes(job, &estimate))
         estimate = 0;
-    return tb_budget_reserve(client->call, estimate, reservation, err);
+    return tb_daily_budget_reserve(client->call, estimate, reservation, err);
 }
 
 /* A job that failed is free, unless it says otherwise, as a script does whose first statements ran. */
@@ -17,7 +17,7 @@ void tb_bq_settle(const bq_client *client, const tb_charge *reservation, const t
     int64_t billed;
     tb_str stated = tb_as_str(tb_get_path(resource, "statistics.query.totalBytesBilled"));
     if (tb_bq_job_is_done(resource) && tb_parse_int(stated, &billed))
-        tb_budget_correct(client->call, reservation, billed);
+        tb_daily_budget_correct(client->call, reservation, billed);
     else if (has_failed)
-        tb_budget_correct(client->call, reservation, 0);
+        tb_daily_budget_correct(client->call, reservation, 0);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drivers/bigquery/job.h"
-#include "limits/budget.h"
+#include "limits/daily_budget.h"
 
 /* Reserves the dry run's estimate. */
 bool tb_bq_reserve(const bq_client *client, const bq_job *job, tb_charge *reservation, tb_error *err);

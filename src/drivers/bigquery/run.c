@@ -295,7 +295,7 @@ static bool submit(const bq_client *client, const bq_job *wanted, submission *jo
     if (!job->location.len)
         job->location = tb_bq_dry_run_location(wanted);
     tb_result_reset(&client->call->result);
-    bool has_budget = tb_budget_applies(client->call);
+    bool has_budget = tb_daily_budget_applies(client->call);
     tb_charge reservation;
     if (has_budget && !tb_bq_reserve(client, wanted, &reservation, err)) {
         job->state = JOB_REJECTED;

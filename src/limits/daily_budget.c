@@ -1,10 +1,10 @@
-#include "limits/budget.h"
+#include "limits/daily_budget.h"
 
 #include "base/log.h"
 #include "limits/shared.h"
 #include "limits/tallies.h"
 
-bool tb_budget_applies(const tb_call *call)
+bool tb_daily_budget_applies(const tb_call *call)
 {
     const tb_caller_rules *rules = call->caller_rules;
     for (size_t i = 0; rules && i < rules->count; i++)
@@ -39,7 +39,7 @@ static bool refuse(const tb_charge *reservation, tb_error *err)
                    (long long)reservation->amount, advice);
 }
 
-bool tb_budget_reserve(tb_call *call, int64_t estimate, tb_charge *reservation, tb_error *err)
+bool tb_daily_budget_reserve(tb_call *call, int64_t estimate, tb_charge *reservation, tb_error *err)
 {
     *reservation = (tb_charge){
         .counters = tb_counters_for(call->arena, call->caller_rules, TB_BYTES_PER_DAY),
@@ -52,7 +52,7 @@ bool tb_budget_reserve(tb_call *call, int64_t estimate, tb_charge *reservation, 
     return true;
 }
 
-void tb_budget_correct(tb_call *call, const tb_charge *reservation, int64_t billed)
+void tb_daily_budget_correct(tb_call *call, const tb_charge *reservation, int64_t billed)
 {
     const tb_state *state = call->caller_rules->state;
     int64_t difference = TB_MAX(billed, 0) - reservation->amount;
