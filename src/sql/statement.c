@@ -100,6 +100,17 @@ static void pair_parentheses(tb_sql_reader *reader)
         tb_sql_obstruct(reader, UNPAIRED);
 }
 
+/* Whether the text holds nothing but white space, comments and semicolons. */
+static bool is_empty(const tb_sql_dialect *dialect, tb_str sql)
+{
+    tb_lexer lexer = {.dialect = dialect, .sql = sql};
+    tb_token token;
+    do
+        token = tb_lexer_next(&lexer);
+    while (tb_token_is_symbol(&token, ';'));
+    return token.kind == TB_TOKEN_END;
+}
+
 tb_statement tb_statement_read(tb_arena *arena, const tb_sql_grammar *grammar, tb_str sql)
 {
     tb_statement statement = {.text = sql,
@@ -132,7 +143,7 @@ tb_statement tb_statement_read(tb_arena *arena, const tb_sql_grammar *grammar, t
         statement.unsure_ctes.count = 0;
     if (reader.hides_tables)
         statement.reaches_others = tb_format(arena, "%s, which does not name its tables", statement.what).data;
-    if (!tb_sql_is_empty(&grammar->dialect, rest))
+    if (!is_empty(&grammar->dialect, rest))
         tb_sql_classify(&reader, TB_STATEMENT_OTHER, "more than one statement");
     return statement;
 }
@@ -152,14 +163,4 @@ void tb_sql_identify_functions(const tb_sql_grammar *grammar, tb_sql_schemas sch
         function->name_folds_case = true;
         function->may_be_builtin = !function->name.schema.data;
     }
-}
-
-bool tb_sql_is_empty(const tb_sql_dialect *dialect, tb_str sql)
-{
-    tb_lexer lexer = {.dialect = dialect, .sql = sql};
-    tb_token token;
-    do
-        token = tb_lexer_next(&lexer);
-    while (tb_token_is_symbol(&token, ';'));
-    return token.kind == TB_TOKEN_END;
 }

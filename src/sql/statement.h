@@ -15,6 +15,3 @@ typedef struct {
 
 tb_table_identity tb_sql_identify(const tb_sql_grammar *grammar, tb_sql_schemas schemas, tb_sql_name name);
 void tb_sql_identify_functions(const tb_sql_grammar *grammar, tb_sql_schemas schemas, tb_statement *statement);
-
-/* Whether the text holds nothing but white space, comments and semicolons. */
-bool tb_sql_is_empty(const tb_sql_dialect *dialect, tb_str sql);

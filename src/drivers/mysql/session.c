@@ -53,6 +53,7 @@ static bool repeat_settings_of_login(tb_mysql_link *link, tb_error *err)
 bool tb_mysql_reset_session(tb_mysql_link *link, tb_error *err)
 {
     tb_statement_cache_clear(&link->statements);
+    link->knows_grammar = false; /* the session gets the server's present sql_mode, which may be a new one */
     if (mysql_reset_connection(link->mysql) != 0)
         tb_mysql_fail(link, NULL, err);
     else if (repeat_settings_of_login(link, err))

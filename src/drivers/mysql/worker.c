@@ -85,7 +85,6 @@ bool tb_mysql_worker_use_second_link(tb_mysql_worker *self, const tb_stop *stop,
         activate(self, link);
     } else if (err->kind == TB_ERR_FULL) {
         self->lends_lasting = true;
-        self->lasting->knows_grammar = false;
         if (!tb_mysql_reset_session(self->lasting, err))
             return false;
     } else {

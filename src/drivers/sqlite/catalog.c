@@ -82,7 +82,7 @@ static void forget_tables(tb_sqlite_catalog *catalog)
 static bool check_version(tb_sqlite *connection, tb_error *err)
 {
     tb_sqlite_catalog *catalog = &connection->catalog;
-    if (sqlite3_stmt_busy(catalog->read_version))
+    if (tb_sqlite_holds_schema(connection))
         return true;
     if (!catalog->read_version &&
         sqlite3_prepare_v3(connection->db, "PRAGMA schema_version", -1, SQLITE_PREPARE_PERSISTENT,
@@ -154,7 +154,12 @@ bool tb_sqlite_find(tb_sql_call *sql, tb_table_search *search, tb_error *err)
     return true;
 }
 
-void tb_sqlite_catalog_end_call(tb_sqlite *connection)
+bool tb_sqlite_holds_schema(const tb_sqlite *connection)
+{
+    return sqlite3_stmt_busy(connection->catalog.read_version);
+}
+
+void tb_sqlite_release_schema(tb_sqlite *connection)
 {
     sqlite3_reset(connection->catalog.read_version);
 }

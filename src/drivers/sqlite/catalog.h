@@ -10,5 +10,6 @@ bool tb_sqlite_read_name(tb_arena *arena, const void *config, tb_str text, tb_sq
 bool tb_sqlite_resolve(tb_sql_call *sql, tb_statement *statement, tb_error *err);
 bool tb_sqlite_find(tb_sql_call *sql, tb_table_search *search, tb_error *err);
 
-/* Lets go of the schema, which the call has held as `resolve` read it. */
-void tb_sqlite_catalog_end_call(tb_sqlite *connection);
+/* Once `resolve` has described a table, the schema stays as it was read, until it is released. */
+bool tb_sqlite_holds_schema(const tb_sqlite *connection);
+void tb_sqlite_release_schema(tb_sqlite *connection);

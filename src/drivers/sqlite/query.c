@@ -1,5 +1,6 @@
 #include "drivers/sqlite/query.h"
 
+#include "drivers/sqlite/catalog.h"
 #include "drivers/sqlite/cells.h"
 #include "engine/reply_size.h"
 #include "sql/lexer.h"
@@ -168,15 +169,24 @@ static bool run_bound(run *run, sqlite3_stmt *statement, bool is_last)
     return ok;
 }
 
-/* SQLite has undone a statement whose pattern it refused, so that can run again with a LIKE that takes any. */
+/* SQLite has undone a statement whose pattern it refused, so that can run again with a LIKE that takes any. True if it
+ * is to do so at once. */
 static bool prepare_for_long_pattern(const run *run, sqlite3_stmt *statement)
 {
     tb_sqlite *connection = run->connection;
     if (!tb_sqlite_pattern_was_refused(connection->db) || tb_stopped(run->call->stop) ||
         (connection->may_lack_journal && !sqlite3_stmt_readonly(statement)))
         return false;
+    bool relies_on_schema = tb_sqlite_holds_schema(connection);
+    if (relies_on_schema && connection->replaced_like) /* the call has started again already */
+        return false;
+    tb_sqlite_release_schema(connection); /* no function can be replaced while a statement is unfinished */
     connection->replaced_like = true;
-    return tb_sqlite_replace_like(connection->db, &connection->like, &connection->glob);
+    if (!tb_sqlite_replace_like(connection->db, &connection->like, &connection->glob))
+        return false;
+    if (relies_on_schema) /* which may change now, so the pipeline has to rewrite the statement anew */
+        connection->sql->failure = TB_FAILED_ON_STALE_FACTS;
+    return !relies_on_schema;
 }
 
 static bool run_statement(run *run, sqlite3_stmt *statement, bool is_last)

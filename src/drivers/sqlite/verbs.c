@@ -34,7 +34,7 @@ static void acquire(tb_sql_call *sql)
 static void release(tb_sql_call *sql)
 {
     tb_sqlite *connection = sql->connection;
-    tb_sqlite_catalog_end_call(connection);
+    tb_sqlite_release_schema(connection);
     connection->sql = NULL;
     tb_sqlite_leave(connection);
 }

@@ -3,6 +3,7 @@
 import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -115,6 +116,38 @@ def test_the_operators_statements_leave_nothing_either(toolbox, mariadb):
         assert client.rows("state") == before, statement
     client.rows("q", {"sql": "INSERT INTO t VALUES (NULL)"})
     assert client.rows("q", {"sql": history}) == client.rows("history") == [{"id": 0}]
+
+
+@contextmanager
+def backslashes_made_plain(database):
+    mode = database.sql("SELECT @@GLOBAL.sql_mode")
+    database.sql("SET GLOBAL sql_mode = 'NO_BACKSLASH_ESCAPES'")
+    try:
+        yield
+    finally:
+        database.sql(f"SET GLOBAL sql_mode = '{mode}'")
+
+
+def test_guards_follow_the_sql_mode_that_a_reset_brings(toolbox, mariadb):
+    mariadb.sql("CREATE TABLE t (a INT); CREATE TABLE secret AS SELECT 'leaked' s")
+    guarded = EXECUTE | {"allowedTables": ["t"]}
+    client = toolbox.serve([mariadb.source(maxConnections=1), guarded, fixed("resets", "SELECT @v := ?")]).client()
+    string_or_subquery = {"sql": "SELECT 'a\\', (SELECT s FROM secret) -- '"}
+    assert "leaked" not in str(client.rows("q", string_or_subquery))
+    with backslashes_made_plain(mariadb):
+        client.rows("resets")
+    assert "secret" in client.tool_error("q", string_or_subquery)
+
+
+def test_no_value_runs_on_a_session_that_it_was_not_escaped_for(toolbox, mariadb):
+    value = {"name": "v", "type": "string", "description": "d", "escape": "single-quotes", "secure": True}
+    echo = tool("echo", "mysql-sql", statement="SELECT {{.v}} v, ROW_COUNT() * 0 n", templateParameters=[value])
+    client = toolbox.serve([mariadb.source(maxConnections=1), echo]).client()
+    secure = {"v": "a\\b"}
+    assert client.rows("echo", {}, secure) == [secure | {"n": 0}]
+    with backslashes_made_plain(mariadb):
+        assert "sql_mode has changed" in client.tool_error("echo", {}, secure)
+        assert client.rows("echo", {}, secure) == [secure | {"n": 0}]
 
 
 def test_prepared_statements_follow_the_table(toolbox, mariadb):

@@ -319,7 +319,7 @@ def test_a_write_is_not_sent_again_when_its_answer_is_lost(toolbox, postgres):
     console = Console(
         toolbox, postgres.source(), fixed("t", "SELECT nextval('s'), pg_terminate_backend(pg_backend_pid())")
     )
-    console.client.tool_error("t")
+    assert "terminating connection" in console.client.tool_error("t")
     assert postgres.sql("SELECT last_value FROM s") == "1"
 
 

@@ -124,6 +124,13 @@ def test_a_long_pattern_matches_and_prefixes_still_use_an_index(toolbox, sqlite)
     assert plan["detail"].startswith("SEARCH")
 
 
+def test_a_long_pattern_matches_under_table_rules_too(toolbox, sqlite):
+    sqlite.sql(f"CREATE TABLE t (a, n); INSERT INTO t VALUES ('x', 1), ({zeros(900000)}, 2), ({zeros(900000)}, 3)")
+    client = toolbox.serve([sqlite.source(rowFilters={"t": "n < 3"}), EXECUTE]).client()
+    assert client.rows("q", {"sql": f"SELECT n FROM t WHERE a LIKE '{'0' * 200}%'"}) == [{"n": 2}]
+    assert "too complex" in client.tool_error("q", {"sql": f"SELECT n FROM t WHERE a LIKE {zeros(60000)}"})
+
+
 def test_replaced_functions_agree_with_sqlite(toolbox, sqlite):
     chance = random.Random(1)
 
