@@ -171,7 +171,7 @@ static bool select_item(tb_tpl_call *call, const tb_tpl_term *key)
         if (key->value.type != TB_STRING)
             return unsuitable(key, call->err);
         const tb_value *member = tb_get_key(from, key->value.text);
-        if (key->trusted)
+        if (key->is_own)
             call->result.origin = key->value.text;
         return answer(call, member ? *member : (tb_value){0});
     }
@@ -218,9 +218,11 @@ static bool slice(tb_tpl_call *call)
 /* Text put together from nothing but trusted pieces is trusted too. */
 static void inherit_trust(tb_tpl_call *call)
 {
-    call->result.trusted = true;
-    for (size_t i = 0; i < call->count; i++)
+    call->result.is_own = call->result.trusted = true;
+    for (size_t i = 0; i < call->count; i++) {
+        call->result.is_own &= call->args[i].is_own;
         call->result.trusted &= call->args[i].trusted;
+    }
 }
 
 static bool join_arguments(tb_tpl_call *call, tb_buf *out, bool always_spaced)

@@ -109,7 +109,7 @@ static bool evaluate(renderer *r, const tb_tpl_expr *expr, const tb_tpl_term *do
     r->steps++;
     switch (expr->kind) {
     case TB_TPL_EXPR_CONSTANT:
-        *out = (tb_tpl_term){.value = expr->constant, .origin = TB_STR("nil"), .trusted = true};
+        *out = (tb_tpl_term){.value = expr->constant, .origin = TB_STR("nil"), .is_own = true, .trusted = true};
         return true;
     case TB_TPL_EXPR_DOT:
         *out = *dot;

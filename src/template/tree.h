@@ -7,7 +7,8 @@
 typedef struct {
     tb_value value;
     tb_str origin; /* the field that it came from, for messages */
-    bool trusted;  /* the template's own text, or escaped for a URL already */
+    bool is_own;   /* made of the template's own text alone, so a message may quote it */
+    bool trusted;  /* that, or escaped for a URL already, so it is printed as it is */
     bool is_json;  /* what `json` wrote */
     enum { TB_TPL_PUBLIC, TB_TPL_PRIVATE, TB_TPL_PRIVATE_BY_KEY /* the data itself */ } privacy;
 } tb_tpl_term;

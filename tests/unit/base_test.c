@@ -46,6 +46,14 @@ TEST(a_buffer_stops_at_its_ceiling)
     }
 }
 
+TEST(a_formatted_text_is_whole_at_any_length)
+{
+    for (int len = 1; len < 600; len++) {
+        tb_str text = tb_format(&test_arena, "%*d", len, 7);
+        CHECK(text.len == (size_t)len && strlen(text.data) == text.len && tb_str_ends(text, "7"), "%d bytes", len);
+    }
+}
+
 TEST(a_map_agrees_with_an_array)
 {
     enum { KEYS = 500 };
@@ -148,6 +156,7 @@ int main(void)
         RUN(cleanups_run_newest_first_while_memory_lives),
         RUN(vectors_that_grow_in_turn_keep_their_items),
         RUN(a_buffer_stops_at_its_ceiling),
+        RUN(a_formatted_text_is_whole_at_any_length),
         RUN(a_map_agrees_with_an_array),
         RUN(text_splits_at_every_separator),
         RUN(only_near_misses_get_a_suggestion),

@@ -117,6 +117,7 @@ static void test_faults_are_named(void **state)
         {"{{printf \"%s\" .missing}}", "!\"missing\" has no value"},
         {"{{.m.missing | urlquery}}", "!\"missing\" has no value"},
         {"{{array .none}}", "!\"none\" has no value"},
+        {"{{index .m (print \"k\" 1)}}", "!\"k1\" has no value"},
         {"{{array .ids}}", "!\"ids\" must be strings"},
         {"{{.s.x}}", "!a string has no field \"x\""},
         {"{{eq .s 1}}", "!cannot compare a string with a number"},
@@ -223,16 +224,27 @@ static void test_no_message_quotes_a_value(void **state)
                                          "{{end}}", "{{else}}",     " .v",         " 1",    "(",          ")",
                                          "|",       "{{index . .v", "{{printf .v", "{{eq ", "{{slice .v", "$",
                                          " := ",    "\"",           "-",           " ",     ".x"};
+    /* Few texts made of those are templates at all, so every other one is a call with random arguments. */
+    static const char *const functions[] = {"index", "slice", "printf", "eq", "lt", "len", "array", "json"};
+    static const char *const arguments[] = {"", "", "", " .v", " .", " 1", " .v.x", " (index . .v)", " (urlquery .v)"};
     unsigned seed = 2;
+    int failed_calls = 0; /* only these have met the value; a syntax error has not */
     for (int round = 0; round < 20000; round++) {
         tb_arena arena = {0};
         tb_value data = tb_object();
         tb_object_add(&arena, &data, "v", tb_string(TB_STR("hidden%d")));
-        tb_str got =
-            render(&arena, random_text(&arena, &seed, pieces, TB_COUNT(pieces)), (tb_template_use)(round % 5), &data);
-        assert_false(tb_str_starts(got, "!") && tb_str_contains(got, "hidden"));
+        tb_str text = random_text(&arena, &seed, pieces, TB_COUNT(pieces));
+        if (round % 2)
+            text = tb_format(&arena, "{{%s%s}}", functions[(size_t)rand_r(&seed) % TB_COUNT(functions)],
+                             random_text(&arena, &seed, arguments, TB_COUNT(arguments)).data);
+        tb_template_use use = (tb_template_use)(round / 2 % (TB_TEMPLATE_FORM + 1));
+        tb_str got = render(&arena, text, use, &data);
+        failed_calls += tb_str_starts(got, "!") && !tb_str_starts(got, "!line ");
+        if (tb_str_starts(got, "!") && tb_str_contains(got, "hidden"))
+            fail_msg("%s gave %s", text.data, got.data);
         tb_arena_release(&arena);
     }
+    assert_true(failed_calls > 2000);
 }
 
 int main(void)
