@@ -1,20 +1,19 @@
 """The fixtures of all tests. docs/development.md says how to use them."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import HOST, Launcher, MariaDbServer, PostgresServer, SqliteDatabase, unavailable  # noqa: E402
+from support import Launcher, MariaDbServer, PostgresServer, SqliteDatabase, unavailable  # noqa: E402
 from support.bigquery import Google  # noqa: E402
 from support.cassandra import CassandraServer  # noqa: E402
 from support.graphs import ArcadeServer, FalkorServer, Neo4jServer  # noqa: E402
 from support.mysql import MySqlServer  # noqa: E402
 from support.pgbouncer import ROUTES, PgBouncer, reach  # noqa: E402
 from support.process import BUILDS  # noqa: E402
+from support.standin import no_metadata_server  # noqa: E402
 from support.stores import ClickHouseServer, MongoServer, RedisServer, WebServer  # noqa: E402
 from support.toolchains import upstream_program  # noqa: E402
 
@@ -76,19 +75,8 @@ def upstream_binary() -> Path:
 
 @pytest.fixture(scope="session")
 def offline_env():
-    """Variables that keep a search for Google credentials on this machine, where it finds none."""
-
-    class NotFound(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_error(404)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer((HOST, 0), NotFound) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield dict.fromkeys(["GCE_METADATA_HOST", "GCE_METADATA_IP"], f"{HOST}:{server.server_port}")
-        server.shutdown()
+    with no_metadata_server() as env:
+        yield env
 
 
 @pytest.fixture

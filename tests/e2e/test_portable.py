@@ -73,14 +73,13 @@ def test_macos_needs_only_its_own_libraries(target, processor):
 
 @pytest.mark.parametrize("file", FILES)
 @pytest.mark.parametrize("target", ["linux-x64", "linux-arm64"])
-def test_cases(target, file, tmp_path, offline_env):
+def test_cases(target, file, tmp_path):
     binary = program(target)
     if target == "linux-arm64":
         binary = tmp_path / "toolbox"
         binary.write_text(f'#!/bin/sh\nexec "{find_program("qemu-aarch64")}" "{program(target)}" "$@"\n')
         binary.chmod(0o755)
-    (tmp_path / "reports").mkdir()
-    check(binary, file, tmp_path / "reports", offline_env)
+    check(binary, file)
 
 
 @pytest.mark.parametrize(

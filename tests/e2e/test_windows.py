@@ -67,8 +67,8 @@ def windows_path(path):
 
 
 @pytest.mark.parametrize("file", [file for file in FILES if file not in WITH_FILE_TEMPLATES])
-def test_cases(binary, file, tmp_path, offline_env):
-    check(binary, file, tmp_path, offline_env)
+def test_cases(binary, file):
+    check(binary, file)
 
 
 def test_stdio_is_binary(toolbox, sqlite):

@@ -1,4 +1,8 @@
-"""What the tests share. The fixtures are in conftest.py."""
+"""What the tests share. The fixtures are in conftest.py.
+
+The runners of tests/compat also run on macOS with a bare Python. So the modules that they use, which include all that
+are imported here, load nothing but the standard library.
+"""
 
 from support.client import EXTENSION, MODERN, VERSIONS, Client, HttpClient, Response, RpcError, StdioClient, rows_of
 from support.databases import Database, MariaDbServer, PostgresServer, SqliteDatabase

@@ -112,15 +112,16 @@ class HttpClient(Client):
         path: str = "/mcp",
         headers: dict[str, str] | None = None,
         tls: ssl.SSLContext | None = None,
+        timeout: float = WAIT_TIMEOUT,
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self.port, self.path, self.headers, self.tls = port, path, headers or {}, tls
+        self.port, self.path, self.headers, self.tls, self.timeout = port, path, headers or {}, tls, timeout
 
     def connect(self) -> http.client.HTTPConnection:
         if self.tls:
-            return http.client.HTTPSConnection(HOST, self.port, timeout=WAIT_TIMEOUT, context=self.tls)
-        return http.client.HTTPConnection(HOST, self.port, timeout=WAIT_TIMEOUT)
+            return http.client.HTTPSConnection(HOST, self.port, timeout=self.timeout, context=self.tls)
+        return http.client.HTTPConnection(HOST, self.port, timeout=self.timeout)
 
     def headers_for(self, message: Json) -> dict[str, str]:
         headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
@@ -175,15 +176,22 @@ class StdioClient(Client):
                 self._lines.put(line)
         self._lines.put(b"")
 
+    def write(self, text: str) -> None:
+        self.process.stdin.write(text.encode())
+        self.process.stdin.flush()
+
+    def read_line(self, timeout: float = WAIT_TIMEOUT) -> bytes:
+        """Empty once stdout is closed. It raises queue.Empty at the timeout."""
+        return self._lines.get(timeout=timeout)
+
     def send(self, message: Json | str) -> None:
         """Writes one line without waiting."""
         line = message if isinstance(message, str) else json.dumps(message)
-        self.process.stdin.write(f"{line}\n".encode())
-        self.process.stdin.flush()
+        self.write(f"{line}\n")
 
     def receive(self, timeout: float = WAIT_TIMEOUT) -> Any:
         """The next message, or None once stdout is closed."""
-        line = self._lines.get(timeout=timeout)
+        line = self.read_line(timeout)
         return json.loads(line) if line else None
 
     def exchange(self, message: Json) -> Json:

@@ -1,6 +1,7 @@
 """Oracle's MySQL, from conda-forge, for running the MySQL tests on it in place of MariaDB."""
 
 import signal
+from pathlib import Path
 
 from support.databases import PASSWORD, USER, MariaDbServer
 from support.programs import conda_bin
@@ -12,8 +13,12 @@ def mysqld() -> str:
 
 
 class MySqlServer(MariaDbServer):
+    def __init__(self, *settings: str, program: Path | None = None) -> None:
+        self.program = str(program or mysqld())
+        super().__init__(*settings)
+
     def _install(self) -> tuple[list[str], signal.Signals]:
-        server = [mysqld(), "--no-defaults", f"--datadir={self.home}/data"]
+        server = [self.program, "--no-defaults", f"--datadir={self.home}/data"]
         server += [f"--tmpdir={self.home}", "--innodb-redo-log-capacity=8M", "--innodb-flush-log-at-trx-commit=0"]
         self._run([*server, "--initialize-insecure"])
         account = f"{USER}@'{HOST}'"

@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from support.client import HttpClient, Response, StdioClient
 from support.system import HOST, ROOT, WAIT_TIMEOUT, free_port, is_listening, wait_until
 
@@ -22,8 +20,8 @@ SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|: runtime er
 Config = str | Sequence[str | dict[str, Any]]  # YAML text, or documents as text or as dictionaries
 
 
-def sanitizer_env(common: str = "") -> dict[str, str]:
-    options = f"exitcode={SANITIZER_EXIT}:{common}"
+def sanitizer_env() -> dict[str, str]:
+    options = f"exitcode={SANITIZER_EXIT}"
     return {
         "ASAN_OPTIONS": f"detect_stack_use_after_return=1:{options}",
         "MONGOC_DISABLE_SHM": "1",  # these builds link libmongoc, which so starts before the driver can set this
@@ -44,6 +42,8 @@ def tool(name: str, type: str, source: str | None = "db", **fields: Any) -> dict
 def config_text(config: Config) -> str:
     if isinstance(config, str):
         return textwrap.dedent(config)
+    import yaml  # the runners of tests/compat do without it
+
     texts = (textwrap.dedent(d) if isinstance(d, str) else yaml.safe_dump(d, sort_keys=False) for d in config)
     return "---\n".join(f"{text.rstrip()}\n" for text in texts)
 
@@ -70,16 +70,16 @@ class Server:
     def fetch(self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None) -> Response:
         return self.client().fetch(method, path, body, headers)
 
-    def stop(self) -> int:
+    def stop(self, timeout: float = WAIT_TIMEOUT) -> int:
         """Ends the input on stdio, or else sends SIGTERM, and returns the exit status."""
         try:
             if self.process.stdin:
                 self.process.stdin.close()
             else:
                 self.process.terminate()
-            return self.process.wait(WAIT_TIMEOUT)
+            return self.process.wait(timeout)
         except BrokenPipeError:
-            return self.process.wait(WAIT_TIMEOUT)
+            return self.process.wait(timeout)
         finally:
             self.process.kill()
             self.process.wait()
@@ -145,30 +145,43 @@ class Launcher:
         self._servers.append(Server(process, log, port))
         return self._servers[-1]
 
-    def serve(self, config: Config | None = None, *flags: Any, port: int | None = None, **options: Any) -> Server:
-        """Serves HTTP, and returns once the port is open."""
+    def try_to_serve(
+        self, config: Config | None = None, *flags: Any, port: int | None = None, **options: Any
+    ) -> Server:
+        """Starts to serve HTTP, and returns once the port is open or the process has ended."""
         port = port or free_port()
         server = self.spawn("--address", HOST, "--port", port, *flags, config=config, port=port, **options)
         wait_until(lambda: server.process.poll() is not None or is_listening(port), "the server to listen")
+        return server
+
+    def serve(self, config: Config | None = None, *flags: Any, **options: Any) -> Server:
+        """The same for a server that must start."""
+        server = self.try_to_serve(config, *flags, **options)
         assert server.process.poll() is None, f"the server did not start:\n{server.log}"
         return server
 
     def stdio(self, config: Config | None = None, *flags: Any, **options: Any) -> Server:
         return self.spawn("--stdio", *flags, config=config, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
 
-    def __enter__(self) -> "Launcher":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def stop_all(self) -> list[str]:
+        """Stops the servers, and returns each sanitizer report or unexpected exit."""
         problems = []
         for server in self._servers:
             try:
                 status: object = server.stop()
             except subprocess.TimeoutExpired:
                 status = "none: it did not end"
-            print(f"--- log of process {server.pid}\n{server.log[-4000:]}")
             if report := SANITIZER_REPORT.search(server.log):
                 problems.append(server.log[report.start() :][:8000])
             elif status != server.expected_exit:
                 problems.append(f"exit status {status}, not {server.expected_exit}:\n{server.log[-2000:]}")
+        return problems
+
+    def __enter__(self) -> "Launcher":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        problems = self.stop_all()
+        for server in self._servers:
+            print(f"--- log of process {server.pid}\n{server.log[-4000:]}")
         assert not problems, "\n".join(problems)

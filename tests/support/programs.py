@@ -13,8 +13,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
-
-import pytest
+from unittest import SkipTest
 
 from support.system import ROOT, TOOLS
 
@@ -22,8 +21,8 @@ from support.system import ROOT, TOOLS
 def unavailable(reason: str) -> NoReturn:
     """Skips the test, except in CI, where everything has to run."""
     if os.environ.get("CI") == "true":
-        pytest.fail(reason)
-    pytest.skip(reason)
+        raise RuntimeError(reason)
+    raise SkipTest(reason)
 
 
 def find_program(name: str) -> str:

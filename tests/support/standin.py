@@ -5,7 +5,7 @@ import json
 import socket
 import ssl
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -73,6 +73,9 @@ class StandIn(ThreadingHTTPServer):
         """For a stand-in whose `proxy_tls` offers that protocol."""
         raise NotImplementedError
 
+    def note_refused_tunnel(self, target: str) -> None:
+        """For a stand-in that is no proxy, and wants to know when it is taken for one."""
+
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
         return self
@@ -116,6 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_CONNECT(self) -> None:
         if not self.server.proxy_tls:
+            self.server.note_refused_tunnel(self.path)
             return self.send_error(501)
         self.send_response(200)
         self.end_headers()
@@ -132,6 +136,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_: Any) -> None:
         pass
+
+
+@contextlib.contextmanager
+def no_metadata_server() -> Iterator[dict[str, str]]:
+    """Variables that keep a search for Google credentials on this machine, where it finds none."""
+    with StandIn() as standin:
+        yield dict.fromkeys(["GCE_METADATA_HOST", "GCE_METADATA_IP"], standin.host)
 
 
 def act_as_metadata_server(standin: StandIn) -> dict[str, str]:

@@ -1,8 +1,4 @@
-"""Paths, loopback ports, waiting, and servers that a test starts.
-
-The runners of tests/compat use this file too, as launchers.py. They also run on macOS and without pytest, so it imports
-only the standard library.
-"""
+"""Paths, loopback ports, waiting, and servers that a test starts."""
 
 import os
 import random
@@ -60,19 +56,10 @@ def wait_until(condition: Callable[[], T], what: str = "the condition", timeout:
     return value
 
 
-class ExitedEarly(AssertionError):
-    """A server ended before it was ready."""
-
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 class Daemon:
     """A server that a test starts, and can stop and start again. As a context manager it does both."""
 
     start_seconds: float = WAIT_TIMEOUT
-    stop_seconds: float = WAIT_TIMEOUT
 
     def __init__(
         self,
@@ -104,8 +91,7 @@ class Daemon:
             )
         try:
             wait_until(lambda: not self.running or self.ready(), self.command[0], self.start_seconds)
-            if not self.running:
-                raise ExitedEarly(f"{self.command[0]} did not start:\n{self.log[-2000:]}", self.process.returncode)
+            assert self.running, f"{self.command[0]} did not start:\n{self.log[-2000:]}"
         except BaseException:
             self.stop()
             raise
@@ -115,7 +101,7 @@ class Daemon:
             return
         self.process.send_signal(how or self.stop_signal)
         try:
-            self.process.wait(self.stop_seconds)
+            self.process.wait(WAIT_TIMEOUT)
         except subprocess.TimeoutExpired:
             self.process.kill()
             self.process.wait()

@@ -1,0 +1,1 @@
+"""The code of `replay` (wire_*), `config-check` (config_*) and `bigquery-check` (bigquery_*)."""
