@@ -101,16 +101,19 @@ install_zig() {
     rm -rf "$PYTHONPATH.work"
 }
 
-# configure release|bundled|asan|tsan|fuzz [CMake option...] prints the build's folder.
+# configure release|bundled|asan|tsan|fuzz|fuzz-quick [CMake option...] prints the build's folder.
 configure() {
     local folder=$root/build/$1 options=(-DCMAKE_BUILD_TYPE=Debug -DTOOLBOX_WERROR=ON)
+    local fuzzing=('-DTOOLBOX_SANITIZE=address,undefined' -DTOOLBOX_FUZZ=ON -DCMAKE_C_COMPILER=clang)
     case $1 in
     release) folder=$root/build options=(-DCMAKE_BUILD_TYPE=Release) ;;
     bundled) options=(-DCMAKE_BUILD_TYPE=Release -DTOOLBOX_LINK=bundled) ;;
     asan) options+=('-DTOOLBOX_SANITIZE=address,undefined' -DTOOLBOX_TESTS=ON) ;;
     tsan) options+=(-DTOOLBOX_SANITIZE=thread) ;;
-    fuzz) options+=('-DTOOLBOX_SANITIZE=address,undefined' -DTOOLBOX_FUZZ=ON -DCMAKE_C_COMPILER=clang) ;;
-    *) echo "unknown build \"$1\": it must be release, bundled, asan, tsan or fuzz" >&2 && return 1 ;;
+    fuzz) options+=("${fuzzing[@]}" '-DCMAKE_C_FLAGS_DEBUG=-g -O1') ;;
+    # Optimising takes far longer than the tests' short runs would gain from it.
+    fuzz-quick) options+=("${fuzzing[@]}" -DCMAKE_C_FLAGS_DEBUG=-gline-tables-only) ;;
+    *) echo "unknown build \"$1\": it must be release, bundled, asan, tsan, fuzz or fuzz-quick" >&2 && return 1 ;;
     esac
     options+=("-DTOOLBOX_GENERIC_POSIX=${TOOLBOX_GENERIC_POSIX:-OFF}")
     [[ -f $folder/CMakeCache.txt ]] || options+=(-G Ninja)

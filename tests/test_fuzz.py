@@ -13,10 +13,10 @@ TARGETS = ROOT / "tests/fuzz"
 
 @pytest.mark.parametrize("name", sorted(path.stem.removesuffix("_fuzz") for path in TARGETS.glob("*_fuzz.c")))
 def test_fuzz(name, tmp_path):
-    program = ROOT / f"build/fuzz/fuzz/{name}_fuzz"
+    program = ROOT / f"build/fuzz-quick/fuzz/{name}_fuzz"
     if not program.exists():
         unavailable(f"{program} is not built")
-    command = [program, "-seed=1", "-runs=10000", "-max_total_time=2", "-timeout=60", "-verbosity=0", tmp_path]
+    command = [program, "-seed=1", "-runs=10000", "-max_total_time=3", "-timeout=60", "-verbosity=0", tmp_path]
     command += [TARGETS / name] if (TARGETS / name).is_dir() else []
     command += [f"-dict={TARGETS / name}.dict"] if (TARGETS / f"{name}.dict").exists() else []
     env = {"PATH": os.environ["PATH"], **sanitizer_env()}

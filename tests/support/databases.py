@@ -6,7 +6,6 @@ import pwd
 import shutil
 import signal
 import sqlite3
-import subprocess
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass
@@ -15,8 +14,13 @@ from typing import Any
 
 from support.programs import find_program
 from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port
+from support.toolchains import output_of
 
 USER, PASSWORD = "tester", "test-password"
+
+
+def _output(command: list[str], **popen: Any) -> str:
+    return output_of(*command, **popen).removesuffix("\n")
 
 
 class SqliteDatabase:
@@ -65,9 +69,8 @@ class DatabaseServer(Daemon):
         raise NotImplementedError
 
     def _run(self, command: list[str], text: str = "") -> str:
-        done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=WAIT_TIMEOUT, **self.owner)
-        assert done.returncode == 0, done.stderr or done.stdout
-        return done.stdout.removesuffix("\n")
+        """Runs one of the engine's programs as the owner of its files."""
+        return _output(command, input=text, **self.owner)
 
     def _answers(self) -> bool:
         try:
@@ -77,7 +80,8 @@ class DatabaseServer(Daemon):
 
     def sql(self, script: str, database: str | None = None) -> str:
         """Runs statements. Rows come back as lines, with tabs between the cells."""
-        return self._run(self.client_command(database), script)
+        # Not as the owner: to change user, Python has to fork the whole test process, which costs more than the client.
+        return _output(self.client_command(database), input=script, cwd=self.home, env=self.owner["env"])
 
     def new_database(self, options: str = "") -> "Database":
         self.start()
