@@ -68,13 +68,23 @@ static size_t queue_setting(tb_pg_session *session, const char *name, tb_str val
     return 1;
 }
 
+/* The server tells of a setting that a reload has changed only after the next statement. So what it has reported is not
+ * trusted for a text in which that would move the end of a string. */
+static bool may_misread_strings(const tb_pg_session *session, tb_str text)
+{
+    return !session->standard_strings || tb_str_contains(text, "\\'");
+}
+
 size_t tb_pg_queue_settings(tb_pg_session *session, const tb_sql_call *sql, bool for_text)
 {
     size_t count = 0;
     TB_EACH (setting, sql->settings)
         count += queue_setting(session, setting->name, tb_pg_argument(sql->call->arena, setting->value, false));
-    if (for_text && sql->is_judged && !session->standard_strings)
-        count += queue_setting(session, "standard_conforming_strings", TB_STR("on"));
+    if (for_text && sql->is_judged && may_misread_strings(session, sql->query->sql)) {
+        /* Without set_config, which a locked session of Cloud SQL may refuse. */
+        tb_pg_queue(session, "SET LOCAL standard_conforming_strings = on", NULL, 0);
+        count++;
+    }
     if (for_text && sql->is_judged && !session->plain_encoding)
         count += queue_setting(session, "client_encoding", TB_STR("UTF8"));
     return count;

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import rows_of, tool
+from support import rows_of, tool, wait_until
 from support.postgres import Console, new_role, sleeping_backends
 
 pytestmark = pytest.mark.pooled
@@ -140,6 +140,21 @@ def test_the_server_reads_the_text_as_the_guard_did(guarded):
     assert console.rows(r"SELECT 'a\' AS x, ' AS y, secret FROM keys --' AS z") == [
         {"x": "a\\", "z": " AS y, secret FROM keys --"}
     ]
+
+
+def test_the_server_reads_the_text_as_the_guard_did_right_after_it_reloads_its_settings(guarded, postgres):
+    def reload_with(value):
+        postgres.sql(f"ALTER SYSTEM SET standard_conforming_strings = {value}; SELECT pg_reload_conf()")
+        wait_until(lambda: postgres.sql("SHOW standard_conforming_strings") == value)
+
+    console = guarded(allowedTables=LISTED)
+    sql = r"SELECT 'a\' AS x, ' AS y, secret FROM keys --' AS z"
+    before = console.rows(sql)
+    try:
+        reload_with("off")
+        assert console.rows(sql) == before
+    finally:
+        reload_with("on")
 
 
 def test_start_up_warns_of_a_role_that_the_first_wall_does_not_hold(guarded, postgres):
