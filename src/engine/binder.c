@@ -14,6 +14,12 @@ typedef struct {
 
 typedef enum { AS_VALUE, AS_MEMBER_OF_LIST, AS_WHOLE_LIST } placeholder_use;
 
+typedef struct {
+    size_t position; /* from 1; 0 at the end of the text */
+    tb_str written;
+    placeholder_use use;
+} placeholder;
+
 static size_t position_of_name(tb_params params, tb_str name)
 {
     for (size_t i = 0; i < params.count; i++)
@@ -93,22 +99,25 @@ static placeholder_use use_of_placeholder(const scanner *self)
     return at_start_of_member(self) && ends_member ? AS_MEMBER_OF_LIST : AS_VALUE;
 }
 
-/* Moves past the next placeholder, and gives its position and its text. 0 at the end. */
-static size_t next_placeholder(scanner *self, tb_str *written, placeholder_use *use)
+/* Moves past the next placeholder. A statement without parameters has none. */
+static placeholder next_placeholder(scanner *self)
 {
-    for (tb_token token; (token = tb_lexer_next(&self->lexer)).kind != TB_TOKEN_END;) {
+    placeholder found = {0};
+    while (self->query->params.count && !found.position) {
+        tb_token token = tb_lexer_next(&self->lexer);
+        if (token.kind == TB_TOKEN_END)
+            break;
         follow_lists(self, &token);
-        size_t position = take_position(self, &token);
-        if (position)
-            *use = use_of_placeholder(self);
+        found.position = take_position(self, &token);
+        if (found.position) {
+            size_t start = (size_t)(token.text.data - self->lexer.sql.data);
+            found.written = tb_str_slice(self->lexer.sql, start, self->lexer.position);
+            found.use = use_of_placeholder(self);
+        }
         self->before[1] = self->before[0];
         self->before[0] = token;
-        if (!position)
-            continue;
-        *written = (tb_str){token.text.data, (size_t)(self->lexer.sql.data + self->lexer.position - token.text.data)};
-        return position;
     }
-    return 0;
+    return found;
 }
 
 static scanner scanner_of(const tb_binder *binder, const tb_query *query)
@@ -133,26 +142,21 @@ bool tb_bind(tb_arena *arena, const tb_binder *binder, void *context, const tb_q
     tb_buf out = tb_buf_new(arena, TB_MAX_BOUND_BYTES);
     tb_buf_add(&out, query->comment);
     size_t copied = 0;
-    while (query->params.count) {
-        tb_str written;
-        placeholder_use use;
-        size_t position = next_placeholder(&self, &written, &use);
-        if (!position)
-            break;
-        if (position > query->params.count)
+    for (placeholder found = next_placeholder(&self); found.position; found = next_placeholder(&self)) {
+        if (found.position > query->params.count)
             return tb_fail(err, TB_ERR_TOOL, "the statement has more placeholders than its %zu parameters",
                            query->params.count);
-        const tb_value *value = &query->values[position - 1];
-        tb_buf_add(&out, tb_str_slice(query->sql, copied, (size_t)(written.data - query->sql.data)));
-        if (use == AS_MEMBER_OF_LIST && value->type == TB_ARRAY && !binder->has_arrays)
+        const tb_value *value = &query->values[found.position - 1];
+        tb_buf_add(&out, tb_str_slice(query->sql, copied, (size_t)(found.written.data - query->sql.data)));
+        if (found.use == AS_MEMBER_OF_LIST && value->type == TB_ARRAY && !binder->has_arrays)
             return tb_fail(err, TB_ERR_TOOL,
                            "parameter \"%s\" is an array, which IN would compare as one value here; make it the "
                            "whole list, as in IN (?)",
-                           query->params.items[position - 1].name);
-        if (use == AS_WHOLE_LIST && value->type == TB_ARRAY)
+                           query->params.items[found.position - 1].name);
+        if (found.use == AS_WHOLE_LIST && value->type == TB_ARRAY)
             write_list(binder, context, &out, value);
         else
-            binder->write(context, &out, value, written);
+            binder->write(context, &out, value, found.written);
         copied = self.lexer.position;
     }
     tb_buf_add(&out, tb_str_from(query->sql, copied));
@@ -166,14 +170,8 @@ bool tb_check_placeholders(const tb_binder *binder, const tb_query *query, tb_er
 {
     scanner self = scanner_of(binder, query);
     size_t most = 0;
-    while (query->params.count) {
-        tb_str written;
-        placeholder_use use;
-        size_t position = next_placeholder(&self, &written, &use);
-        if (!position)
-            break;
-        most = TB_MAX(most, position);
-    }
+    for (placeholder found = next_placeholder(&self); found.position; found = next_placeholder(&self))
+        most = TB_MAX(most, found.position);
     if (most != query->params.count)
         return tb_fail(err, TB_ERR_TOOL, "the statement has %zu placeholders for %zu parameters", most,
                        query->params.count);

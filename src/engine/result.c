@@ -169,18 +169,11 @@ static void make_keys(tb_result *result, const tb_str *names, size_t count)
         (in_blocks(result) ? tb_json_write_escaped : tb_buf_add)(&all, tb_buf_str(&key));
         result->keys[i] = (struct tb_result_key){.wrapped.len = all.len - start, .plain_len = key.len};
     }
-    for (size_t i = 0, start = 0; i < count; start += result->keys[i++].wrapped.len)
+    size_t start = 0; /* only now, since the buffer moves as it grows */
+    for (size_t i = 0; i < count; i++) {
         result->keys[i].wrapped.data = all.data + start;
-}
-
-static void keep_names(tb_result *result, const tb_str *names, size_t count)
-{
-    tb_arena *arena = result->scratch.arena;
-    tb_str *copies = TB_NEW_ARRAY(arena, tb_str, count + 1);
-    for (size_t i = 0; i < count; i++)
-        copies[i] = tb_str_copy(arena, names[i]);
-    result->kept.names = copies;
-    result->kept.column_count = count;
+        start += result->keys[i].wrapped.len;
+    }
 }
 
 void tb_result_columns(tb_result *result, const tb_str *names, size_t count)
@@ -190,14 +183,15 @@ void tb_result_columns(tb_result *result, const tb_str *names, size_t count)
     if (result->options.first_cell_only)
         return;
     if (result->options.keeps_cells)
-        keep_names(result, names, count);
+        tb_kept_rows_set_names(&result->kept, result->scratch.arena, names, count);
     else if (result->options.format == TB_FORMAT_TABLE)
         start_table(result, names, count);
     else
         make_keys(result, distinct_names(result->scratch.arena, names, count), count);
 }
 
-static bool is_cut(tb_result *result)
+/* Before a row is written. Notes the cut if that row would pass `max_rows`. */
+static bool cut_before_row(tb_result *result)
 {
     if (!result->cut_by && result->options.max_rows && result->rows >= result->options.max_rows)
         result->cut_by = result->options.row_cap_name ? result->options.row_cap_name : "maxQueryResultRows";
@@ -242,7 +236,9 @@ static tb_flow end_row(tb_result *result, size_t start, tb_error *err)
         return TB_ENOUGH;
     }
     result->rows++;
-    return check_ceiling(result, err) && tb_spool_settle(&result->spool, err) ? TB_MORE : TB_FAILED;
+    if (!check_ceiling(result, err))
+        return TB_FAILED;
+    return tb_spool_settle(&result->spool, err) ? TB_MORE : TB_FAILED;
 }
 
 static void put_table_row(tb_result *result, const tb_value *cells)
@@ -282,31 +278,9 @@ static tb_flow take_first_cell(tb_result *result, const tb_value *cells, tb_erro
     return tb_result_single(result, &cell, err) ? TB_MORE : TB_FAILED;
 }
 
-static tb_str cell_as_text(tb_arena *arena, const tb_value *cell)
-{
-    switch (cell->type) {
-    case TB_NULL:
-        return (tb_str){0};
-    case TB_BOOL:
-        return cell->boolean ? TB_STR("1") : TB_STR("0");
-    case TB_INT:
-    case TB_FLOAT:
-    case TB_ARRAY:
-    case TB_OBJECT:
-        return tb_json_text(arena, cell);
-    default:
-        return cell->text.len ? tb_str_copy(arena, cell->text) : TB_STR("");
-    }
-}
-
 static tb_flow keep_row(tb_result *result, const tb_value *cells, tb_error *err)
 {
-    tb_arena *arena = result->scratch.arena;
-    for (size_t i = 0; i < result->column_count; i++) {
-        tb_str text = cell_as_text(arena, &cells[i]);
-        TB_PUSH(arena, &result->kept.cells, text);
-        result->bytes += sizeof text + text.len;
-    }
+    result->bytes += tb_kept_rows_add(&result->kept, result->scratch.arena, cells);
     result->rows++;
     return check_ceiling(result, err) ? TB_MORE : TB_FAILED;
 }
@@ -340,7 +314,7 @@ tb_flow tb_result_row(tb_result *result, const tb_value *cells, tb_error *err)
         return take_first_cell(result, cells, err);
     if (result->options.keeps_cells)
         return keep_row(result, cells, err);
-    if (is_cut(result))
+    if (cut_before_row(result))
         return TB_ENOUGH;
     return result->options.max_cell_bytes ? put_row_with_short_cells(result, cells, err) : put_row(result, cells, err);
 }
@@ -350,7 +324,7 @@ tb_flow tb_result_item(tb_result *result, const tb_value *item, tb_error *err)
     if (result->shape != TB_RESULT_ITEMS)
         drop_text(result);
     result->shape = TB_RESULT_ITEMS;
-    if (is_cut(result))
+    if (cut_before_row(result))
         return TB_ENOUGH;
     if (!make_room_for(result, item, 1, err))
         return TB_FAILED;

@@ -5,6 +5,7 @@
 #include "base/reservation.h"
 #include "base/spool.h"
 #include "base/value.h"
+#include "engine/kept_rows.h"
 #include "engine/policy.h"
 
 typedef enum {
@@ -37,12 +38,6 @@ typedef struct {
      * applies. */
     bool keeps_cells;
 } tb_result_options;
-
-typedef struct {
-    const tb_str *names;
-    size_t column_count;
-    TB_VEC(tb_str) cells; /* row after row. NULL is absent, and a boolean is 0 or 1 */
-} tb_kept_rows;
 
 /* What became of a call's changes. It decides what a failed call answers, so a driver keeps it true on every path:
  * TB_COMMIT_UNKNOWN from when it sends anything that can commit a write, and one of the others once the database has

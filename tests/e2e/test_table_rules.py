@@ -306,7 +306,8 @@ def test_sqlite_s_virtual_and_shadow_tables_need_their_own_entry(small_store):
     small_store.serve(small_store.filtered("sql", {"main.*": True}))
     for table in ("docs", "docs_content", "sqlite_schema", "pragma_table_list", "dbstat"):
         text = small_store.error(f"SELECT * FROM {table}")
-        assert "not in the allowed list" in text or "does not exist" in text, text
+        is_compiled_out = table == "dbstat" and "does not exist" in text
+        assert "not in the allowed list" in text or is_compiled_out, text
 
 
 def schema_tools(engine):
