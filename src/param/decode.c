@@ -140,8 +140,6 @@ static tb_escape read_escape(tb_decoder *decoder, const tb_node *map, const char
  * and leave the array to the model. */
 static const char *misplaced_field(const tb_param *items)
 {
-    if (items->secure)
-        return "secure";
     if (items->sensitive)
         return "sensitive";
     if (tb_param_is_bound(items))
@@ -162,6 +160,9 @@ static bool read_items(tb_decoder *decoder, const tb_node *map, declaration *dec
     const char *misplaced = misplaced_field(items);
     if (misplaced)
         return tb_reject(decoder, node, "\"%s\" belongs on the array, not on its \"items\"", misplaced);
+    if (items->secure) /* not an error, since files that have it must go on loading */
+        tb_report(decoder, TB_FAULT_DEFECT, node,
+                  "\"secure\" has no effect on \"items\", so the model sets this array; put it on the array");
     declared->param.items = items;
     return true;
 }

@@ -108,9 +108,14 @@ def test_validate_warns_of_risks(toolbox, risky, warning):
     assert re.match(rf"tools\.yaml:\d+:\d+: warning: .*{warning}", done.stderr)
 
 
+SECURE_ITEM = {"name": "id", "type": "string", "description": "One id.", "secure": True}
+
+
 @pytest.mark.parametrize(
     "broken",
     [
+        ONE
+        | {"name": "t", "parameters": [{"name": "ids", "type": "array", "description": "Ids.", "items": SECURE_ITEM}]},
         tool("t", "sqlite-sql", statement="SELECT '{{1,2}}'"),
         ONE | {"name": "t", "authRequired": ["nobody"]},
         {"kind": "prompt", "name": "t", "messages": [{"content": "{{"}]},

@@ -172,8 +172,6 @@ TEST(faulty_declarations_are_named)
         {&tb_params_field, "type: array", "items"},
         {&tb_params_field, "type: array, items: {type: string}", "\"name\" is required"},
         {&tb_params_field, INTEGERS ", default: 1", "must be a list"},
-        {&tb_params_field, "type: array, items: {name: i, description: d, type: string, secure: true}",
-         "\"secure\" belongs on the array"},
         {&tb_params_field, "type: array, items: {name: i, description: d, type: string, sensitive: true}",
          "\"sensitive\" belongs on the array"},
         {&tb_params_field, "type: string, minValue: 1", "minValue"},
