@@ -192,10 +192,13 @@ static const bson_t *document_with_id(tb_arena *arena, const tb_value *value, tb
     return holder;
 }
 
+/* Null under the write concern w=0, with which the server tells nothing. */
 static tb_value count_in(const bson_t *reply, const char *key)
 {
     bson_iter_t iter;
-    return tb_int(bson_iter_init_find(&iter, reply, key) ? bson_iter_as_int64(&iter) : 0);
+    if (!bson_iter_init_find(&iter, reply, key))
+        return (tb_value){.type = TB_NULL};
+    return tb_int(bson_iter_as_int64(&iter));
 }
 
 bool tb_mongo_insert(const tb_mongo_operation *op, tb_error *err)
@@ -221,7 +224,8 @@ bool tb_mongo_insert(const tb_mongo_operation *op, tb_error *err)
     bson_append_bool(op->options, "validate", -1, false);
     bson_t reply;
     bool ok = mongoc_collection_insert_many(op->collection, documents, count, op->options, &reply, &error);
-    long long inserted = count_in(&reply, "insertedCount").integer;
+    tb_value reported = count_in(&reply, "insertedCount");
+    long long inserted = reported.type == TB_INT ? reported.integer : 0;
     bson_destroy(&reply);
     op->call->result.commit = ok ? TB_COMMITTED : inserted ? TB_COMMIT_UNKNOWN : outcome_of_error(&error, false);
     if (!ok && inserted)
@@ -266,7 +270,7 @@ bool tb_mongo_delete(const tb_mongo_operation *op, tb_error *err)
                        : mongoc_collection_delete_one(op->collection, filter, op->options, &reply, &error);
     tb_value count = count_in(&reply, "deletedCount");
     bson_destroy(&reply);
-    if (ok && op->many && !count.integer)
+    if (ok && op->many && count.type == TB_INT && !count.integer)
         return tb_fail(err, TB_ERR_TOOL, "no document found");
     op->call->result.commit = ok ? TB_COMMITTED : outcome_of_error(&error, op->many);
     if (!ok)

@@ -7,7 +7,7 @@ import socket
 
 import pytest
 
-from support import HOST, free_port, tool
+from support import HOST, free_port, tool, wait_until
 from support.certificates import make_certificate
 from support.databases import PASSWORD, USER
 from support.stores import MongoServer, params
@@ -109,6 +109,15 @@ def test_times_and_a_blank_projection_are_read_as_upstream_reads_them(toolbox, u
         assert "must be a time" in ours.tool_error("aggregate", {"v": wrong})
     assert "filterPayload" in ours.tool_error("delete-many", {"v": ""})
     assert ours.rows("find-one", {"v": ""}) == [{"_id": 1, "kind": "a"}]
+
+
+def test_a_write_without_acknowledgement_claims_no_count(toolbox, mongo):
+    mongo.client.shop.items.insert_many([{"kind": "fruit"}, {"kind": "fruit"}])
+    source = mongo.source() | {"uri": f"mongodb://{HOST}:{mongo.port}/?w=0"}
+    client = toolbox.serve([source, *NINE]).client()
+    assert client.rows("update-many", {"kind": "fruit", "price": 1}) == [None, None, None]
+    assert client.rows("delete-many", {"kind": "fruit"}) == [None]
+    wait_until(lambda: mongo.client.shop.items.count_documents({}) == 0)
 
 
 def test_large_integers_keep_their_digits(toolbox, mongo):
