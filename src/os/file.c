@@ -1,16 +1,27 @@
 #include "os/file.h"
 
 #include "os/clock.h"
+#include "os/process.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #ifdef __APPLE__
 #define st_ctim st_ctimespec
+#endif
+
+/* Opens a folder for looking up names in it, which needs no right to list them. */
+#if defined(O_PATH)
+#define SEARCH_ONLY O_PATH
+#elif defined(O_SEARCH)
+#define SEARCH_ONLY O_SEARCH
+#else
+#define SEARCH_ONLY O_RDONLY
 #endif
 
 _Static_assert(TB_PATH_SIZE >= PATH_MAX, "realpath fills up to PATH_MAX bytes");
@@ -92,11 +103,6 @@ int tb_file_open_in_memory(void)
 #endif
 }
 
-int tb_file_open_draft(const char *path, char draft[TB_PATH_SIZE])
-{
-    return create_unique(draft, path, ".");
-}
-
 /* Always false, and errno stays. */
 static bool drop_draft(int fd, const char *draft)
 {
@@ -107,18 +113,10 @@ static bool drop_draft(int fd, const char *draft)
     return false;
 }
 
-bool tb_file_finish_draft(int fd, const char *draft, const char *path, mode_t mode)
-{
-    if (fchmod(fd, mode) != 0 || fsync(fd) != 0 || rename(draft, path) != 0)
-        return drop_draft(fd, draft);
-    close(fd);
-    return true;
-}
-
 bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode)
 {
     char draft[TB_PATH_SIZE];
-    int fd = tb_file_open_draft(path, draft);
+    int fd = create_unique(draft, path, ".");
     if (fd < 0)
         return false;
     for (size_t at = 0; at < size;) {
@@ -127,7 +125,91 @@ bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t
             return drop_draft(fd, draft);
         at += (size_t)written;
     }
-    return tb_file_finish_draft(fd, draft, path, mode);
+    if (fchmod(fd, mode) != 0 || fsync(fd) != 0 || rename(draft, path) != 0)
+        return drop_draft(fd, draft);
+    close(fd);
+    return true;
+}
+
+static void close_keeping_errno(int fd)
+{
+    int cause = errno;
+    close(fd);
+    errno = cause;
+}
+
+/* Opens the folder that holds a resolved path, a name at a time, since O_NOFOLLOW checks only a path's last name. */
+static int open_folder_of(const char *resolved)
+{
+    const int flags = SEARCH_ONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    const char *last_name = tb_path_last_name(resolved);
+    int folder = open("/", flags);
+    for (const char *rest = resolved + strspn(resolved, "/"); folder >= 0 && rest < last_name;) {
+        char name[TB_PATH_SIZE];
+        size_t length = strcspn(rest, "/");
+        snprintf(name, sizeof name, "%.*s", (int)length, rest);
+        int inner = openat(folder, name, flags);
+        close_keeping_errno(folder);
+        folder = inner;
+        rest += length + strspn(rest + length, "/");
+    }
+    return folder;
+}
+
+bool tb_file_draft_open(tb_file_draft *draft, const char *resolved)
+{
+    draft->destination = tb_path_last_name(resolved);
+    draft->folder = open_folder_of(resolved);
+    if (draft->folder < 0)
+        return false;
+    unsigned long long number;
+    tb_random_bytes(&number, sizeof number);
+    snprintf(draft->name, sizeof draft->name, "toolbox-%016llx.part", number);
+    draft->fd = openat(draft->folder, draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (draft->fd < 0)
+        close_keeping_errno(draft->folder);
+    return draft->fd >= 0;
+}
+
+static bool replace_regular_file(const tb_file_draft *draft)
+{
+    struct stat status;
+    if (fstatat(draft->folder, draft->destination, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    if (!S_ISREG(status.st_mode)) {
+        errno = ELOOP;
+        return false;
+    }
+    if (fchmod(draft->fd, status.st_mode & 0777) != 0 || fsync(draft->fd) != 0)
+        return false;
+    return renameat(draft->folder, draft->name, draft->folder, draft->destination) == 0;
+}
+
+bool tb_file_draft_finish(tb_file_draft *draft, bool overwrites)
+{
+    /* An empty file claims the name, since another may have come meanwhile. It also shows the umask. */
+    int claim = openat(draft->folder, draft->destination, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (claim >= 0)
+        close(claim);
+    else if (errno != EEXIST || !overwrites)
+        return false;
+    if (replace_regular_file(draft)) {
+        draft->name[0] = '\0';
+        return true;
+    }
+    int cause = errno;
+    if (claim >= 0)
+        unlinkat(draft->folder, draft->destination, 0);
+    errno = cause;
+    return false;
+}
+
+void tb_file_draft_close(tb_file_draft *draft)
+{
+    close(draft->fd);
+    if (draft->name[0])
+        unlinkat(draft->folder, draft->name, 0);
+    close(draft->folder);
 }
 
 bool tb_file_stamp_of(const char *path, tb_file_stamp *stamp)
@@ -175,5 +257,11 @@ bool tb_path_resolve(const char *path, char resolved[TB_PATH_SIZE])
 
 int tb_file_open_resolved(const char *resolved)
 {
-    return open(resolved, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int folder = open_folder_of(resolved);
+    if (folder < 0)
+        return -1;
+    const char *name = tb_path_last_name(resolved);
+    int fd = openat(folder, *name ? name : ".", O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    close_keeping_errno(folder);
+    return fd;
 }

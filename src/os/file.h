@@ -35,10 +35,26 @@ int tb_file_open_in_memory(void);
 /* Replaces the file in one step, so that a reader or a crash finds the old contents or the new. */
 bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode);
 
-/* The same for contents that come in pieces. The first makes a private file beside `path`, and names it in `draft`.
- * The second closes that and puts it in place, or else removes it. */
-int tb_file_open_draft(const char *path, char draft[TB_PATH_SIZE]);
-bool tb_file_finish_draft(int fd, const char *draft, const char *path, mode_t mode);
+/* The same for contents that come in pieces: a private file beside its destination. */
+typedef struct {
+    int fd; /* takes the contents */
+
+    /* private */
+    int folder; /* held open, and the two names are within it. On Windows they are whole paths */
+    const char *destination;
+    char name[TB_PATH_SIZE]; /* empty once it is in place */
+} tb_file_draft;
+
+/* The folder of `resolved`, which is borrowed, is one that tb_path_resolve gave. Where TB_PATHS_CAN_BE_CONFINED, the
+ * file ends up in that very folder, even if a link takes its place meanwhile. Close the draft if this succeeds. */
+bool tb_file_draft_open(tb_file_draft *draft, const char *resolved);
+
+/* Puts it in place, with the mode of the file that it replaces. EEXIST if there is one and `overwrites` is false, and
+ * ELOOP if that is no regular file. */
+bool tb_file_draft_finish(tb_file_draft *draft, bool overwrites);
+
+/* Removes it, unless it was put in place. */
+void tb_file_draft_close(tb_file_draft *draft);
 
 /* Differs after any change to the file, and when the path comes to lead to another. */
 typedef struct {
@@ -67,7 +83,8 @@ const char *tb_path_last_name(const char *path);
 /* The absolute path of an existing file, with links followed and "/" between its folders. */
 bool tb_path_resolve(const char *path, char resolved[TB_PATH_SIZE]);
 
-/* Opens what tb_path_resolve gave, for reading. It fails if a link has taken its place, and a pipe does not block. */
+/* Opens what tb_path_resolve gave, for reading. It fails if a link has taken the place of the file or of a folder above
+ * it, and a pipe does not block. */
 int tb_file_open_resolved(const char *resolved);
 
 /* Whether /etc, /usr and /var are the system's. On Windows any user could create them, so nothing is read there. */

@@ -103,6 +103,23 @@ def test_links_within_the_roots_are_followed(serve, storage, root):
     assert client.rows("upload_object", NAMED | {"source": str(root / "v1..2")})[0]["bytes"] == 5
 
 
+def test_a_folder_that_is_swapped_for_a_link_during_a_download_leads_nowhere(serve, storage, root):
+    inbox, outside = root / "inbox", root.with_name("root2")
+    inbox.mkdir()
+
+    def swap(_):
+        (draft,) = inbox.iterdir()
+        (outside / draft.name).write_text("planted")
+        inbox.rename(root / "moved")
+        inbox.symlink_to(outside)
+        return Reply(b"hello", headers=HELLO)
+
+    storage.routes[OBJECT] = swap
+    serve().client().rows("download_object", saving(inbox / "secret"))
+    assert (outside / "secret").read_text() == "secret"
+    assert {path.name: path.read_text() for path in (root / "moved").iterdir()} == {"secret": "hello"}
+
+
 def test_a_tools_own_folder_confines_it_further(toolbox, storage, root):
     (root / "inbox").mkdir()
     (root / "inbox/up").symlink_to(root)

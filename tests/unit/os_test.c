@@ -206,6 +206,9 @@ TEST(files_are_replaced_stamped_and_watched)
     tb_watch watch;
     assert_true(tb_watch_open(&watch) && tb_watch_start(&watch));
     bool gives_notices = tb_watch_add(&watch, path, false);
+#ifdef TB_OS_LINUX
+    assert_true(gives_notices);
+#endif
     assert_true(tb_file_replace(path, "two", 3, 0600) && tb_file_stamp_of(path, &after));
     assert_memory_not_equal(&before, &after, sizeof before);
     if (!gives_notices)
@@ -225,6 +228,22 @@ TEST(files_are_replaced_stamped_and_watched)
     close(file);
     close(duplicate);
     assert_true(unlink(path) == 0 && rmdir(folder) == 0); /* no draft is left */
+}
+
+TEST(a_resolved_path_does_not_follow_a_later_link)
+{
+    char top[] = "/tmp/toolbox-os-XXXXXX", resolved[TB_PATH_SIZE];
+    assert_non_null(mkdtemp(top));
+    const char *inner = tb_format(&test_arena, "%s/inner", top).data;
+    const char *moved = tb_format(&test_arena, "%s/moved", top).data;
+    const char *path = tb_format(&test_arena, "%s/file", inner).data;
+    assert_true(tb_folder_make(inner) && tb_file_replace(path, "one", 3, 0600) && tb_path_resolve(path, resolved));
+    assert_true(rename(inner, moved) == 0 && symlink(moved, inner) == 0);
+
+    tb_file_draft draft;
+    assert_int_equal(tb_file_open_resolved(resolved), -1);
+    assert_false(tb_file_draft_open(&draft, resolved));
+    assert_true(unlink(path) == 0 && unlink(inner) == 0 && rmdir(moved) == 0 && rmdir(top) == 0);
 }
 
 TEST(a_closed_output_is_noticed_without_a_write)
@@ -285,6 +304,7 @@ int main(void)
         RUN(a_socket_takes_options_and_can_be_severed_through_a_duplicate),
         RUN(a_unix_socket_knows_its_peer),
         RUN(files_are_replaced_stamped_and_watched),
+        RUN(a_resolved_path_does_not_follow_a_later_link),
         RUN(a_closed_output_is_noticed_without_a_write),
         RUN(the_process_knows_its_system),
     };

@@ -19,7 +19,7 @@ static bool fail_irregular(tb_error *err)
 
 static bool has_parent_step(const char *path)
 {
-    for (const char *dots = path; (dots = strstr(dots, "..")); dots++)
+    for (const char *dots = strstr(path, ".."); dots; dots = strstr(dots + 1, ".."))
         if (dots > path && tb_path_is_separator(dots[-1]) && (!dots[2] || tb_path_is_separator(dots[2])))
             return true;
     return false;
@@ -52,22 +52,32 @@ static int resolve_start(const char *path, char real[TB_PATH_SIZE], int *cause)
     return missing;
 }
 
-bool tb_local_path(tb_str path, tb_names roots, char real[TB_PATH_SIZE], tb_error *err)
+/* `real` is NULL if no part of the path could be resolved. */
+static bool check_within(const char *real, tb_names roots, tb_error *err)
+{
+    if (!roots.count)
+        return true;
+    TB_EACH (root, roots)
+        if (real && is_within(real, *root))
+            return true;
+    return tb_fail(err, TB_ERR_REFUSED, "the path, with its links followed, must be within %s",
+                   tb_names_join(err->arena, roots, " or "));
+}
+
+bool tb_local_path(tb_str path, tb_names roots, const char *folder, char real[TB_PATH_SIZE], tb_error *err)
 {
     const char *text = tb_str_copy(err->arena, path).data;
     if (path.len >= TB_PATH_SIZE || tb_str_has_nul(path) || !tb_path_is_absolute(text) || has_parent_step(text))
         return tb_fail(err, TB_ERR_TOOL, "a local path must be absolute, without \"..\", and of a usual length");
-    if (roots.count && !TB_PATHS_CAN_BE_CONFINED)
+    if ((roots.count || folder) && !TB_PATHS_CAN_BE_CONFINED)
         return tb_fail(err, TB_ERR_REFUSED, "on Windows a path cannot be confined to a folder safely");
     int cause = 0, missing = resolve_start(text, real, &cause);
 
     /* The verdict comes before any other error, which would tell what exists outside the roots. */
-    bool is_allowed = !roots.count;
-    TB_EACH (root, roots)
-        is_allowed |= missing >= 0 && is_within(real, *root);
-    if (!is_allowed)
-        return tb_fail(err, TB_ERR_REFUSED, "the path, with its links followed, must be within %s",
-                       tb_names_join(err->arena, roots, " or "));
+    const char *existing = missing >= 0 ? real : NULL;
+    tb_names folders = {.items = &folder, .count = folder ? 1 : 0};
+    if (!check_within(existing, folders, err) || !check_within(existing, roots, err))
+        return false;
     if (!missing)
         return true;
     errno = cause;
@@ -107,19 +117,13 @@ int tb_local_open(tb_arena *arena, const char *real, tb_error *err)
 /* Writing */
 
 struct tb_local_draft {
-    const char *destination;
+    tb_file_draft file;
     bool overwrites;
-    int fd; /* -1 once it is finished */
-    char path[TB_PATH_SIZE];
 };
 
-static void discard(void *resource)
+static void close_draft(void *file)
 {
-    const tb_local_draft *draft = resource;
-    if (draft->fd < 0)
-        return;
-    close(draft->fd);
-    unlink(draft->path);
+    tb_file_draft_close(file);
 }
 
 /* Renaming asks only for rights on the folder, so it would replace a file that is protected. */
@@ -141,21 +145,19 @@ tb_local_draft *tb_local_draft_new(tb_arena *arena, const char *real, bool overw
     if (!check_replaceable(real, overwrites, err))
         return NULL;
     tb_local_draft *draft = TB_NEW(arena, tb_local_draft);
-    draft->destination = tb_text_copy(arena, real);
     draft->overwrites = overwrites;
-    draft->fd = tb_file_open_draft(real, draft->path);
-    if (draft->fd < 0) {
+    if (!tb_file_draft_open(&draft->file, tb_text_copy(arena, real))) {
         fail_file("written", err);
         return NULL;
     }
-    tb_arena_defer(arena, discard, draft);
+    tb_arena_defer(arena, close_draft, &draft->file);
     return draft;
 }
 
 bool tb_local_draft_add(tb_local_draft *draft, tb_str bytes, tb_error *err)
 {
     while (bytes.len) {
-        ssize_t written = tb_file_write(draft->fd, bytes.data, bytes.len);
+        ssize_t written = tb_file_write(draft->file.fd, bytes.data, bytes.len);
         if (written < 0)
             return fail_file("written", err);
         bytes = tb_str_from(bytes, (size_t)written);
@@ -165,21 +167,9 @@ bool tb_local_draft_add(tb_local_draft *draft, tb_str bytes, tb_error *err)
 
 bool tb_local_draft_finish(tb_local_draft *draft, tb_error *err)
 {
-    /* An empty file claims the name, since another may have come during the download. It also shows the umask. */
-    int claim = open(draft->destination, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (claim >= 0)
-        close(claim);
-    else if (errno != EEXIST || !draft->overwrites)
-        return fail_file("written", err);
-    struct stat status;
-    if (stat(draft->destination, &status) != 0) /* a link that leads nowhere */
-        return fail_irregular(err);
-    int fd = draft->fd;
-    draft->fd = -1;
-    if (tb_file_finish_draft(fd, draft->path, draft->destination, status.st_mode & 0777))
+    if (tb_file_draft_finish(&draft->file, draft->overwrites))
         return true;
-    fail_file("written", err);
-    if (claim >= 0)
-        unlink(draft->destination);
-    return false;
+    if (errno == ELOOP)
+        return fail_irregular(err);
+    return fail_file("written", err);
 }

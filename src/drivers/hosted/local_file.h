@@ -4,8 +4,9 @@
 #include "base/error.h"
 #include "os/file.h"
 
-/* Gives the real path of a file, which need not exist yet. It has to be within one of `roots`, unless there is none. */
-bool tb_local_path(tb_str path, tb_names roots, char real[TB_PATH_SIZE], tb_error *err);
+/* Gives the real path of a file, which need not exist yet. It has to be within one of `roots`, unless there is none,
+ * and within `folder`, unless that is NULL. The functions below follow no link that appears in it afterwards. */
+bool tb_local_path(tb_str path, tb_names roots, const char *folder, char real[TB_PATH_SIZE], tb_error *err);
 
 /* Opens a regular file by its real path, until the arena is released. -1 on failure. */
 int tb_local_open(tb_arena *arena, const char *real, tb_error *err);

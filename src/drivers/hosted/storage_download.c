@@ -143,16 +143,6 @@ bool tb_storage_read(tb_evaluation *evaluation, const tb_value *args, tb_value *
     return true;
 }
 
-static bool find_destination(const tb_storage_work *work, tb_str path, tb_str folder, char real[TB_PATH_SIZE])
-{
-    if (folder.len) {
-        tb_names folders = tb_names_of(work->arena, TB_WORDS(tb_str_copy(work->arena, folder).data));
-        if (!tb_local_path(path, folders, real, work->err))
-            return false;
-    }
-    return tb_local_path(path, work->source->local_roots, real, work->err);
-}
-
 static bool save(download *d, const char *real, bool overwrites, tb_arena *scratch, tb_value *out)
 {
     d->draft = tb_local_draft_new(scratch, real, overwrites, d->work.err);
@@ -166,10 +156,13 @@ static bool save(download *d, const char *real, bool overwrites, tb_arena *scrat
 bool tb_storage_download(tb_evaluation *evaluation, const tb_value *args, tb_value *out)
 {
     download d = {0};
+    if (!tb_storage_begin(evaluation, args, &d.work))
+        return false;
+    const char *folder = tb_expr_is_true(&args[4]) ? tb_expr_text(d.work.arena, &args[4]).data : NULL;
     char real[TB_PATH_SIZE];
-    if (!tb_storage_begin(evaluation, args, &d.work) ||
-        !find_destination(&d.work, tb_as_str(&args[2]), tb_as_str(&args[4]), real) ||
-        !tb_storage_confirm(&d.work, "save the object as a local file"))
+    if (!tb_local_path(tb_as_str(&args[2]), d.work.source->local_roots, folder, real, d.work.err))
+        return false;
+    if (!tb_storage_confirm(&d.work, "save the object as a local file"))
         return false;
     tb_arena scratch = {0}; /* so that a failed draft is gone before the caller hears of it */
     bool ok = save(&d, real, tb_is_true(&args[3]), &scratch, out);

@@ -198,7 +198,8 @@ static bool store(upload *u, tb_value *out)
     if (!tb_storage_confirm(&u->work, "store the object, replacing any of its name") || !measure(u))
         return false;
     tb_rest_reply reply = {0};
-    if (!(u->size < CHUNK_BYTES ? send_whole(u, &reply) : send_in_chunks(u, &reply)))
+    bool ok = u->size < CHUNK_BYTES ? send_whole(u, &reply) : send_in_chunks(u, &reply);
+    if (!ok)
         return false;
     tb_str stored_type = tb_str_copy(u->work.arena, tb_as_str(tb_get(reply.json, "contentType")));
     *out = tb_object();
@@ -220,7 +221,7 @@ bool tb_storage_upload(tb_evaluation *evaluation, const tb_value *args, tb_value
     upload u = {.given_type = tb_as_str(&args[3])};
     char real[TB_PATH_SIZE];
     if (!tb_storage_begin(evaluation, args, &u.work) ||
-        !tb_local_path(tb_as_str(&args[2]), u.work.source->local_roots, real, u.work.err))
+        !tb_local_path(tb_as_str(&args[2]), u.work.source->local_roots, NULL, real, u.work.err))
         return false;
     u.fd = tb_local_open(u.work.arena, real, u.work.err);
     if (u.fd < 0 || !tb_result_make_room(&u.work.call->result, (size_t)3 * CHUNK_BYTES, u.work.err))

@@ -133,33 +133,59 @@ static bool move_over(const char *draft, const char *path)
     return MoveFileExA(draft, path, MOVEFILE_WRITE_THROUGH) ? true : tb_note_last_error();
 }
 
-int tb_file_open_draft(const char *path, char draft[TB_PATH_SIZE])
+bool tb_file_draft_open(tb_file_draft *draft, const char *resolved)
 {
-    return create_unique(draft, path, ".", FILE_FLAG_WRITE_THROUGH);
+    draft->destination = resolved;
+    draft->fd = create_unique(draft->name, resolved, ".", FILE_FLAG_WRITE_THROUGH);
+    return draft->fd >= 0;
+}
+
+/* ReplaceFile needs the draft to be closed. */
+static bool close_and_move(tb_file_draft *draft)
+{
+    close(draft->fd);
+    draft->fd = -1;
+    if (!move_over(draft->name, draft->destination))
+        return false;
+    draft->name[0] = '\0';
+    return true;
+}
+
+bool tb_file_draft_finish(tb_file_draft *draft, bool overwrites)
+{
+    /* An empty file claims the name, since another may have come meanwhile. It also has the folder's usual rights. */
+    int claim = open(draft->destination, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (claim >= 0)
+        close(claim);
+    else if (errno != EEXIST || !overwrites)
+        return false;
+    if (close_and_move(draft))
+        return true;
+    if (claim >= 0)
+        DeleteFileA(draft->destination);
+    return false;
+}
+
+void tb_file_draft_close(tb_file_draft *draft)
+{
+    if (draft->fd >= 0)
+        close(draft->fd);
+    if (draft->name[0])
+        DeleteFileA(draft->name);
 }
 
 /* A mode cannot say who may read a file here, so a new one is always private. */
-bool tb_file_finish_draft(int fd, const char *draft, const char *path, mode_t mode)
-{
-    (void)mode;
-    close(fd);
-    bool replaced = move_over(draft, path);
-    if (!replaced)
-        DeleteFileA(draft);
-    return replaced;
-}
-
 bool tb_file_replace(const char *path, const void *contents, size_t size, mode_t mode)
 {
-    char draft[TB_PATH_SIZE];
-    int fd = tb_file_open_draft(path, draft);
-    if (fd < 0)
+    (void)mode;
+    tb_file_draft draft;
+    if (!tb_file_draft_open(&draft, path))
         return false;
-    if (tb_file_write(fd, contents, size) == (ssize_t)size) /* a file takes all, or fails */
-        return tb_file_finish_draft(fd, draft, path, mode);
-    close(fd);
-    DeleteFileA(draft);
-    return false;
+    bool ok = tb_file_write(draft.fd, contents, size) == (ssize_t)size; /* a file takes all, or fails */
+    if (ok)
+        ok = close_and_move(&draft);
+    tb_file_draft_close(&draft);
+    return ok;
 }
 
 /* For asking about a file or a folder. It does not get in the way of an editor. */
