@@ -11,14 +11,13 @@ enum { PIECE_SIZE = 1 << 16 };
 /* The brackets and commas of a text, as far as it has been followed. It means something only if the text is JSON. */
 typedef struct {
     const char *at, *end;
-    size_t depth, deepest, max_depth;
-    size_t values;
+    size_t depth, values;
     char brackets[TB_MAX_DEPTH]; /* those that are open, outermost first */
 } outline;
 
-static outline outline_of(tb_str text, size_t max_depth)
+static outline outline_of(tb_str text)
 {
-    return (outline){.at = text.data, .end = text.data + text.len, .max_depth = max_depth, .values = 1};
+    return (outline){.at = text.data, .end = text.data + text.len, .values = 1};
 }
 
 /* From just inside a string to just after it. */
@@ -53,12 +52,9 @@ static bool follow(outline *self, const char *pause)
             }
             self->values++;
         } else if (c == '[' || c == '{') {
-            if (self->depth == self->max_depth)
+            if (self->depth == TB_MAX_DEPTH)
                 return false;
-            if (self->depth < TB_MAX_DEPTH)
-                self->brackets[self->depth] = c;
-            self->depth++;
-            self->deepest = TB_MAX(self->deepest, self->depth);
+            self->brackets[self->depth++] = c;
             while (at < end && tb_is_space(*at))
                 at++;
             self->values += at < end && *at != ']' && *at != '}'; /* a first item has no comma */
@@ -113,19 +109,19 @@ static bool lacks_children(const tb_value *value)
 
 /* A document's nodes lie in one array in the order of the text, keys included. There is no recursion, since the
  * depth need not be bounded. */
-static const tb_value *build_tree(tb_arena *arena, yyjson_val *node, size_t deepest)
+static const tb_value *build_tree(tb_arena *arena, yyjson_val *node)
 {
     tb_value *root = TB_NEW(arena, tb_value), *next = root;
-    tb_value **open = tb_alloc_raw(arena, deepest * sizeof *open);
-    for (size_t depth = 0;;) {
+    TB_VEC(tb_value *) open = {0};
+    for (;;) {
         *next = value_of(arena, node++);
         if (lacks_children(next))
-            open[depth++] = next;
-        while (depth && !lacks_children(open[depth - 1]))
-            depth--;
-        if (!depth)
+            TB_PUSH(arena, &open, next);
+        while (open.count && !lacks_children(open.items[open.count - 1]))
+            open.count--;
+        if (!open.count)
             return root;
-        tb_value *parent = open[depth - 1];
+        tb_value *parent = open.items[open.count - 1];
         if (parent->type == TB_ARRAY) {
             next = &parent->array.items[parent->array.count++];
         } else {
@@ -172,39 +168,41 @@ static size_t copy_without_indentation(char *out, tb_str text)
     return (size_t)(next - out);
 }
 
-static const tb_value *parse(tb_arena *arena, tb_str text, size_t max_values, size_t max_depth, tb_error *err)
+const tb_value *tb_json_parse_deep(tb_arena *arena, tb_str text, tb_error *err)
 {
     if (!tb_str_trim(text).len)
         return refuse("the text is empty", err);
-    outline shape = outline_of(text, max_depth);
-    if (!follow(&shape, shape.end))
-        return refuse("nested deeper than 200 levels", err);
-    if (shape.values > max_values)
-        return refuse("more than 1000000 values", err);
 
     /* The tree's keys, strings and numbers are all in this one copy. */
     char *copy = tb_alloc_raw(arena, text.len + YYJSON_PADDING_SIZE);
     yyjson_doc *document = read_in_place(copy, copy_without_indentation(copy, text), &(yyjson_read_err){0});
     if (!document)
         return explain_fault(text, copy, err);
-    const tb_value *root = build_tree(arena, yyjson_doc_get_root(document), shape.deepest);
+    const tb_value *root = build_tree(arena, yyjson_doc_get_root(document));
     yyjson_doc_free(document);
     return root;
 }
 
+static const tb_value *parse_within_limits(tb_arena *arena, tb_str text, size_t max_values, tb_error *err)
+{
+    if (text.len) {
+        outline shape = outline_of(text);
+        if (!follow(&shape, shape.end))
+            return refuse("nested deeper than 200 levels", err);
+        if (shape.values > max_values)
+            return refuse("more than 1000000 values", err);
+    }
+    return tb_json_parse_deep(arena, text, err);
+}
+
 const tb_value *tb_json_parse(tb_arena *arena, tb_str text, tb_error *err)
 {
-    return parse(arena, text, TB_JSON_MAX_VALUES, TB_MAX_DEPTH, err);
+    return parse_within_limits(arena, text, TB_JSON_MAX_VALUES, err);
 }
 
 const tb_value *tb_json_parse_reply(tb_arena *arena, tb_str text, tb_error *err)
 {
-    return parse(arena, text, SIZE_MAX, TB_MAX_DEPTH, err);
-}
-
-const tb_value *tb_json_parse_deep(tb_arena *arena, tb_str text, tb_error *err)
-{
-    return parse(arena, text, SIZE_MAX, SIZE_MAX, err);
+    return parse_within_limits(arena, text, SIZE_MAX, err);
 }
 
 /* The next stretch of the text, made into JSON of its own. At a comma a parser knows nothing but the open brackets,
@@ -235,7 +233,7 @@ bool tb_json_is_valid(tb_str text)
         return false;
     tb_arena scratch = {0};
     tb_buf piece = tb_buf_new(&scratch, TB_NO_LIMIT);
-    outline shape = outline_of(text, TB_MAX_DEPTH);
+    outline shape = outline_of(text);
     bool valid = true;
     while (valid && shape.at < shape.end) {
         piece.len = 0;

@@ -159,15 +159,18 @@ static void make_keys(tb_result *result, const tb_str *names, size_t count)
 {
     tb_arena *arena = result->scratch.arena;
     result->keys = tb_alloc_raw(arena, sizeof *result->keys * (count + 1));
-    tb_buf all = tb_buf_new(arena, TB_NO_LIMIT), key = tb_buf_new(arena, TB_NO_LIMIT);
+    tb_buf all = tb_buf_new(arena, TB_NO_LIMIT);
     for (size_t i = 0; i < count; i++) {
-        size_t start = all.len;
-        key.len = 0;
-        tb_buf_add(&key, i ? TB_STR(",") : TB_STR(""));
-        tb_json_write_string(&key, names[i]);
-        tb_buf_add_char(&key, ':');
-        (in_blocks(result) ? tb_json_write_escaped : tb_buf_add)(&all, tb_buf_str(&key));
-        result->keys[i] = (struct tb_result_key){.wrapped.len = all.len - start, .plain_len = key.len};
+        size_t start = all.len, wrapping = 0;
+        if (i)
+            tb_buf_add_char(&all, ',');
+        if (in_blocks(result))
+            wrapping = tb_json_write_inner_string(&all, names[i]);
+        else
+            tb_json_write_string(&all, names[i]);
+        tb_buf_add_char(&all, ':');
+        size_t len = all.len - start;
+        result->keys[i] = (struct tb_result_key){.wrapped.len = len, .plain_len = len - wrapping};
     }
     size_t start = 0; /* only now, since the buffer moves as it grows */
     for (size_t i = 0; i < count; i++) {

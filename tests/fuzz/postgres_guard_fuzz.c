@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     TB_PUSH(&arena, &policy.allowed_tables.names, (tb_sql_name){.schema = TB_STR("public")});
 
     tb_pg_statement parsed;
-    tb_pg_analyze(&arena, text, &parsed, &err);
+    tb_pg_analyze(&arena, text, NULL, &parsed, &err);
     tb_statement statement = tb_pg_statement_facts(&sql, text, &parsed);
     tb_pg_inquiry inquiry = {.arena = &arena, .facts = &connection.facts};
     tb_judge_ask(&policy, &statement, true);

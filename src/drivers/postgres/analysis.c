@@ -137,7 +137,7 @@ static tb_statement without_names(tb_str text, tb_pg_statement *parsed)
 bool tb_pg_read_text(tb_arena *arena, tb_str text, tb_statement *statement, tb_error *err)
 {
     tb_pg_statement *parsed = TB_NEW(arena, tb_pg_statement);
-    if (!tb_pg_analyze(arena, text, parsed, err))
+    if (!tb_pg_analyze(arena, text, NULL, parsed, err))
         return false;
     *statement = without_names(text, parsed);
     if (parsed->shown_setting)

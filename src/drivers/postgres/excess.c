@@ -46,40 +46,21 @@ static size_t count_copies(copy_counter *self, const tb_token *token)
     return self->levels.items[self->levels.count - 1].copies;
 }
 
-typedef struct {
-    size_t tokens, repeated_bytes; /* up to where one of them passed its limit */
-    bool unclosed;
-} measures;
-
-static measures measure(tb_arena *arena, tb_str sql)
+tb_pg_measures tb_pg_measure(tb_arena *arena, tb_str sql)
 {
     tb_lexer lexer = {.dialect = &tb_postgres_dialect, .sql = sql};
     copy_counter counter = {.arena = arena, .columns = 1};
     TB_PUSH(arena, &counter.levels, (level){1, 1, 1, false});
-    measures found = {0};
-    while (found.tokens <= MAX_TOKENS && found.repeated_bytes <= MAX_REPEATED_BYTES) {
-        tb_token token = tb_lexer_next(&lexer);
-        found.unclosed = token.kind == TB_TOKEN_INVALID;
-        if (found.unclosed || token.kind == TB_TOKEN_END)
-            break;
-        found.tokens++;
-        found.repeated_bytes += (count_copies(&counter, &token) - 1) * (TREE_BYTES_PER_TOKEN + token.text.len);
+    size_t tokens = 0, repeated_bytes = 0;
+    tb_token token = tb_lexer_next(&lexer);
+    for (; token.kind != TB_TOKEN_END && token.kind != TB_TOKEN_INVALID; token = tb_lexer_next(&lexer)) {
+        tokens++;
+        if (tokens > MAX_TOKENS)
+            return (tb_pg_measures){.excess = tb_format(arena, "a statement of more than %d tokens", MAX_TOKENS).data};
+        repeated_bytes += (count_copies(&counter, &token) - 1) * (TREE_BYTES_PER_TOKEN + token.text.len);
+        if (repeated_bytes > MAX_REPEATED_BYTES)
+            return (tb_pg_measures){.excess = "so large an assignment to several columns at once"};
     }
-    return found;
-}
-
-const char *tb_pg_find_excess(tb_arena *arena, tb_str sql, bool *unclosed)
-{
-    measures found = measure(arena, sql);
-    *unclosed = found.unclosed;
-    if (found.tokens > MAX_TOKENS)
-        return tb_format(arena, "a statement of more than %d tokens", MAX_TOKENS).data;
-    return found.repeated_bytes > MAX_REPEATED_BYTES ? "so large an assignment to several columns at once" : NULL;
-}
-
-size_t tb_pg_memory_to_parse(tb_arena *arena, tb_str sql)
-{
-    measures found = measure(arena, sql);
-    size_t tree = sql.len + found.tokens * TREE_BYTES_PER_TOKEN + TB_MIN(found.repeated_bytes, MAX_REPEATED_BYTES);
-    return tree * COPIES_OF_A_TREE;
+    size_t tree = sql.len + tokens * TREE_BYTES_PER_TOKEN + repeated_bytes;
+    return (tb_pg_measures){.unclosed = token.kind == TB_TOKEN_INVALID, .memory = tree * COPIES_OF_A_TREE};
 }

@@ -3,9 +3,10 @@
 
 #include "base/str.h"
 
-/* What is too large about it, as a noun phrase; NULL if nothing is.
- * A text with an `unclosed` string, name or comment has not been measured to its end, and must not be parsed either. */
-const char *tb_pg_find_excess(tb_arena *arena, tb_str sql, bool *unclosed);
+typedef struct {
+    const char *excess; /* what is too large about it, as a noun phrase; NULL if nothing is */
+    bool unclosed;      /* a string, name or comment is, so it was not measured to its end, and must not be parsed */
+    size_t memory;      /* roughly what analysing it takes, in bytes */
+} tb_pg_measures;
 
-/* Roughly what analysing the text takes, in bytes. */
-size_t tb_pg_memory_to_parse(tb_arena *arena, tb_str sql);
+tb_pg_measures tb_pg_measure(tb_arena *arena, tb_str sql);

@@ -93,19 +93,20 @@ static const tb_value *parse(tb_arena *arena, tb_str sql, tb_error *err)
     return tree;
 }
 
-bool tb_pg_analyze(tb_arena *arena, tb_str sql, tb_pg_statement *statement, tb_error *err)
+bool tb_pg_analyze(tb_arena *arena, tb_str sql, tb_reservation *reservation, tb_pg_statement *statement, tb_error *err)
 {
     *statement = (tb_pg_statement){.effect = TB_STATEMENT_OTHER, .what = "a text without a statement"};
     if (!tb_library_load(TB_LIBRARY_PG_QUERY, err))
         return false;
-    bool unclosed = false;
-    const char *excess = tb_pg_find_excess(arena, sql, &unclosed);
-    if (excess) {
-        statement->what = excess;
+    tb_pg_measures measures = tb_pg_measure(arena, sql);
+    if (measures.excess) {
+        statement->what = measures.excess;
         return true;
     }
+    if (!tb_reserve(reservation, measures.memory, err))
+        return false;
     tb_error fault = {.arena = arena, .message = TB_STR("a string, a quoted name or a comment is not closed")};
-    const tb_value *tree = unclosed ? NULL : parse(arena, sql, &fault);
+    const tb_value *tree = measures.unclosed ? NULL : parse(arena, sql, &fault);
     const tb_value *statements = tb_get(tree, "stmts");
     statement->parsed = tree != NULL;
     if (!tree) {

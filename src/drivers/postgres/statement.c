@@ -2,8 +2,11 @@
  * functions. Only kinds of statement are known by name, and an unknown one is unclassified. */
 #include "drivers/postgres/statement.h"
 
+#include "base/map.h"
 #include "drivers/postgres/names.h"
 #include "sql/syntax.h"
+
+#include <pthread.h>
 
 typedef struct walker walker;
 typedef void visitor(walker *self, const tb_value *node, const tb_pg_scope *scope);
@@ -409,17 +412,27 @@ static const struct rule {
 #undef RULE
 };
 
+/* Filled once, before the first walk, and only read from then on. */
+static tb_map rules_by_key;
+
+static void index_rules(void)
+{
+    static tb_arena arena;
+    for (size_t i = 0; i < TB_COUNT(rules); i++)
+        tb_map_put(&arena, &rules_by_key, rules[i].key, &rules[i]);
+}
+
 static void visit_member(walker *self, const tb_member *member, const tb_pg_scope *scope)
 {
     if (member->value.type == TB_NUMBER || member->value.type == TB_BOOL)
         return;
-    for (const struct rule *rule = rules; rule < rules + TB_COUNT(rules); rule++)
-        if (tb_str_equal(rule->key, member->key)) {
-            note_effect(self, rule->effect, rule->what);
-            if (rule->visit)
-                visit_later(self, rule->visit, &member->value, scope);
-            return;
-        }
+    const struct rule *rule = tb_map_get(&rules_by_key, member->key);
+    if (rule) {
+        note_effect(self, rule->effect, rule->what);
+        if (rule->visit)
+            visit_later(self, rule->visit, &member->value, scope);
+        return;
+    }
     bool is_node_type = member->key.len && member->key.data[0] <= 'Z'; /* a member's key starts in lower case */
     if (is_node_type && tb_str_ends(member->key, "Stmt"))
         note_effect(self, TB_STATEMENT_OTHER, NULL);
@@ -452,6 +465,8 @@ static void reverse(visit *visits, size_t count)
 /* Depth first and from left to right, so that names are found in the order of the tree. */
 void tb_pg_walk_statement(tb_arena *arena, const tb_member *root, tb_pg_statement *statement)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, index_rules);
     walker self = {.arena = arena, .statement = statement, .root = &root->value};
     visit_member(&self, root, NULL);
     while (self.pending.count) {

@@ -3,7 +3,6 @@
 #include "base/json.h"
 #include "drivers/postgres/analysis.h"
 #include "drivers/postgres/catalog.h"
-#include "drivers/postgres/excess.h"
 #include "drivers/postgres/functions.h"
 #include "drivers/postgres/names.h"
 #include "drivers/postgres/operators.h"
@@ -78,9 +77,7 @@ static bool analyze(tb_sql_call *sql, tb_str text, tb_statement *statement, tb_e
 {
     tb_arena *arena = sql->call->arena;
     tb_pg_statement *parsed = TB_NEW(arena, tb_pg_statement);
-    if (!tb_reserve(&sql->call->result.reservation, tb_pg_memory_to_parse(arena, text), err))
-        return false;
-    if (!tb_pg_analyze(arena, text, parsed, err))
+    if (!tb_pg_analyze(arena, text, &sql->call->result.reservation, parsed, err))
         return false;
     *statement = tb_pg_statement_facts(sql, text, parsed);
     return true;
