@@ -83,7 +83,7 @@ static void start(void)
 /* Calls end before the next line is read, so that an input always takes the same path. */
 static void finish_calls(void)
 {
-    for (tb_rpc *rpc = mcp->pending; rpc; rpc = rpc->next) {
+    for (tb_rpc *rpc = LIST_FIRST(&mcp->pending); rpc; rpc = LIST_NEXT(rpc, link)) {
         if (rpc->state == TB_RPC_STATE_WORKING) {
             while (sem_wait(&woken) != 0) {
             }
