@@ -223,7 +223,8 @@ def test_get_query_plan_runs_nothing(mysql_shop):
     assert "customers" in json.dumps(plan.get("query_block") or plan["query_plan"])  # the latter on newer MySQL
     assert client.rows("get_query_plan", {"sql_statement": "DELETE FROM customers"})
     assert "not in the allowed list" in client.tool_error("get_query_plan", {"sql_statement": "SELECT * FROM salaries"})
-    assert client.tool_error("get_query_plan", {"sql_statement": "ANALYZE DELETE FROM customers"})
+    refusal = client.tool_error("get_query_plan", {"sql_statement": "ANALYZE DELETE FROM customers"})
+    assert "this form of EXPLAIN is not allowed" in refusal
     assert mysql_shop.database.sql("SELECT count(*) FROM customers") == "2"
 
 

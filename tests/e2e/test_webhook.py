@@ -172,7 +172,7 @@ def test_it_decides_on_an_http_tool_s_write_too(toolbox, approver):
     client = toolbox.serve([source | {"confirmWebhook": approver.webhook}, order], env=approver.env).client()
     assert client.rows("order") == [{"made": True}]
     approver.answer({"approved": False})
-    client.tool_error("order")
+    assert "declined" in client.tool_error("order")
     assert [request.query for request in approver.asked("/orders")] == [{"tenant": "acme_4711"}]
     assert len(approver.questions) == 2 and "acme" not in str(approver.questions)
 

@@ -209,7 +209,7 @@ def test_a_read_only_tool_never_opens_a_transaction_that_can_write(serve, hosted
         assert len(client.rows(name, READ)) == 3
         assert "not allowed" in client.tool_error(name, WRITE)
         assert "not allowed" in client.tool_error(name, {"sql": "SELECT GET_NEXT_SEQUENCE_VALUE(SEQUENCE s)"})
-    assert all("singleUse" in asked.content["transaction"] for asked in hosted.log)
+    assert hosted.log and all("singleUse" in asked.content["transaction"] for asked in hosted.log)
 
 
 def test_a_cap_cuts_the_rows(serve):

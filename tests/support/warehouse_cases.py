@@ -199,8 +199,11 @@ def test_no_admitted_text_reads_an_unlisted_table(toolbox: Any, warehouse: Wareh
         if not result.get("isError") or "unable to execute" in result["content"][0]["text"]:
             admitted.append(sql)
     assert len(admitted) > warehouse.generated / 50
-    views = parsed_by_sqlglot(warehouse.parser, admitted) if warehouse.parser else []
-    for sql, view in zip(admitted, views, strict=False):
+    if not warehouse.parser:
+        return
+    views = parsed_by_sqlglot(warehouse.parser, admitted)
+    assert any(views), "the other parser read none of them"
+    for sql, view in zip(admitted, views, strict=True):
         assert not view or (view["is_query"] and "staff" not in view["tables"]), sql
 
 

@@ -52,11 +52,14 @@ TEST(any_text_gives_valid_json_or_an_error)
 {
     static const char *const types[] = {"INTEGER", "FLOAT", "NUMERIC", "TIMESTAMP", "DATETIME", "INTERVAL"};
     const char *const *pieces = TB_WORDS("0", "1", "99999999999", "-", "+", ".", "E", ":", " ", "1-2 3 4:5:");
+    size_t valid = 0;
     for (size_t round = 0; round < 20000; round++) {
         tb_str text = random_text(pieces, 6);
         tb_str json = tb_str_of(json_of(types[round % TB_COUNT(types)], text));
         CHECK(tb_str_is(json, "invalid") || tb_json_is_valid(json), "%s gives %s", text.data, json.data);
+        valid += !tb_str_is(json, "invalid");
     }
+    assert_in_range(valid, 2000, 20000);
 }
 
 int main(void)

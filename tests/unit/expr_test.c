@@ -141,11 +141,14 @@ TEST(any_text_gives_json_or_a_message)
     const char *const *pieces =
         TB_WORDS("x", ".list", ".s", "[", "]", "(", ")", " for n in ", "n", " if ", " else ", " or ", "not ", "+", "-",
                  "1", "'a'", "'", ",", "size(", "{", "}", "<", " in ");
+    size_t evaluated = 0;
     for (int i = 0; i < 20000; i++) {
         tb_str text = tb_format(&test_arena, "%s%s", i % 2 ? "=" : "{", random_text(pieces, 8).data);
         tb_str got = evaluate_scalar(&test_arena, text);
         CHECK(got.data[0] == '!' || tb_json_is_valid(got), "%s gave %s", text.data, got.data);
+        evaluated += got.data[0] != '!';
     }
+    assert_in_range(evaluated, 100, 20000);
 }
 
 TEST(depth_has_a_limit)

@@ -275,13 +275,16 @@ TEST(no_words_before_a_join_hide_its_table)
                  "x ", "x ", "x.y ", ", ", "; ", "(x) ", "(FROM x) ", "1 ", "* ", "TABLE ", "UNNEST ", "PIVOT ",
                  "QUALIFY ", "INSERT ", "UPDATE ", "DELETE ", "MERGE ", "CREATE ", "DROP ", "GRANT ", "SET ", "IF ",
                  "THEN ", "CASE ", "WHEN ", "END ", "BEGIN ", "WHILE ", "DO ", "CALL ", "LIKE ", "NOT ", "DISTINCT ");
+    size_t seen = 0;
     for (int round = 0; round < 50000; round++) {
         tb_str sql =
             tb_format(&test_arena, "%s JOIN hidden.t %s", random_text(pieces, 7).data, random_text(pieces, 2).data);
         const char *found = datasets_of(sql);
         CHECK(strstr(found, "hidden") || tb_str_starts(tb_str_of(found), "un"), "the table of %s is missed", sql.data);
+        seen += strstr(found, "hidden") != NULL;
         tb_arena_release(&test_arena);
     }
+    assert_in_range(seen, 1000, 50000);
 }
 
 int main(void)

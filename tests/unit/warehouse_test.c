@@ -202,6 +202,7 @@ TEST(no_clause_hides_a_later_table)
         " a",      " AS",    " ,",        " (",     " )",     " [",     " ]",        " SELECT", " FROM t", " JOIN u",
         " ON",     " IN",    " WITH",     " array", " limit", " UNION", " VALUES",   " 1",      " 'x'",    " WHERE",
         " window", " TABLE", " GROUP BY", " .",     " USING", " is",    " distinct", " /**/",   " option", NULL};
+    size_t seen = 0;
     for (int round = 0; round < 20000; round++) {
         tb_str sql = tb_format(&test_arena, "SELECT 1%s UNION SELECT 2 FROM secret", random_text(pieces, 8).data);
         tb_statement statement = read_as((tb_sql_family)(TB_FAMILY_CLICKHOUSE + random_below(4)), sql);
@@ -210,8 +211,10 @@ TEST(no_clause_hides_a_later_table)
         TB_EACH (table, statement.tables)
             CHECK(table->span.data >= sql.data && table->span.data + table->span.len <= sql.data + sql.len, "%s",
                   sql.data);
+        seen += strstr(summary, "secret") != NULL;
         tb_arena_release(&test_arena);
     }
+    assert_in_range(seen, 2000, 20000);
 }
 
 TEST(an_entry_is_spelt_as_in_a_statement)

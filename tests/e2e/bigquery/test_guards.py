@@ -37,8 +37,8 @@ def test_a_write_waits_for_a_persons_yes(toolbox, google):
 def test_confirm_binds_the_operators_writes_and_needs_a_client_that_can_ask(toolbox, google):
     google.statistics = DELETE
     server = google.serve(toolbox, tool("purge", "bigquery-sql", statement=WRITE["sql"]), writeMode="confirm")
-    server.client().tool_error("sql", WRITE)
-    server.client().tool_error("purge")
+    assert "cannot ask" in server.client().tool_error("sql", WRITE)
+    assert "cannot ask" in server.client().tool_error("purge")
     assert server.client(**CAN_ASK).call("purge")["resultType"] == "input_required"
     assert not google.jobs
     toolbox.invoke("purge", {}, "--yes", env=google.env)

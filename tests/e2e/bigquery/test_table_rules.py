@@ -227,7 +227,8 @@ def test_the_other_tools_obey(warehouse, google):
         google.jobs.clear()
         ask("forecast", history_data=data, timestamp_col="placed", data_col="id")
         ask("analyze-contribution", input_data=data, contribution_metric="SUM(id)", is_test_col="b")
-        for job in list(google.jobs.values())[:2]:
+        forecast, model, *_ = google.jobs.values()
+        for job in forecast, model:
             text = job["query"]["query"]
             assert FILTER in text and "TABLE" not in text and job["query"]["queryParameters"] == [BOUND]
     for name, values in (("named", ["7", "acme"]), ("placed", ["7", "acme", "acme"])):

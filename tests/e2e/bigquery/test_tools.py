@@ -105,8 +105,8 @@ def test_ids_stay_inside_their_part_of_the_url(toolbox, google):
         headers={"Authorization": "Bearer mine"}
     )
     for name in ["..", "a/b", ""]:
-        client.tool_error("info", {"dataset": "sales", "table": name})
-    client.tool_error("info", {"dataset": "a?b", "table": "%2e#é"})
+        assert "'table' must be an id" in client.tool_error("info", {"dataset": "sales", "table": name})
+    assert "404" in client.tool_error("info", {"dataset": "a?b", "table": "%2e#é"})
     assert [request.path for request in google.requests] == [f"{BASE}/datasets/a%3Fb/tables/%252e%23%C3%A9"]
 
 
@@ -132,10 +132,11 @@ def test_the_analysis_tools_take_one_query_and_plain_names(toolbox, google):
     columns = {"timestamp_col": "t", "data_col": "d"}
     model = {"input_data": "sales.orders", "contribution_metric": "SUM(a)", "is_test_col": "b"}
     for text in ["SELECT 1), (SELECT 2", "SELECT 1; SELECT 2", "SELECT '", "DELETE t WHERE true", "a.b`", "orders"]:
-        client.tool_error("forecast", columns | {"history_data": text})
-        client.tool_error("explain", model | {"input_data": text})
+        assert "'history_data'" in client.tool_error("forecast", columns | {"history_data": text})
+        assert "'input_data'" in client.tool_error("explain", model | {"input_data": text})
     for change in [{"contribution_metric": "a\\"}, {"dimension_id_cols": ["a']"]}, {"pruning_method": "'"}]:
-        client.tool_error("explain", model | change)
+        [argument] = change
+        assert f"'{argument}'" in client.tool_error("explain", model | change)
     assert not google.jobs
 
     client.rows("forecast", columns | {"history_data": "SELECT t, d FROM sales.orders; -- all"})

@@ -245,7 +245,7 @@ def test_no_call_inherits_anything_from_a_models_sql(toolbox, postgres):
     ]:
         console.rows(sql)
         assert console.client.rows("state") == before, sql
-    console.error("SELECT pg_advisory_lock(1), 1 / (random() * 0)::int")
+    assert "division by zero" in console.error("SELECT pg_advisory_lock(1), 1 / (random() * 0)::int")
     assert console.client.rows("state") == before
 
 

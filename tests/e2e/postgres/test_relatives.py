@@ -81,7 +81,7 @@ def test_yugabytedb_spreads_connections_by_topology(toolbox, postgres):
             server, seen = toolbox.serve(config(**fields)), set()
             for _ in range(2):
                 older = a.clients | b.clients | far.clients
-                server.client().tool_error("drop")
+                assert "57P01" in server.client().tool_error("drop")
                 assert server.client().rows("one") == [{"n": 1}]
                 seen |= {places[relay.port] for relay in (a, b, far) if relay.clients - older}
             return seen
