@@ -9,7 +9,7 @@ static const char *damaged(const char *example)
 {
     const char *const *pieces = TB_WORDS("0", "0", "9", "a", "F", ":", "-", "/", "]", "?", " ", "Z", "\n");
     tb_str text = tb_str_of(example);
-    for (size_t edits = 1 + random_below(2); edits; edits--) {
+    for (size_t edits = 1 + random_below(2); edits && text.len; edits--) {
         size_t at = random_below(text.len);
         tb_str piece = tb_str_copy(&test_arena, random_text(pieces, 1));
         text = tb_format(&test_arena, "%.*s%s%s", (int)at, text.data, piece.data, text.data + at + random_below(2));
