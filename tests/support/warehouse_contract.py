@@ -1,10 +1,10 @@
 """Helps the folders of tests/e2e fit their engines to the contract suites."""
 
-from pathlib import Path
 from typing import Any
 
 from support.process import tool
 from support.stores import params
+from support.wire import memory_of
 
 FIVE = " UNION ALL ".join(f"""SELECT '{letter}' AS "v"{{0}}""" for letter in "abcde")
 WAREHOUSE_GUARDS = {"readOnly", "writeMode", "allowedTables", "resultFormat"}
@@ -22,16 +22,11 @@ def contract_tools(type: str, echo: str, slow: str, fail: str, source_of_one_row
     ]
 
 
-def peak_megabytes(server: Any) -> float:
-    status = Path(f"/proc/{server.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
-
-
 def assert_memory_stays_flat(server: Any, sql: str, rows: int) -> None:
     """The statement's rows come to at least 30 MB. The server has the tool `sql`."""
     client = server.client()
     client.tool_error("sql", {"sql": "not a statement"})
-    before = peak_megabytes(server)
+    before = memory_of(server, "VmHWM")
     result = client.call("sql", {"sql": sql})
     assert len(result["content"]) == rows and sum(len(block["text"]) for block in result["content"]) > 30e6
-    assert peak_megabytes(server) - before < 15
+    assert memory_of(server, "VmHWM") - before < 15 << 20
