@@ -26,12 +26,6 @@ int tb_str_compare(tb_str a, tb_str b)
     return order ? order : (a.len > b.len) - (a.len < b.len);
 }
 
-bool tb_str_starts(tb_str text, const char *prefix)
-{
-    size_t len = strlen(prefix);
-    return text.len >= len && tb_str_is(tb_str_slice(text, 0, len), prefix);
-}
-
 bool tb_str_ends(tb_str text, const char *suffix)
 {
     size_t len = strlen(suffix);

@@ -51,6 +51,12 @@ static inline tb_str tb_str_from(tb_str text, size_t start)
     return tb_str_slice(text, start, text.len);
 }
 
+static inline bool tb_str_starts(tb_str text, const char *prefix)
+{
+    tb_str wanted = tb_str_of(prefix);
+    return text.len >= wanted.len && tb_str_equal(tb_str_slice(text, 0, wanted.len), wanted);
+}
+
 /* Character classes and case are ASCII's, whatever the locale. */
 static inline bool tb_is_digit(char c)
 {
@@ -80,7 +86,6 @@ static inline char tb_lower(char c)
 bool tb_str_equal_nocase(tb_str a, tb_str b);
 bool tb_str_is_nocase(tb_str a, const char *text);
 int tb_str_compare(tb_str a, tb_str b);
-bool tb_str_starts(tb_str text, const char *prefix);
 bool tb_str_ends(tb_str text, const char *suffix);
 bool tb_str_contains(tb_str text, const char *part);
 bool tb_str_has_nul(tb_str text);

@@ -16,10 +16,15 @@ int tb_masked_character(tb_str text)
 
 size_t tb_find_mask(tb_str text)
 {
-    size_t at = 0;
-    while (at < text.len && (text.data[at] != '\xf3' || tb_masked_character(tb_str_from(text, at)) < 0))
-        at++;
-    return at;
+    for (size_t at = 0; at < text.len; at++) {
+        const char *lead = memchr(text.data + at, '\xf3', text.len - at);
+        if (!lead)
+            break;
+        at = (size_t)(lead - text.data);
+        if (tb_masked_character(tb_str_from(text, at)) >= 0)
+            return at;
+    }
+    return text.len;
 }
 
 static void add_masked(tb_buf *out, char c)

@@ -21,7 +21,8 @@ tb_progress tb_socket_progress(int64_t result, short event)
  * signature check left there would make a healthy connection look broken. */
 static void prepare_tls_call(void)
 {
-    ERR_clear_error();
+    if (ERR_peek_last_error()) /* clearing walks the whole queue, even if it is empty */
+        ERR_clear_error();
     errno = 0;
 }
 

@@ -22,9 +22,9 @@ static atomic_size_t running_threads;
 
 static void *run_counted(void *context)
 {
-    thread_task task = *(thread_task *)context;
-    free(context);
-    task.run(task.argument);
+    thread_task *task = context;
+    task->run(task->argument);
+    free(task); /* only now, since glibc maps a heap for a thread at its first malloc or free, and some need none */
     running_threads--;
     return NULL;
 }

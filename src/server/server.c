@@ -10,7 +10,7 @@
 #include <event2/event.h>
 #include <unistd.h>
 
-enum { DEFAULT_MAX_REQUEST_BYTES = 10 << 20, SHUTDOWN_TICK_MICROSECONDS = 5000 };
+enum { DEFAULT_MAX_REQUEST_BYTES = 10 << 20, SHUTDOWN_TICK_MICROSECONDS = 5000, WATCH_DELAY_MICROSECONDS = 20000 };
 #define DRAIN_TIME (10 * TB_SECOND)
 #define CANCEL_TIME (2 * TB_SECOND)
 
@@ -24,7 +24,7 @@ typedef struct {
     tb_arena arena;
     tb_front *front; /* NULL once it is aborted */
     tb_reloader reloader;
-    struct event *shutdown_tick, *progress_tick;
+    struct event *shutdown_tick, *progress_tick, *watch_delay;
     int64_t deadline;
 } process;
 
@@ -54,6 +54,17 @@ static void on_progress_tick(evutil_socket_t fd, short what, void *context)
     process *p = context;
     if (!tb_mcp_tick(p->server.mcp))
         event_del(p->progress_tick);
+}
+
+/* It comes a moment after the start, so that a client's first request does not wait for one more thread. An edit in
+ * between is not missed: the reloader begins by comparing the files with those that were loaded. */
+static void start_watching(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    process *p = context;
+    event_del(p->watch_delay);
+    if (!p->server.stopping)
+        tb_reloader_start(&p->reloader);
 }
 
 static void abort_front(process *p)
@@ -146,6 +157,7 @@ static bool open_loop(process *p, tb_error *err)
     tb_arena_defer(&p->arena, close_mailbox, &p->server.mailbox);
     p->shutdown_tick = new_event(p, -1, continue_shutdown);
     p->progress_tick = new_event(p, -1, on_progress_tick);
+    p->watch_delay = new_event(p, -1, start_watching);
     event_add(new_event(p, TB_SIGNAL_TERMINATE, on_stop_signal), NULL);
     event_add(new_event(p, TB_SIGNAL_INTERRUPT, on_stop_signal), NULL);
     if (TB_SIGNAL_REOPEN != 0)
@@ -200,7 +212,7 @@ bool tb_serve(const tb_server_options *options, tb_error *err)
     handle_signals_outside_loop();
     bool started = start(&p, err);
     if (started) {
-        tb_reloader_start(&p.reloader);
+        event_add(p.watch_delay, &(struct timeval){.tv_usec = WATCH_DELAY_MICROSECONDS});
         event_base_dispatch(p.server.loop);
         tb_reloader_free(&p.reloader);
     }
