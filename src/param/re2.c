@@ -1,6 +1,7 @@
 #include "param/re2.h"
 
 #include "base/buf.h"
+#include "base/encoding.h"
 
 enum { MOST_REPEATS = 1000 };
 
@@ -134,26 +135,50 @@ static bool take_named_class(translator *t)
     return tb_str_starts(t->rest, "[:") && copy_through(t, ":]");
 }
 
-/* In RE2 a "-" after a set, as in [\w-.], is itself; and [.a.], [=a=] and [:a:] are ordinary classes. */
+static bool is_at_set_escape(const translator *t)
+{
+    return is_at(t->rest, 0, "\\") && is_at(t->rest, 1, SET_ESCAPES);
+}
+
+/* One character of a class. In RE2 [.a.], [=a=] and [:a:] are ordinary classes, and a "-" after a set is itself. */
+static bool take_class_character(translator *t)
+{
+    if (is_at(t->rest, 0, "\\"))
+        return take_escape(t, true);
+    if (is_at(t->rest, 0, "[.=:-"))
+        tb_buf_add_char(&t->out, '\\');
+    copy(t, TB_MAX(tb_utf8_length(t->rest), 1));
+    return true;
+}
+
+/* A set, a character or a range. A set cannot end a range, so the one in [.-[:alnum:]] ends at the bracket. */
+static bool take_class_member(translator *t)
+{
+    if (is_at_set_escape(t))
+        return take_escape(t, true);
+    if (take_named_class(t))
+        return true;
+    if (!take_class_character(t))
+        return false;
+    bool is_range = is_at(t->rest, 0, "-") && t->rest.len > 1 && !is_at(t->rest, 1, "]");
+    if (!is_range)
+        return true;
+    copy(t, 1);
+    if (is_at_set_escape(t))
+        return false;
+    return take_class_character(t);
+}
+
 static bool take_class(translator *t)
 {
     copy(t, is_at(t->rest, 1, "^") ? 2 : 1);
-    for (bool first = true, after_set = false; t->rest.len; first = false) {
+    for (bool first = true; t->rest.len; first = false) {
         if (!first && is_at(t->rest, 0, "]")) {
             copy(t, 1);
             return true;
         }
-        if (is_at(t->rest, 0, "\\")) {
-            after_set = is_at(t->rest, 1, SET_ESCAPES);
-            if (!take_escape(t, true))
-                return false;
-        } else if (take_named_class(t)) {
-            after_set = true;
-        } else {
-            tb_buf_add_text(&t->out, is_at(t->rest, 0, after_set ? "[.=:-" : "[.=:") ? "\\" : "");
-            copy(t, 1);
-            after_set = false;
-        }
+        if (!take_class_member(t))
+            return false;
     }
     return false;
 }
