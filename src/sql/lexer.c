@@ -362,7 +362,7 @@ static bool starts_colon_number(const tb_lexer *lexer, const tb_token *token, si
 {
     if (!lexer->dialect->colon_numbers || at(lexer, i) != ':' || !tb_is_digit(at(lexer, i + 1)))
         return false;
-    bool touches_key = !token->spaced && lexer->previous.kind != TB_TOKEN_SYMBOL;
+    bool touches_key = !token->spaced && lexer->previous.kind == TB_TOKEN_STRING; /* as in {'a':1} */
     return !touches_key && number_end(lexer, i + 1) == digits_end(lexer, i + 1);
 }
 

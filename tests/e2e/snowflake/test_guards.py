@@ -68,5 +68,5 @@ adopt(warehouse_cases, globals())
 
 def test_a_numbered_placeholder_does_not_read_a_session_parameter(toolbox, warehouse):
     client = warehouse.serve(toolbox, warehouse.shop(), **warehouse_cases.RULES)
-    for sql in "SELECT :1 AS secret FROM orders", "SELECT id FROM orders WHERE (:1) LIKE 'a%'":
+    for sql in "SELECT :1 FROM orders", "SELECT:1 FROM orders", "SELECT id FROM orders WHERE (:1) LIKE 'a%'":
         assert "without placeholders" in client.tool_error("sql", {"sql": sql}, {"tenant": "a"})
