@@ -160,6 +160,14 @@ def test_an_error_that_echoes_the_request_shows_none_of_its_keys(toolbox, web):
         assert "key=[hidden]&" in text and "v=2" in text and "application" in text, text
 
 
+def test_an_error_that_is_cut_inside_a_key_shows_no_piece_of_it(toolbox, web):
+    key = "KEY" + "x" * 997
+    web.routes["/gone"] = Reply(f"{key} ".encode() * 200, 404)
+    config = [web.source(returnFullError=True, headers={"X-Key": key}), http("get", "gone")]
+    error = toolbox.serve(config).client().tool_error("get")
+    assert "status code: 404" in error and "KEY" not in error
+
+
 def test_loopback_is_refused_unless_it_is_allowed(toolbox, web):
     def outcome(host, **rules):
         source = web.source(baseUrl=f"http://{host}:{web.port}", **{"allowPrivateNetworks": False, **rules})

@@ -5,7 +5,8 @@
 #include "os/file.h"
 
 /* Gives the real path of a file, which need not exist yet. It has to be within one of `roots`, unless there is none,
- * and within `folder`, unless that is NULL. The functions below follow no link that appears in it afterwards. */
+ * and within `folder`, unless that is NULL. The functions below read and write through no link that appears in it
+ * later. */
 bool tb_local_path(tb_str path, tb_names roots, const char *folder, char real[TB_PATH_SIZE], tb_error *err);
 
 /* Opens a regular file by its real path, until the arena is released. -1 on failure. */

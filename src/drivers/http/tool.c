@@ -9,7 +9,7 @@
 #include "rest/credentials.h"
 #include "tool/fill.h"
 
-enum { MAX_REDIRECTS = 10, MAX_ERROR_BODY = 64 << 10 };
+enum { MAX_REDIRECTS = 10, MAX_ERROR_BODY = 64 << 10, LONGEST_KEY = 16 << 10 };
 
 typedef struct {
     tb_str method;
@@ -129,12 +129,13 @@ static bool fail_status(const tb_call *call, const configured_values *configured
 {
     const tb_http_source *source = call->source->config;
     if (source->return_full_error) {
-        /* Cut twice: the first bounds the work, and the second drops any piece of a key that the first left. */
-        tb_str body = tb_utf8_clip(answer->body, (size_t)2 * MAX_ERROR_BODY);
+        tb_str body = tb_utf8_clip(answer->body, MAX_ERROR_BODY + LONGEST_KEY); /* which bounds the work */
+        bool was_cut = body.len < answer->body.len;
         body = tb_rest_hide_credentials(call->arena, body, configured->source_headers);
         body = tb_rest_hide_credentials(call->arena, body, configured->source_query);
         body = tb_rest_hide_credentials(call->arena, body, configured->tool_headers);
-        body = tb_utf8_clip(body, MAX_ERROR_BODY);
+        size_t whole = body.len - (was_cut ? TB_MIN(body.len, LONGEST_KEY) : 0); /* the cut may have split a key */
+        body = tb_utf8_clip(body, TB_MIN(whole, MAX_ERROR_BODY));
         return tb_fail(err, TB_ERR_TOOL, "unexpected status code: %d, response body: %.*s", answer->status,
                        TB_STR_ARG(body));
     }
