@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/library.h"
 #include "os/process.h"
+#include "os/random.h"
 #include "os/thread.h"
 
 /* The whole file, ended by a NUL. A longer one than `limit` is an error, a TB_ERR_CONFIG. */

@@ -1,7 +1,7 @@
 #include "os/file.h"
 
 #include "os/clock.h"
-#include "os/process.h"
+#include "os/random.h"
 
 #include <errno.h>
 #include <limits.h>

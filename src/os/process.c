@@ -4,12 +4,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-enum { MOST_ENTROPY = 256 }; /* that one call gives */
 
 void tb_process_prepare(void)
 {
@@ -50,13 +47,6 @@ void tb_process_raise_descriptor_limit(void)
 int tb_process_spare_descriptor(void)
 {
     return open("/dev/null", O_RDONLY | O_CLOEXEC);
-}
-
-void tb_random_bytes(void *out, size_t size)
-{
-    for (size_t at = 0; at < size; at += MOST_ENTROPY)
-        if (getentropy((char *)out + at, size - at < MOST_ENTROPY ? size - at : MOST_ENTROPY) != 0)
-            abort();
 }
 
 void tb_system_describe(tb_system_facts *facts)

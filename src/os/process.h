@@ -29,8 +29,6 @@ void tb_process_raise_descriptor_limit(void);
 /* A descriptor that only holds a place in the process's table, or -1. */
 int tb_process_spare_descriptor(void);
 
-void tb_random_bytes(void *out, size_t size);
-
 typedef struct {
     const char *type; /* linux, darwin or windows */
     char host_name[256];

@@ -3,6 +3,7 @@
 #include "os/file.h"
 #include "os/library.h"
 #include "os/process.h"
+#include "os/random.h"
 #include "os/socket.h"
 #include "os/terminal.h"
 #include "os/thread.h"

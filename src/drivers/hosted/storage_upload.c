@@ -7,7 +7,7 @@
 #include "drivers/hosted/local_file.h"
 #include "drivers/hosted/storage.h"
 #include "engine/reply_size.h"
-#include "os/process.h"
+#include "os/random.h"
 #include "rest/url.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The manifest makes UTF-8 the process's code page, so the functions that end in A take our paths as they are. */
 #include "os/file.h"
 
-#include "os/process.h"
+#include "os/random.h"
 #include "os/windows/errors.h"
 #include "os/windows/output_lock.h"
 

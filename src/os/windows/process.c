@@ -3,7 +3,6 @@
 #include "os/file.h"
 #include "os/socket.h"
 
-#include <bcrypt.h>
 #include <io.h>
 #include <stdlib.h>
 
@@ -39,12 +38,6 @@ void tb_process_raise_descriptor_limit(void)
 int tb_process_spare_descriptor(void)
 {
     return -1; /* sockets are in no table that could fill up */
-}
-
-void tb_random_bytes(void *out, size_t size)
-{
-    if (!BCRYPT_SUCCESS(BCryptGenRandom(NULL, out, (ULONG)size, BCRYPT_USE_SYSTEM_PREFERRED_RNG)))
-        abort();
 }
 
 void tb_system_describe(tb_system_facts *facts)
