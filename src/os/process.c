@@ -25,6 +25,22 @@ void tb_process_on_stop_signal(void (*handler)(int))
     sigaction(SIGTERM, &action, NULL);
 }
 
+static void act_by_default(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void tb_process_give_stop_signals_handlers(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction current;
+        if (sigaction(numbers[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = act_by_default}, NULL);
+    }
+}
+
 void tb_process_ignore_reopen_signal(void)
 {
     signal(SIGHUP, SIG_IGN);

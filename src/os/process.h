@@ -23,6 +23,10 @@ enum { TB_SIGNAL_INTERRUPT = SIGINT, TB_SIGNAL_TERMINATE = SIGTERM, TB_SIGNAL_RE
 void tb_process_on_stop_signal(void (*handler)(int));
 void tb_process_ignore_reopen_signal(void);
 
+/* Before a library that takes these signals over, and passes them on only to a handler. One that has none gets a
+ * handler which ends the process, as the signal would have. */
+void tb_process_give_stop_signals_handlers(void);
+
 /* From the soft limit to the hard one. */
 void tb_process_raise_descriptor_limit(void);
 

@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "os/library.h"
+#include "os/process.h"
 #include "os/thread.h"
 
 tb_fb_functions tb_fb;
@@ -63,8 +64,10 @@ static void load_library(void)
         memcpy((char *)&tb_fb + functions[i].offset, (const void *)&function, sizeof function);
         is_loaded = function != NULL;
     }
-    if (is_loaded)
-        tb_fb.shutdown_callback((tb_fb_status){0}, refuse_shutdown_on_signal, ASK_BEFORE_SHUTDOWN, NULL);
+    if (!is_loaded)
+        return;
+    tb_process_give_stop_signals_handlers(); /* or Ctrl-C would do nothing in a command such as `validate` */
+    tb_fb.shutdown_callback((tb_fb_status){0}, refuse_shutdown_on_signal, ASK_BEFORE_SHUTDOWN, NULL);
 }
 
 bool tb_fb_load(tb_error *err)

@@ -27,6 +27,10 @@ void tb_process_on_stop_signal(void (*handler)(int))
     signal(SIGBREAK, handler ? handler : SIG_DFL);
 }
 
+void tb_process_give_stop_signals_handlers(void)
+{
+}
+
 void tb_process_ignore_reopen_signal(void)
 {
 }

@@ -1,10 +1,13 @@
 """The firebird source, on the real server: the promises of every source, and what is its own."""
 
+import signal
+import socket
+
 import pytest
 
 from e2e import test_contract
 from e2e.test_contract import Engine, relay  # noqa: F401
-from support import tool, wait_until
+from support import HOST, WAIT_TIMEOUT, tool, wait_until
 from support.databases import PASSWORD
 from support.ledger import ROWS, Ledger, hold_trial
 from support.reuse import adopt
@@ -155,6 +158,16 @@ def test_a_call_outlasts_sigterm_when_a_reload_has_brought_the_library(toolbox, 
     wait_until(engine.running, "the work to start")
     server.process.terminate()
     assert "timed out after 4s" in client.finish(pending).json["result"]["content"][0]["text"]
+
+
+def test_a_signal_ends_a_command_that_waits_for_a_silent_server(toolbox, firebird):
+    with socket.create_server((HOST, 0)) as silent:
+        command = toolbox.spawn("validate", "--connect", config=[firebird.source(port=silent.getsockname()[1])])
+        command.expected_exit = -signal.SIGTERM
+        silent.settimeout(WAIT_TIMEOUT)
+        with silent.accept()[0]:
+            command.process.terminate()
+            assert command.process.wait(5) == -signal.SIGTERM
 
 
 def test_validate_finds_a_wrong_password_and_a_wrong_statement(toolbox, firebird):
