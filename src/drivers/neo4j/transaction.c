@@ -241,28 +241,40 @@ bool tb_bolt_select(tb_bolt_session *session, tb_call *call, tb_arena *arena, tb
     return ok;
 }
 
-/* Cypher carries the session's id in a comment, and SQL as a tag. */
+/* The ids of a session's transactions, as `other` sees them. Cypher carries the session's id in a comment, and SQL as a
+ * tag. A statement that the server has yet to begin is not listed, so this looks for it a few times. */
+static tb_value find_transactions(const tb_bolt_session *session, tb_bolt_session *other, tb_arena *arena)
+{
+    static const tb_backoff pauses = {.first = 50 * TB_MILLISECOND, .longest = 400 * TB_MILLISECOND, .max_tries = 5};
+    tb_bolt_statement list = {.text = TB_STR("SHOW TRANSACTIONS YIELD transactionId, currentQuery, metaData "
+                                             "WHERE currentQuery CONTAINS $id OR metaData.tag = $id "
+                                             "RETURN transactionId"),
+                              .params = tb_object()};
+    tb_bolt_put_text(arena, &list.params, "id", session->id);
+    for (int64_t tries = 1;; tries++) {
+        transaction listing = {.session = other, .arena = arena, .statement = &list, .commit = &(tb_commit){0}};
+        if (!run_with_retries(&listing, &(tb_error){.arena = arena}))
+            return tb_array();
+        if (list.rows.array.count || !tb_backoff_wait(&pauses, tries, NULL))
+            return list.rows;
+    }
+}
+
 void tb_arcadedb_terminate(const tb_bolt_session *session)
 {
     tb_arena scratch = {0};
     tb_error ignored = {.arena = &scratch};
     tb_deadline deadline = tb_deadline_within((tb_deadline){0}, TERMINATE_SECONDS * TB_SECOND);
     tb_bolt_session *other = tb_bolt_open(session->source, deadline, &ignored);
-    tb_bolt_statement list = {.text = TB_STR("SHOW TRANSACTIONS YIELD transactionId, currentQuery, metaData "
-                                             "WHERE currentQuery CONTAINS $id OR metaData.tag = $id "
-                                             "RETURN transactionId"),
-                              .params = tb_object()};
-    tb_bolt_put_text(&scratch, &list.params, "id", session->id);
-    transaction listing = {.session = other, .arena = &scratch, .statement = &list, .commit = &(tb_commit){0}};
-    if (other && run_with_retries(&listing, &ignored)) {
-        TB_EACH (row, list.rows.array) {
-            transaction ending = listing;
-            ending.statement =
-                &(tb_bolt_statement){.text = TB_STR("TERMINATE TRANSACTIONS $transactionId"), .params = *row};
+    if (other) {
+        tb_value found = find_transactions(session, other, &scratch);
+        TB_EACH (row, found.array) {
+            tb_bolt_statement terminate = {.text = TB_STR("TERMINATE TRANSACTIONS $transactionId"), .params = *row};
+            transaction ending = {
+                .session = other, .arena = &scratch, .statement = &terminate, .commit = &(tb_commit){0}};
             run_with_retries(&ending, &ignored);
         }
-    }
-    if (other)
         tb_bolt_close(other);
+    }
     tb_arena_release(&scratch);
 }

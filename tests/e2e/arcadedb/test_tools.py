@@ -161,6 +161,31 @@ def test_a_hang_up_ends_sql_also_over_tls(toolbox, arcadedb):
         assert client.rows("sql", {"sql": "SELECT 1 AS n"}) == [{"n": 1}]
 
 
+def test_a_hang_up_ends_sql_that_the_server_begins_late(toolbox, arcadedb):
+    add_items(arcadedb, 10_000)
+    held, asked = [], []
+
+    def begin_at_the_second_search(data):
+        asked.extend(word for word in (b"SHOW", b"TERMINATE") if word + b" TRANSACTIONS" in data)
+        if asked == [b"SHOW"] * 2 and held:
+            kept_open.sendall(held.pop())
+            wait_until(lambda: arcadedb.working_on("endless"), "the work to start")
+        return data
+
+    with (
+        Relay(arcadedb.http_port) as http,
+        Relay(arcadedb.port) as bolt,
+        socket.create_connection((HOST, arcadedb.http_port)) as kept_open,
+    ):
+        source = arcadedb.source(uri=f"bolt://{HOST}:{bolt.port}", httpUri=f"http://{HOST}:{http.port}/")
+        client = toolbox.serve([source, sql_tool()]).client()
+        http.on_request, bolt.on_request = lambda data: held.append(data) or b"", begin_at_the_second_search
+        pending = client.send(client.call_message("sql", {"sql": ENDLESS}))
+        wait_until(lambda: held, "the request")
+        pending.close()
+        wait_until(lambda: b"TERMINATE" in asked and not arcadedb.working_on("endless"), "the work to end")
+
+
 @pytest.mark.builds("release")
 def test_memory_stays_flat_under_sql(toolbox, arcadedb):
     add_items(arcadedb, 40_000)
