@@ -5,6 +5,7 @@ import itertools
 import json
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from support.programs import conda_bin
 from support.system import HOST, WAIT_TIMEOUT, Daemon, free_port
 
 PLUGINS = ["tpch", "postgresql", "password-authenticators"]
+UNDER_WAY = f"""system.runtime.queries WHERE state NOT IN ('FINISHED', 'FAILED') AND "user" = '{USER}'"""
 
 
 def _write_properties(path: Path, properties: dict[str, Any]) -> None:
@@ -80,8 +82,14 @@ class TrinoServer(Daemon):
             return False
 
     def running_queries(self) -> int:
-        where = f"""state NOT IN ('FINISHED', 'FAILED') AND "user" = '{USER}'"""
-        return len(self.rows(f"SELECT 1 FROM system.runtime.queries WHERE {where}"))
+        return len(self.rows(f"SELECT 1 FROM {UNDER_WAY}"))
+
+    def end_abandoned_queries(self) -> None:
+        """What the server does by itself after five minutes, to a query whose client lost its connection."""
+        age = "created < now() - INTERVAL '20' SECOND"
+        for [id] in self.rows(f"SELECT query_id FROM {UNDER_WAY} AND {age}"):
+            with suppress(AssertionError):  # it has ended meanwhile
+                self.rows(f"CALL system.runtime.kill_query('{id}', 'abandoned')")
 
     def new_database(self) -> "TrinoSchema":
         name = f"test{next(self._numbers)}"

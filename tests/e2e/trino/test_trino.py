@@ -65,6 +65,7 @@ adopt(test_contract, globals(), without=ONLY_FOR_OTHERS)
 
 class TrinoLedger(Ledger):
     def is_busy(self):
+        self.database.server.end_abandoned_queries()
         return self.database.server.running_queries()
 
 
