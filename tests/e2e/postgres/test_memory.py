@@ -93,10 +93,17 @@ def test_judging_a_large_statement_keeps_the_process_small(toolbox, postgres):
         f"UPDATE t SET ({columns}) = (SELECT {','.join(['a'] * 1900)})",
         f"UPDATE t SET a = 1 WHERE a::text = repeat('x', {30 * MEGABYTE})",  # its plan quotes the text
     ]
+
+    def result_of(sql):
+        """Eight of the largest at once can pass the limit on unanswered requests, which asks for another try."""
+        client = server.client()
+        while (response := client.post(client.call_message("sql", {"sql": sql}))).status == 503:
+            assert "too many requests" in response.text
+        return response.json["result"]
+
     with ThreadPoolExecutor(8) as threads:
         for sql in statements:
-            results = threads.map(lambda sql: server.client().call("sql", {"sql": sql}), [sql] * 8)
-            assert all("content" in result for result in results)
+            assert all("content" in result for result in threads.map(result_of, [sql] * 8))
             print(sql[:30], memory(server, "VmHWM") // MEGABYTE, memory(server, "VmRSS") // MEGABYTE)
     assert memory(server, "VmHWM") < 256 * MEGABYTE
 
