@@ -30,10 +30,12 @@ def define(database, *routines):
 
 
 def test_further_sets_of_rows_are_reported(toolbox, mariadb):
-    define(mariadb, "CREATE PROCEDURE sets(n INT) BEGIN SELECT n; IF n THEN SELECT 2; SELECT 3 LIMIT 0; END IF; END")
-    table = fixed("table", "CALL sets(?)") | {"resultFormat": "table"}
-    client = toolbox.serve([mariadb.source(), EXECUTE, fixed("sets", "CALL sets(?)"), table]).client()
-    for result in client.call("q", {"sql": "CALL sets(1)"}), client.call("sets"):
+    define(
+        mariadb, "CREATE PROCEDURE result_sets(n INT) BEGIN SELECT n; IF n THEN SELECT 2; SELECT 3 LIMIT 0; END IF; END"
+    )
+    table = fixed("table", "CALL result_sets(?)") | {"resultFormat": "table"}
+    client = toolbox.serve([mariadb.source(), EXECUTE, fixed("sets", "CALL result_sets(?)"), table]).client()
+    for result in client.call("q", {"sql": "CALL result_sets(1)"}), client.call("sets"):
         assert [item["text"] for item in result["content"]] == ['{"n":1}']
         assert result["_meta"]["toolbox/omittedResultSets"] == 2
     assert "toolbox/omittedResultSets" not in client.call("sets", {"n": 0}).get("_meta", {})
